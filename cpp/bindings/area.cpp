@@ -1,0 +1,52 @@
+#include "bindings/area.hpp"
+
+#include <bit>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace steinbound::bindings {
+namespace {
+
+auto& areas() {
+  static std::vector<std::pair<const char*, void (*)(py::module_&)>> registered;
+  return registered;
+}
+
+simd::Type type_of(const py::dtype& dtype) {
+  using enum simd::Type;
+  const py::ssize_t size = dtype.itemsize();
+  switch (dtype.kind()) {
+    case 'f':
+      return size == 8 ? f64 : size == 4 ? f32 : size == 2 ? f16 : long_double;
+    case 'i':
+      return size == 8 ? i64 : size == 4 ? i32 : size == 2 ? i16 : i8;
+    case 'u':
+      return size == 8 ? u64 : size == 4 ? u32 : size == 2 ? u16 : u8;
+    case 'b':
+      return boolean;
+    default:
+      throw py::type_error("expected real numbers, not dtype " + std::string(py::str(dtype)));
+  }
+}
+
+}  // namespace
+
+Area::Area(const char* name, void (*bind)(py::module_&)) { areas().emplace_back(name, bind); }
+
+simd::Values values_of(const py::array& array) {
+  const py::dtype dtype = array.dtype();
+  const py::ssize_t last = array.ndim() - 1;
+  const char foreign = std::endian::native == std::endian::little ? '>' : '<';
+  return {static_cast<const std::byte*>(array.data()), static_cast<std::size_t>(array.shape(last)),
+          array.strides(last), type_of(dtype), dtype.byteorder() == foreign};
+}
+
+PYBIND11_MODULE(_core, core) {
+  for (const auto& [name, bind] : areas()) {
+    py::module_ area = core.def_submodule(name);
+    bind(area);
+  }
+}
+
+}  // namespace steinbound::bindings

@@ -1,0 +1,70 @@
+"""How far your data are from the limit theorem, with bounds that hold at your n."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from steinbound import concentration, families, mle, plot, prior, sgd, simd, stein
+    from steinbound._distances import bounded_wasserstein, kolmogorov, wasserstein
+    from steinbound._enclosure import Enclosure
+    from steinbound._loading import load
+    from steinbound._sketch import Sketch
+    from steinbound._stream import Monitor, asclt, harmonic_weights, partial_sums
+    from steinbound._witness import witness
+    from steinbound.families import family_sup
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Enclosure",
+    "Monitor",
+    "Sketch",
+    "asclt",
+    "bounded_wasserstein",
+    "concentration",
+    "families",
+    "family_sup",
+    "harmonic_weights",
+    "kolmogorov",
+    "load",
+    "mle",
+    "partial_sums",
+    "plot",
+    "prior",
+    "sgd",
+    "simd",
+    "stein",
+    "wasserstein",
+    "witness",
+]
+
+# Each name is imported at its first use, so that a stream never waits for SciPy to load.
+# A public name that is not listed here is a submodule.
+_HOMES = {
+    "Enclosure": "_enclosure",
+    "Monitor": "_stream",
+    "Sketch": "_sketch",
+    "asclt": "_stream",
+    "bounded_wasserstein": "_distances",
+    "family_sup": "families",
+    "harmonic_weights": "_stream",
+    "kolmogorov": "_distances",
+    "load": "_loading",
+    "partial_sums": "_stream",
+    "wasserstein": "_distances",
+    "witness": "_witness",
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = import_module(f"{__name__}.{_HOMES.get(name, name)}")
+        globals()[name] = getattr(module, name) if name in _HOMES else module
+        return globals()[name]

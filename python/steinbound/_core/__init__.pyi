@@ -1,0 +1,1 @@
+"""The compiled core. Each submodule has its own stub beside this one."""

@@ -1,0 +1,106 @@
+"""The envelope of every saved object, drawn in docs/format.md."""
+
+import os
+import struct
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeAlias
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+VERSION = 1
+#: No object needs a quarter of this, so a longer file is refused without being read.
+MAX_BYTES = 1 << 22
+
+_MAGIC = b"\x89STEINB\n"
+_HEADER = struct.Struct("<8sI4sQ")  # magic, version, kind, length of the payload
+_CHECKSUM = struct.Struct("<I")
+
+
+def pack(kind: bytes, payload: bytes) -> bytes:
+    """Wrap a payload with its kind, the format version and a checksum."""
+    body = _HEADER.pack(_MAGIC, VERSION, kind, len(payload)) + payload
+    return body + _CHECKSUM.pack(zlib.crc32(body))
+
+
+def unpack(saved: bytes) -> tuple[bytes, bytes]:
+    """The kind and the payload, once the envelope has passed every check."""
+    if not _MAGIC.startswith(saved[: len(_MAGIC)]):
+        raise ValueError("this is not a file that steinbound saved")
+    if len(saved) < _HEADER.size:
+        raise ValueError(f"the file is cut short: it has only {len(saved)} bytes")
+    _, version, kind, length = _HEADER.unpack_from(saved)
+    if version != VERSION:
+        raise ValueError(
+            f"the file has format version {version}, but this release reads version {VERSION}; "
+            "it is damaged or was saved by a newer steinbound"
+        )
+    end = _HEADER.size + length
+    if len(saved) != end + _CHECKSUM.size:
+        fault = "cut short" if len(saved) < end + _CHECKSUM.size else "damaged"
+        raise ValueError(
+            f"the file is {fault}: expected {end + _CHECKSUM.size} bytes, found {len(saved)}"
+        )
+    if _CHECKSUM.unpack_from(saved, end)[0] != zlib.crc32(saved[:end]):
+        raise ValueError("the file is damaged: its checksum does not match")
+    return kind, saved[_HEADER.size : end]
+
+
+def read_saved(path: FilePath) -> bytes:
+    """A saved file's bytes, or enough of an overlong file for `unpack` to refuse it."""
+    with open(path, "rb") as file:
+        return file.read(MAX_BYTES)
+
+
+def write_atomically(path: FilePath, content: bytes) -> None:
+    """Leave either the old file or the whole new one at `path`, whenever the process dies."""
+    import tempfile  # Costs as much to import as the rest of the package.
+
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise ValueError(f"cannot save to {os.fspath(path)!r}: it is not a regular file")
+    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".steinbound-")
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(draft, target)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+class Saveable(ABC):
+    """Gives an accumulator `save`, pickle and `copy`, all through the one format."""
+
+    #: Four bytes that name the class in a file. `_loading` lists the classes.
+    _KIND: ClassVar[bytes]
+
+    @abstractmethod
+    def _payload(self) -> bytes: ...
+
+    @classmethod
+    @abstractmethod
+    def _from_payload(cls, payload: bytes) -> Self:
+        """Rebuild an object, raising ValueError for anything that `_payload` cannot have made."""
+
+    def to_bytes(self) -> bytes:
+        """What `save` writes."""
+        return pack(self._KIND, self._payload())
+
+    @classmethod
+    def from_bytes(cls, saved: bytes) -> Self:
+        """The object that `to_bytes` described. No code is run from `saved`."""
+        kind, payload = unpack(saved)
+        if kind != cls._KIND:
+            raise ValueError(f"expected a saved object of kind {cls._KIND!r}, found {kind!r}")
+        return cls._from_payload(payload)
+
+    def save(self, path: FilePath) -> None:
+        """Write to `path` atomically, readable by its owner alone. `sb.load` reads it back."""
+        write_atomically(path, self.to_bytes())
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Any], tuple[bytes]]:
+        return type(self).from_bytes, (self.to_bytes(),)
