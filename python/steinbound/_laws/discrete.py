@@ -1,0 +1,110 @@
+"""Laws whose CDF is a step function: on the integers, or on a table of points."""
+
+import math
+
+import numpy as np
+
+from steinbound._inputs import Floats
+from steinbound._laws.base import Integral, Law
+from steinbound._laws.numerical import Numerical
+from steinbound._laws.quadrature import Rule, lattice_rule
+from steinbound._samples import Atoms
+
+# A tail that holds less mass than this changes no distance in float64.
+_NEGLIGIBLE = 1e-40
+
+
+class Lattice(Numerical):
+    """A law on the integers, shifted by `loc`."""
+
+    discrete = True
+    _rule: Rule = staticmethod(lattice_rule)
+
+    def atoms(self, most: int) -> Atoms | None:
+        reach = 2.0 ** np.arange(3, most.bit_length() + 1)
+        ends = []
+        for outward, end in zip((-1, 1), self._ends, strict=True):
+            trials = (self._median + outward * reach).clip(*self._ends)
+            beyond = trials[(trials == end) | (self._density(trials) < _NEGLIGIBLE)]
+            if not beyond.size:
+                return None
+            ends.append(beyond[0])
+        if ends[1] - ends[0] >= most:
+            return None
+        points = np.arange(ends[0], ends[1] + 1)
+        masses = self._density(points)
+        if not abs(masses.sum() - 1) < 1e-9:
+            return None
+        return Atoms(self.loc + points[masses > 0], masses[masses > 0] / masses.sum())
+
+    def _standard(self, x: np.typing.ArrayLike) -> Floats:
+        # An atom is the float loc + k, and subtracting loc again may miss k either way.
+        x = np.asarray(x, dtype=np.float64)
+        z = x - self.loc
+        k = np.rint(z)
+        atom = self.loc + k
+        short = np.minimum(z, np.nextafter(k, -np.inf))
+        return np.asarray(np.select([x == atom, x < atom], [k, short], z))
+
+    # SciPy's new-style laws interpolate their CDF between integers.
+    def _cdf(self, z: Floats) -> Floats:
+        return super()._cdf(np.floor(z))
+
+    def _sf(self, z: Floats) -> Floats:
+        return super()._sf(np.floor(z))
+
+    def _middle(self, a: Floats, b: Floats) -> Floats:
+        return np.floor(super()._middle(a, b))
+
+    def _halfway(self, a: Floats, b: Floats) -> Floats:
+        return np.floor(super()._halfway(a, b))
+
+    def _tail_start(self, z: float, upper: bool) -> float:
+        return float(math.ceil(z) if upper else math.floor(z))
+
+    def _finite_areas(self, a: Floats, b: Floats, upper: bool) -> Integral:
+        height = self._sf if upper else self._cdf
+        first = np.minimum(np.ceil(a), b)
+        last = np.maximum(np.floor(b), first)
+        value, error = self._integrate(height, first, last)
+        for start, stop in ((a, first), (last, b)):
+            partial = start < stop
+            value[partial] += (stop[partial] - start[partial]) * height(start[partial])
+        return Integral(value, error)
+
+
+class Table(Law):
+    """A law on finitely many points, given in increasing order."""
+
+    discrete = True
+
+    def __init__(self, atoms: Atoms) -> None:
+        super().__init__(0.0, 1.0, (float(atoms.points[0]), float(atoms.points[-1])))
+        self._atoms = atoms
+        self._below = np.append(0, np.cumsum(atoms.masses)).clip(0, 1)
+        self._above = np.append(np.cumsum(atoms.masses[::-1])[::-1], 0).clip(0, 1)
+        self._below[-1] = self._above[0] = 1
+
+    def atoms(self, most: int) -> Atoms | None:
+        points, masses = self._atoms
+        return Atoms(self.loc + points, masses) if points.size <= most else None
+
+    def _cdf(self, z: Floats) -> Floats:
+        return self._below[np.searchsorted(self._atoms.points, z, "right")]
+
+    def _sf(self, z: Floats) -> Floats:
+        return self._above[np.searchsorted(self._atoms.points, z, "right")]
+
+    def _quantile(self, p: Floats) -> Floats:
+        return self._atoms.points[np.searchsorted(self._below[1:], p)]
+
+    def _upper_quantile(self, p: Floats) -> Floats:
+        return self._atoms.points[np.searchsorted(-self._above[1:], -p)]
+
+    def _areas(self, a: Floats, b: Floats, upper: bool) -> Integral:
+        points, heights = self._atoms.points, self._below
+        if upper:
+            points, heights, a, b = -points[::-1], self._above[::-1], -b, -a
+        totals = np.append(0, np.cumsum(np.diff(points) * heights[1:-1]))
+        stop = np.interp(b, points, totals)
+        return Integral(stop - np.interp(a, points, totals), 2.0**-52 * points.size * stop)

@@ -1,0 +1,128 @@
+"""Laws whose CDF is integrated numerically."""
+
+import warnings
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from steinbound._inputs import Floats
+from steinbound._laws.base import Integral, Law
+from steinbound._laws.quadrature import Function, Rule, integrate, smooth_rule
+from steinbound._laws.tails import to_infinity
+
+# Beyond this share of the mass a tail is integrated from the density, because many laws compute
+# their survival function as 1 - cdf, and a few their CDF as 1 - sf.
+_TAIL = 1e-3
+
+
+class Functions(NamedTuple):
+    """A law's own vectorised functions. `density` is the mass function of a discrete law."""
+
+    cdf: Function
+    sf: Function
+    quantile: Function
+    upper_quantile: Function
+    density: Function
+
+
+def quietly(function: Function, x: Floats) -> Floats:
+    """Far in a tail SciPy's laws overflow and warn on their way to a right answer."""
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return np.asarray(function(x), dtype=np.float64)
+
+
+class Numerical(Law):
+    """A continuous law, known by its functions."""
+
+    _rule: Rule = staticmethod(smooth_rule)
+
+    def __init__(
+        self, functions: Functions, ends: tuple[float, float], loc: float = 0.0, scale: float = 1.0
+    ) -> None:
+        super().__init__(loc, scale, ends)
+        self._functions = functions
+        self._tails: dict[tuple[float, bool], tuple[float, float]] = {}
+
+    def _cdf(self, z: Floats) -> Floats:
+        return self._probability(self._functions.cdf, z, upper=False)
+
+    def _sf(self, z: Floats) -> Floats:
+        return self._probability(self._functions.sf, z, upper=True)
+
+    def _quantile(self, p: Floats) -> Floats:
+        return quietly(self._functions.quantile, p).clip(*self._ends)
+
+    def _upper_quantile(self, p: Floats) -> Floats:
+        return quietly(self._functions.upper_quantile, p).clip(*self._ends)
+
+    def _density(self, z: Floats) -> Floats:
+        return quietly(self._functions.density, z)
+
+    def _probability(self, function: Function, z: Floats, *, upper: bool) -> Floats:
+        p = quietly(function, z)
+        failed = np.isnan(p) & ~np.isnan(z)
+        if failed.any():
+            first, last = self._bulk
+            if ((z[failed] >= first) & (z[failed] <= last)).any():
+                raise ValueError("the law's CDF gives NaN inside its support")
+            p = np.where(failed, (z > last) != upper, p)
+        return p.clip(0, 1)
+
+    @cached_property
+    def _bulk(self) -> tuple[float, float]:
+        """Where the two tails begin."""
+        share = np.array(_TAIL)
+        return float(self._quantile(share)), float(self._upper_quantile(share))
+
+    @cached_property
+    def _spread(self) -> float:
+        first, third = self._quantile(np.array([0.25, 0.75]))
+        return float(third - first) or 1.0
+
+    def _middle(self, a: Floats, b: Floats) -> Floats:
+        """Halves a piece, or the logarithm of its distance from the bulk if it spans decades."""
+        start, stop = (np.arcsinh((z - self._median) / self._spread) for z in (a, b))
+        geometric = self._median + self._spread * np.sinh((start + stop) / 2)
+        return np.where((stop - start > 3) & (geometric < b), geometric, a / 2 + b / 2)
+
+    def _integrate(self, f: Function, a: Floats, b: Floats) -> Integral:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return integrate(f, a, b, rule=self._rule, middle=self._middle)
+
+    def _finite_areas(self, a: Floats, b: Floats, upper: bool) -> Integral:
+        return self._integrate(self._sf if upper else self._cdf, a, b)
+
+    def _areas(self, a: Floats, b: Floats, upper: bool) -> Integral:
+        endless = (a < b) & np.isinf(b if upper else a)
+        if not endless.any():
+            return self._finite_areas(a, b, upper)
+        if upper:
+            start = self._tail_start(max(a[endless].max(), self._bulk[1]), upper)
+            value, error = self._finite_areas(a, np.where(endless, start, b), upper)
+        else:
+            start = self._tail_start(min(b[endless].min(), self._bulk[0]), upper)
+            value, error = self._finite_areas(np.where(endless, start, a), b, upper)
+        if (start, upper) not in self._tails:
+            self._tails[start, upper] = self._tail(start, upper, power=1)
+        tail, tail_error = self._tails[start, upper]
+        return Integral(np.where(endless, value + tail, value), error + endless * tail_error)
+
+    def _tail_start(self, z: float, upper: bool) -> float:
+        return z
+
+    def _tail(self, start: float, upper: bool, *, power: int) -> tuple[float, float]:
+        """E |Z - start|^power over one side of `start`, and its error."""
+        outward = 1.0 if upper else -1.0
+
+        def density(distance: Floats) -> Floats:
+            return self._density(start + outward * distance)
+
+        first = self._tail_start(max(abs(start - self._median), self._spread) / 16, True)
+        moment = partial(integrate, lambda t: t**power * density(t), rule=self._rule)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return to_infinity(partial(moment, middle=self._halfway), density, first)
+
+    def _halfway(self, a: Floats, b: Floats) -> Floats:
+        return a / 2 + b / 2

@@ -1,0 +1,130 @@
+"""Many adaptive integrals at once, with one call of the integrand for each round of splitting.
+
+SciPy's `quad` takes one point a call and `tanhsinh` cannot cross kinks. Neither sums a lattice.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from steinbound._inputs import Floats
+from steinbound._laws.base import Integral
+
+Function: TypeAlias = Callable[[Floats], Floats]
+Rule: TypeAlias = Callable[[Function, Floats, Floats], Integral]
+
+_DEGREE = 16
+_TOLERANCE = 2e-14
+# An error below this share of a piece, which halving does not reduce, is the integrand's noise.
+_NOISE = 1e-7
+_ROUNDS = 120
+_SPARE_PIECES = 1 << 17
+_PIECES_A_CALL = 1 << 14
+# The shortest run of integers on which the rounded nodes are distinct.
+_SHORTEST_RUN = 128
+# B_2k(1/2) / (2k)!: the Euler-Maclaurin coefficients of the midpoint rule.
+_MIDPOINT = (-1 / 24, 7 / 5760, -31 / 967680, 127 / 154828800, -73 / 3503554560)
+
+
+def integrate(
+    f: Function, a: Floats, b: Floats, *, rule: Rule, middle: Callable[[Floats, Floats], Floats]
+) -> Integral:
+    """∫ f over each finite [a, b], for f >= 0. A piece that is too rough is cut at `middle`."""
+    size = a.size
+    total, total_error = np.zeros(size), np.zeros(size)
+    owner = np.flatnonzero(a < b)
+    a, b = a[owner], b[owner]
+    parent_error = np.full(a.size, np.inf)
+    for rounds_left in reversed(range(_ROUNDS)):
+        if not a.size:
+            break
+        value, error = np.empty((2, a.size))
+        for start in range(0, a.size, _PIECES_A_CALL):
+            part = slice(start, start + _PIECES_A_CALL)
+            value[part], error[part] = rule(f, a[part], b[part])
+        whole = total + np.bincount(owner, value, size)
+        cut = middle(a, b)
+        rough = (error > _TOLERANCE * whole[owner]) & (a < cut) & (cut < b)
+        if np.isfinite(parent_error[0]):
+            # A kink spoils one half of a piece. Noise spoils both.
+            stuck = (error > parent_error / 6) & (error < _NOISE * whole[owner])
+            rough &= ~np.tile(stuck.reshape(2, -1).all(axis=0), 2)
+        if not rounds_left or rough.sum() > 2 * size + _SPARE_PIECES:
+            rough[:] = False
+        total += np.bincount(owner[~rough], value[~rough], size)
+        total_error += np.bincount(owner[~rough], error[~rough], size)
+        a, b = np.append(a[rough], cut[rough]), np.append(cut[rough], b[rough])
+        owner, parent_error = np.tile(owner[rough], 2), np.tile(error[rough], 2)
+    return Integral(total, total_error)
+
+
+def smooth_rule(f: Function, a: Floats, b: Floats) -> Integral:
+    """Clenshaw-Curtis. Its nodes include both ends, so it misses no rise of a monotone f."""
+    if a.size < 256:
+        return _clenshaw_curtis(f, a, b, _DEGREE)
+    # Among many pieces most are narrow, and a third of the nodes will do.
+    value, error = _clenshaw_curtis(f, a, b, 5)
+    rough = error > _TOLERANCE * value
+    if rough.any():
+        value[rough], error[rough] = _clenshaw_curtis(f, a[rough], b[rough], _DEGREE)
+    return Integral(value, error)
+
+
+def lattice_rule(f: Function, a: Floats, b: Floats) -> Integral:
+    """Σ f(k) over the integers a <= k < b, calling f on integers alone."""
+    value, error = np.zeros((2, a.size))
+    short = (b - a < _SHORTEST_RUN) & (np.maximum(-a, b) < 2.0**53)
+    if short.any():
+        counts = (b - a)[short].astype(np.intp)
+        firsts = np.cumsum(counts) - counts
+        points = np.repeat(a[short] - firsts, counts) + np.arange(counts.sum())
+        value[short] = np.add.reduceat(f(points), firsts)
+    if not short.all():
+        value[~short], error[~short] = _interpolated_sum(f, a[~short], b[~short])
+    return Integral(value, error)
+
+
+@cache
+def _chebyshev(degree: int) -> tuple[Floats, Floats, Floats]:
+    """Nodes on [0, 1], the matrix from values to coefficients, and each polynomial's mean."""
+    nodes = chebyshev.chebpts2(degree + 1)
+    means = np.array([0 if k % 2 else 1 / (1 - k * k) for k in range(degree + 1)])
+    inverse = np.linalg.inv(chebyshev.chebvander(nodes, degree)).astype(np.float64)
+    return (nodes + 1) / 2, inverse.T, means
+
+
+def _clenshaw_curtis(f: Function, a: Floats, b: Floats, degree: int) -> Integral:
+    nodes, to_coefficients, means = _chebyshev(degree)
+    width = b - a
+    coefficients = f(a[:, None] + width[:, None] * nodes) @ to_coefficients
+    return Integral(width * (coefficients @ means), width * _roughness(coefficients))
+
+
+def _roughness(coefficients: Floats) -> Floats:
+    return np.asarray(np.abs(coefficients[:, -2:]).sum(axis=1))
+
+
+def _interpolated_sum(f: Function, a: Floats, b: Floats) -> Integral:
+    """Fits a polynomial through a few integers of each run, and sums it over them all."""
+    nodes, _, means = _chebyshev(_DEGREE)
+    count = np.maximum(b - a, _SHORTEST_RUN)[:, None]
+    offsets = np.rint((count - 1) * nodes)
+    basis = chebyshev.chebvander((2 * offsets + 1) / count - 1, _DEGREE)
+    heights = f(a[:, None] + offsets)
+    coefficients = np.linalg.solve(basis, heights[..., None])[..., 0].astype(np.float64)
+    step = 2 / count
+    lattice_means = means + step ** np.arange(2, 2 * len(_MIDPOINT) + 1, 2) @ _corrections()
+    value = (coefficients * lattice_means).sum(axis=1)
+    return Integral(np.multiply(b - a, value), (b - a) * _roughness(coefficients))
+
+
+@cache
+def _corrections() -> Floats:
+    """Row k, times step^(2k + 2), is a term of each polynomial's lattice mean less its mean."""
+    identity = np.eye(_DEGREE + 1)
+    odd = (chebyshev.chebder(identity, 2 * k + 1) for k in range(len(_MIDPOINT)))
+    rises = np.array([chebyshev.chebval(1, d) - chebyshev.chebval(-1, d) for d in odd])
+    return np.asarray(np.array(_MIDPOINT)[:, None] * rises / 2)

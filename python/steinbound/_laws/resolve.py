@@ -1,0 +1,111 @@
+"""From what users call a law to a `Law`. SciPy is imported only to look up a name."""
+
+import difflib
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from steinbound._laws.base import Law
+from steinbound._laws.discrete import Lattice, Table
+from steinbound._laws.normal import Normal
+from steinbound._laws.numerical import Functions, Numerical
+from steinbound._samples import Sample
+
+
+def is_law(v: object) -> bool:
+    """Whether `v` is meant as a law rather than as data."""
+    return isinstance(v, str | Law) or (not hasattr(v, "__array__") and hasattr(v, "cdf"))
+
+
+def as_law(v: Any, name: str = "v") -> Law:
+    """A law's name, a frozen SciPy law, one that needs no parameters, or a new-style one."""
+    if isinstance(v, Law):
+        return v
+    if isinstance(v, str):
+        if v == "norm":
+            return Normal()
+        v = _named(v, name)
+    if _is_a(v, "rv_generic"):
+        if v.numargs:
+            raise ValueError(f"{name} needs its parameters: pass scipy.stats.{v.name}({v.shapes})")
+        return _classic(v, (), {}, name)
+    if _is_a(v, "rv_frozen"):
+        return _classic(v.dist, v.args, v.kwds, name)
+    if _is_a(v, "_ProbabilityDistribution"):
+        return _new_style(v, name)
+    found = f"the class {v.__name__}" if isinstance(v, type) else f"a {type(v).__name__}"
+    raise TypeError(
+        f"{name} must be a univariate SciPy law, such as scipy.stats.gamma(2) or "
+        f"scipy.stats.Normal(), or a law's name, not {found}"
+    )
+
+
+def _is_a(v: object, class_name: str) -> bool:
+    """SciPy does not export the base classes of its laws."""
+    return any(base.__name__ == class_name for base in type(v).__mro__)
+
+
+def _named(text: str, name: str) -> Any:
+    from scipy import stats
+
+    if _is_a(found := vars(stats).get(text), "rv_generic"):
+        return found
+    known = [key for key, law in vars(stats).items() if _is_a(law, "rv_generic")]
+    close = difflib.get_close_matches(text.lower(), known, n=1)
+    hint = f"; did you mean {close[0]!r}?" if close else ""
+    raise ValueError(f"{name} is {text!r}, which names no law in scipy.stats{hint}")
+
+
+def _classic(family: Any, args: tuple[Any, ...], keywords: dict[str, Any], name: str) -> Law:
+    shape_names = family.shapes.replace(",", " ").split() if family.numargs else []
+    given = dict(zip([*shape_names, "loc", "scale"], args, strict=False)) | keywords
+    shapes = [given[key] for key in shape_names]
+    loc, scale = given.get("loc", 0.0), given.get("scale", 1.0)
+    normal = type(family).__name__ == "norm_gen"
+    low, high = (-math.inf, math.inf) if normal else family.support(*shapes)
+    _require_single(name, loc, scale, low, high)
+    loc, scale = float(loc), float(scale)
+    if not (math.isfinite(loc) and 0 < scale < math.inf and low <= high):
+        listed = ", ".join(f"{key}={value}" for key, value in given.items())
+        raise ValueError(f"{name} has parameters that {family.name} does not allow: {listed}")
+    if normal:
+        return Normal(loc, scale)
+    if hasattr(family, "xk"):
+        held = family.pk > 0
+        return Table(Sample(family.xk[held] + loc, family.pk[held].astype(np.float64)).atoms())
+    discrete = _is_a(family, "rv_discrete")
+    methods = (
+        family.cdf,
+        family.sf,
+        family.ppf,
+        family.isf,
+        family.pmf if discrete else family.pdf,
+    )
+    functions = Functions(*(partial(_with_shapes, method, shapes) for method in methods))
+    return (Lattice if discrete else Numerical)(functions, (float(low), float(high)), loc, scale)
+
+
+def _with_shapes(method: Any, shapes: list[Any], x: Any) -> Any:
+    return method(x, *shapes)
+
+
+def _new_style(law: Any, name: str) -> Law:
+    low, high = law.support()
+    _require_single(name, low, high)
+    if not low <= high:
+        raise ValueError(f"{name} has parameters that {type(law).__name__} does not allow")
+    if _is_a(law, "Normal"):
+        return Normal(float(law.mu), float(law.sigma))
+    discrete = _is_a(law, "DiscreteDistribution")
+    functions = Functions(law.cdf, law.ccdf, law.icdf, law.iccdf, law.pmf if discrete else law.pdf)
+    return (Lattice if discrete else Numerical)(functions, (float(low), float(high)))
+
+
+def _require_single(name: str, *parameters: Any) -> None:
+    for parameter in parameters:
+        if type(parameter) not in (int, float) and np.ndim(parameter):
+            raise ValueError(
+                f"{name} must be one law, but its parameters have shape {np.shape(parameter)}"
+            )

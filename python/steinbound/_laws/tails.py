@@ -1,0 +1,62 @@
+"""Integrals to infinity, for tails as heavy as a power."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from steinbound._inputs import Floats
+from steinbound._laws.base import Integral
+
+_GROWTH = 4.0
+# Panels in each round. A light tail ends in the first; a power is followed for 100 decades.
+_ROUNDS = (4, 6, 16, 140, 160, 160)
+_FARTHEST = 1e300
+# Panels that shrink more slowly than this belong to a tail that has no integral.
+_DIVERGENT = 1 - 1e-9
+
+
+def to_infinity(
+    panels: Callable[[Floats, Floats], Integral],
+    reliable: Callable[[Floats], Floats],
+    first: float,
+) -> tuple[float, float]:
+    """The integral over [0, inf) and its error, from those over panels that grow geometrically.
+
+    The panels of a power tail form a geometric series, whose remainder is added in closed form:
+    for Pareto(1.01), a thousandth of the mean lies beyond the largest float. `reliable` gives
+    the density at a distance, to tell where it has underflowed or broken down.
+    """
+    areas, error, edge = np.empty(0), 0.0, 0.0
+    for count in _ROUNDS:
+        with np.errstate(over="ignore"):
+            stops = max(first, edge * _GROWTH) * _GROWTH ** np.arange(count)
+        stops = stops[stops < _FARTHEST]
+        usable = int(np.argmin(np.append(reliable(stops) > 1e-290, False)))
+        ended = usable < count
+        stops = stops[: usable + 1]
+        if not stops.size:
+            break
+        new = panels(np.append(edge, stops[:-1]), stops)
+        areas, error = np.append(areas, new.value[:usable]), error + new.error[:usable].sum()
+        edge = stops[-1]
+        remainder, doubt = _remainder(areas)
+        if ended and not doubt <= 1e-6 * remainder:
+            # No power: the density falls to nothing within one more panel.
+            last = float(np.nansum(new.value[usable:]))
+            return areas.sum() + last, error + float(np.nansum(new.error[usable:]))
+        small = 1e-15 * areas.sum()
+        if ended or remainder + doubt <= small or (count > 100 and doubt <= small):
+            break
+    remainder, doubt = _remainder(areas)
+    return areas.sum() + remainder, error + doubt
+
+
+def _remainder(areas: Floats) -> tuple[float, float]:
+    """What the series adds if its last ratio holds, and how much the ratio before would differ."""
+    if areas.size < 3 or not (areas[-3:] > 0).all():
+        return 0.0, np.inf
+    before, ratio = areas[-2:] / areas[-3:-1]
+    if ratio >= _DIVERGENT:
+        return (np.inf, 0.0) if abs(ratio - before) < 1e-6 else (0.0, np.inf)
+    remainder = areas[-1] * ratio / (1 - ratio)
+    return remainder, remainder * abs(ratio - before) / (1 - ratio)
