@@ -1,0 +1,1 @@
+"""The `steinbound` command. `main` says what a subcommand's module provides."""

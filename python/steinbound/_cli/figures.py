@@ -1,0 +1,46 @@
+"""--plot FILE."""
+
+import io
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from steinbound._cli.terminal import printable
+from steinbound._extras import require
+
+_FORMATS = ("png", "svg", "pdf")
+_PANEL_INCHES = (6.0, 4.2)
+
+
+def label(text: str) -> str:
+    """A user's text as Matplotlib must be given it, or it would read a formula between two $."""
+    return printable(text).replace("$", r"\$")
+
+
+def check(path: str) -> None:
+    """Refuse now what `save` would refuse after a long run."""
+    target = Path(path)
+    if _format(path) not in _FORMATS:
+        raise ValueError(f"--plot needs a name that ends in .png, .svg or .pdf, not {path!r}")
+    if target.is_dir() or not target.parent.is_dir():
+        raise ValueError(f"--plot needs a file in a folder that exists, not {path!r}")
+    require("matplotlib", "plot")
+
+
+def save(panels: Sequence[Callable[[Any], object]], path: str) -> None:
+    """Draw the panels side by side."""
+    if not panels:
+        raise ValueError("--plot has nothing to draw for this result")
+    width, height = _PANEL_INCHES
+    figure = require("matplotlib.figure", "plot").Figure(
+        figsize=(width * len(panels), height), layout="constrained"
+    )
+    for draw, axes in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
+        draw(axes)
+    picture = io.BytesIO()  # A failure to draw must not spoil an earlier picture.
+    figure.savefig(picture, format=_format(path), dpi=150)
+    Path(path).write_bytes(picture.getvalue())
+
+
+def _format(path: str) -> str:
+    return Path(path).suffix[1:].lower()

@@ -1,0 +1,108 @@
+"""The entry point: chooses a subcommand, prints its report and turns errors into exit codes.
+
+A subcommand is a module of this package, imported only when it is the one that runs. It has
+``add_arguments(parser)`` and ``run(args) -> Report``, and raises ValueError for a user's mistake.
+"""
+
+import os
+import re
+import sys
+import warnings
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from enum import IntEnum
+from importlib import import_module
+from typing import Any, NoReturn
+
+from steinbound import __version__
+from steinbound._cli.terminal import printable, remark
+from steinbound._extras import MissingExtraError
+
+COMMANDS = {
+    "asclt": "test a stream against the almost sure central limit theorem",
+    "distance": "measure the distance between two samples, or a sample and a law",
+    "mle": "give a guaranteed interval for a maximum likelihood estimate",
+    "prior": "measure how far a prior moves the posterior",
+}
+
+
+class Exit(IntEnum):
+    SUCCESS = 0
+    FAILED_CHECK = 1
+    BAD_INPUT = 2
+    BUG = 70
+    INTERRUPTED = 130
+    BROKEN_PIPE = 141
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        defaults = {"allow_abbrev": False, "formatter_class": RawDescriptionHelpFormatter}
+        super().__init__(**(defaults | options))
+        # argparse would take -1e-3 for an option.
+        self._negative_number_matcher = re.compile(r"-\.?\d|-inf")
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(Exit.BAD_INPUT, f"{self.prog}: error: {printable(message)} (see --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
+    # No subcommand has large matrices, and a BLAS that starts its threads delays NumPy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: remark(f"warning: {message}")
+            return _run(_parse(list(sys.argv[1:] if argv is None else argv)))
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        remark("interrupted")
+        return Exit.INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.BROKEN_PIPE
+    except OSError as error:
+        remark(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
+        )
+    except MemoryError:
+        remark("error: out of memory")
+    except (ValueError, TypeError, OverflowError, MissingExtraError) as error:
+        remark(f"error: {error}")
+    except Exception:
+        # Left alone, Python would exit with 1, which a script takes for a failed check.
+        sys.excepthook(*sys.exc_info())
+        return Exit.BUG
+    return Exit.BAD_INPUT
+
+
+def _parse(argv: list[str]) -> Namespace:
+    parser = Parser(
+        prog="steinbound",
+        description="How far your data are from the limit theorem, with bounds that hold at your n.",
+        epilog="To see it work: steinbound asclt --demo",
+    )
+    parser.add_argument("--version", action="version", version=f"steinbound {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary)
+        if argv[:1] == [name]:
+            module = import_module(f"steinbound._cli.{name}")
+            command.description = module.__doc__
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
+    return parser.parse_args(argv or ["--help"])
+
+
+def _run(args: Namespace) -> Exit:
+    from steinbound._cli import figures
+
+    if args.plot is not None:
+        figures.check(args.plot)
+    report = args.run(args)
+    print(report.as_json() if args.json else report.as_text(), flush=True)
+    if args.plot is not None:
+        figures.save(report.plots, args.plot)
+    return Exit.FAILED_CHECK if report.failed else Exit.SUCCESS

@@ -1,0 +1,85 @@
+"""What a subcommand found, as text for a person or as strict JSON for a program."""
+
+import dataclasses
+import json
+import math
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from typing import Any
+
+from steinbound._cli.terminal import printable
+from steinbound._enclosure import Enclosure
+
+_WIDTH = 88
+
+
+@dataclasses.dataclass(frozen=True)
+class Report:
+    #: The JSON object. Dataclasses, named tuples and NumPy values may stand anywhere in it.
+    data: Mapping[str, Any]
+    title: str
+    #: Labels and their values, printed as two columns.
+    rows: Sequence[tuple[str, str]]
+    #: Paragraphs in plain words, printed under the rows.
+    notes: Sequence[str] = ()
+    #: One function for each panel of --plot. It is given Matplotlib axes, and only if needed.
+    plots: Sequence[Callable[[Any], object]] = ()
+    #: Whether a check that the user asked for has failed.
+    failed: bool = False
+
+    def as_json(self) -> str:
+        return json.dumps(_plain(self.data), allow_nan=False)
+
+    def as_text(self) -> str:
+        rows = [(printable(label), printable(value)) for label, value in self.rows]
+        width = max((len(label) for label, _ in rows), default=0)
+        table = "\n".join(f"  {label:<{width}}  {value}".rstrip() for label, value in rows)
+        notes = [textwrap.fill(printable(n), _WIDTH, break_on_hyphens=False) for n in self.notes]
+        return "\n\n".join([printable(self.title), table, *notes])
+
+
+def number(value: float, digits: int = 6, rounding: str = ROUND_HALF_EVEN) -> str:
+    """`value` to so many significant digits."""
+    rounded = float(Context(prec=digits, rounding=rounding).create_decimal(float(value)))
+    return f"{rounded:.{digits}g}"
+
+
+def upper_bound(value: float, digits: int = 6) -> str:
+    """Rounded up, so that the printed number is a bound too."""
+    return number(value, digits, ROUND_CEILING)
+
+
+def lower_bound(value: float, digits: int = 6) -> str:
+    """Rounded down, so that the printed number is a bound too."""
+    return number(value, digits, ROUND_FLOOR)
+
+
+def interval(low: float, high: float) -> str:
+    """``[low, high]`` rounded outward, with enough digits to tell the ends apart."""
+    digits = 6
+    if 0 < high - low < math.inf:
+        shared = math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))
+        digits = min(max(digits, shared + 2), 17)
+    return f"[{lower_bound(low, digits)}, {upper_bound(high, digits)}]"
+
+
+def enclosure(bounds: Enclosure) -> str:
+    return f"{number(bounds.value)}, certainly in {interval(bounds.lower, bounds.upper)}"
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value)]
+        value = {name: getattr(value, name) for name in names if not name.startswith("_")}
+    elif hasattr(value, "_asdict"):
+        value = value._asdict()
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
