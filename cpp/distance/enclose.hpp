@@ -38,17 +38,23 @@ struct CdfOnCell {
   double mean;    // the average of F over the cell: before + Σ w (b - z) / (b - a)
 };
 
-// Encloses ∫ |F - G| over a cell. F - G stays within [-below, above] and has a known average. |.|
-// is convex, so its average is at least |average|, and at most the chord between those two ends.
-// The cell is settled, and lower equals upper, where F - G cannot change sign.
+// Encloses ∫ |F - G| over a cell. The average of |F - G| is at least |the average of F - G|, and
+// the two are equal, so that the cell is settled, where F - G cannot change sign. Otherwise |x - y|
+// is at most its bilinear interpolant between the CDFs' ends. That has a negative term in x y, and
+// since both CDFs rise, the average of F G is at least the product of their averages.
 inline Enclosure enclose_area(double width, const CdfOnCell& f, const CdfOnCell& g) {
   const double above = f.after - g.before;
   const double below = g.after - f.before;
-  const double average = f.mean - g.mean;
-  const double lower = width * std::abs(average);
+  const double lower = width * std::abs(f.mean - g.mean);
   if (above <= 0 || below <= 0) return {lower, lower, lower};
-  const double chord = (2 * above * below + average * (above - below)) / (above + below);
-  const double upper = std::max(lower, width * chord);
+  const auto share = [](const CdfOnCell& c) {
+    return c.after > c.before ? std::clamp((c.mean - c.before) / (c.after - c.before), 0.0, 1.0)
+                              : 0.0;
+  };
+  const double p = share(f), q = share(g);
+  const double most = (1 - p) * ((1 - q) * std::abs(f.before - g.before) + q * below) +
+                      p * ((1 - q) * above + q * std::abs(f.after - g.after));
+  const double upper = std::max(lower, width * most);
   return {(lower + upper) / 2, lower, upper};
 }
 

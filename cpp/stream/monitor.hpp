@@ -1,0 +1,109 @@
+// The state of one stream. A monitor is a value that never changes: an update returns a new one, so
+// a refused update has nothing to undo, and any number of threads may read.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "stream/replay.hpp"
+#include "stream/settings.hpp"
+
+namespace steinbound::stream {
+
+// The first values are kept as they came. Until there are this many, the distances are exact.
+inline constexpr std::size_t kHead = 4096;
+
+// A tally, and where the stream stood at its end.
+struct Mark {
+  Position position;
+  Tally tally;
+
+  void write(ByteWriter& out, const Path& path) const;
+  static Mark read(ByteReader& in, const Path& path);
+};
+
+// One row of the history.
+struct Reading {
+  std::uint64_t n;
+  Distances distances;
+  double peak;
+};
+
+// A monitor with all its values taken into account, in the units of the data or of the limit law.
+struct Snapshot {
+  Measure measure;
+  double peak;
+  std::uint64_t peak_at;
+  double largest_deviation;
+  double partial_sum;
+  // Each is NaN unless the path estimates it.
+  double mean;
+  double std;
+  double long_run_std;
+};
+
+class Monitor {
+ public:
+  explicit Monitor(Settings settings);
+
+  Monitor updated(Columns columns, std::size_t workers) const;
+
+  const Settings& settings() const { return settings_; }
+  const Path& path() const { return *path_; }
+  std::uint64_t n() const { return done_.position.n + held_.x.size(); }
+  const std::vector<double>& head() const { return head_ ? head_->x : held_.x; }
+
+  Snapshot snapshot() const { return snapshot_of(done_, held_.columns()); }
+  // At each power of two at which there was a point, and now.
+  std::vector<Reading> history() const;
+
+  // A stream may be run in pieces elsewhere once its parameters are fixed: start from position() of
+  // a flushed monitor, summarise and join round by round, replay, and absorb the marks in order.
+  bool is_tuned() const { return head_ && is_scaled_; }
+  Monitor flushed() const;
+  const Position& position() const { return done_.position; }
+  Segment segment(const Columns& columns) const { return {*path_, parameters_, columns}; }
+  // Cut where the history needs a row.
+  std::vector<Mark> replay(Position start, const Columns& columns, std::size_t workers) const;
+  Monitor absorbed(const std::vector<Mark>& marks) const;
+
+  std::string to_bytes() const;
+  static Monitor from_bytes(std::string_view bytes);
+
+ private:
+  struct Held {
+    std::vector<double> x;
+    std::vector<double> companion;
+
+    Columns columns() const { return {simd::Values::of(x), simd::Values::of(companion)}; }
+    void append(const Columns& more);
+  };
+
+  void choose_frame(const simd::Values& x);
+  void fit_grid();
+  void run_held();
+  void absorb(const Mark& mark);
+  Snapshot snapshot_of(Mark mark, const Columns& rest) const;
+  void add_reading(std::vector<Reading>& readings, const Mark& mark,
+                   const Columns& rest = {}) const;
+  std::vector<Reading> past_readings() const;
+
+  Settings settings_;
+  PathId path_;
+  Parameters parameters_;
+  bool is_scaled_;  // false while the scale waits for a deviation that is not 0
+
+  // Blocks are anchored to the stream's own count, whatever its chunks, so the values of an
+  // unfinished block are held back. So is the whole head, until it is complete.
+  Mark done_;
+  Held held_;
+  std::shared_ptr<const Held> head_;
+
+  // A short stream would spend longer on its history than on its values, so its marks are kept
+  // whole and read on demand. They come before the readings.
+  std::vector<std::shared_ptr<const Mark>> unread_;
+  std::vector<Reading> readings_;
+};
+
+}  // namespace steinbound::stream

@@ -1,0 +1,140 @@
+// A monitor's payload, as docs/format.md draws it.
+#include <bit>
+#include <cmath>
+
+#include "stream/monitor.hpp"
+
+namespace steinbound::stream {
+namespace {
+
+constexpr std::size_t kLongestKind = 32;
+constexpr std::size_t kMostReadings = 64;
+
+void write_optional(ByteWriter& out, std::optional<double> x) {
+  out.reals(x ? std::span<const double>(&*x, 1) : std::span<const double>());
+}
+
+std::optional<double> read_optional(ByteReader& in, const char* field) {
+  const std::vector<double> xs = in.finites(field, 1);
+  return xs.empty() ? std::nullopt : std::optional(xs[0]);
+}
+
+void write_settings(ByteWriter& out, const Settings& settings) {
+  out.integer(settings.kind.size());
+  for (char letter : settings.kind) out.integer(letter);
+  write_optional(out, settings.mean);
+  write_optional(out, settings.std);
+  out.integer(settings.burn_in);
+  out.real(settings.weight_exponent);
+}
+
+Settings read_settings(ByteReader& in) {
+  Settings settings;
+  settings.kind.resize(in.integer("kind's length", kLongestKind));
+  for (char& letter : settings.kind) letter = static_cast<char>(in.integer("kind", 'z'));
+  settings.mean = read_optional(in, "mean");
+  settings.std = read_optional(in, "standard deviation");
+  settings.burn_in = in.integer("burn-in", kMostValues);
+  settings.weight_exponent = in.finite("weight exponent");
+  return settings;
+}
+
+void write_reading(ByteWriter& out, const Reading& reading) {
+  out.integer(reading.n);
+  for (const Enclosure& e : {reading.distances.wasserstein, reading.distances.kolmogorov}) {
+    for (double x : {e.value, e.lower, e.upper}) out.real(x);
+  }
+  out.real(reading.peak);
+}
+
+Reading read_reading(ByteReader& in, std::uint64_t most) {
+  Reading reading{in.integer("history's n", most), {}, 0};
+  for (Enclosure* e : {&reading.distances.wasserstein, &reading.distances.kolmogorov}) {
+    for (double* x : {&e->value, &e->lower, &e->upper}) *x = in.real("history");
+    ByteReader::require(e->lower <= e->value && e->value <= e->upper,
+                        "its history is out of order");
+  }
+  reading.peak = in.finite("history");
+  return reading;
+}
+
+}  // namespace
+
+void Mark::write(ByteWriter& out, const Path& path) const {
+  out.integer(position.n);
+  for (std::size_t slot = 0; slot < path.slots.size(); ++slot) {
+    out.real(position.totals[slot].high);
+    out.real(position.totals[slot].low);
+  }
+  tally.write(out);
+}
+
+Mark Mark::read(ByteReader& in, const Path& path) {
+  Mark mark;
+  mark.position.n = in.integer("count", kMostValues);
+  for (std::size_t slot = 0; slot < path.slots.size(); ++slot) {
+    mark.position.totals[slot].high = in.finite("running total");
+    mark.position.totals[slot].low = in.finite("running total");
+  }
+  mark.tally = Tally::read(in);
+  return mark;
+}
+
+std::string Monitor::to_bytes() const {
+  ByteWriter out;
+  write_settings(out, settings_);
+  for (double x : {parameters_.shift, parameters_.scale, parameters_.factor}) out.real(x);
+  out.integer(is_scaled_);
+  done_.write(out, *path_);
+  const Held none;
+  for (const Held* held : {head_ ? head_.get() : &none, &held_}) {
+    out.reals(held->x);
+    out.reals(held->companion);
+  }
+  const std::vector<Reading> readings = past_readings();
+  out.integer(readings.size());
+  for (const Reading& reading : readings) write_reading(out, reading);
+  return out.bytes();
+}
+
+Monitor Monitor::from_bytes(std::string_view bytes) {
+  ByteReader in(bytes);
+  Monitor monitor(read_settings(in));
+  const Path& path = monitor.path();
+  Parameters& parameters = monitor.parameters_;
+  for (double* x : {&parameters.shift, &parameters.scale, &parameters.factor})
+    *x = in.finite("scaling");
+  ByteReader::require(parameters.scale > 0 && parameters.factor > 0, "its scale is not positive");
+  monitor.is_scaled_ = in.integer("scaling", 1);
+  monitor.done_ = Mark::read(in, path);
+
+  const auto read_held = [&](const char* field) {
+    Held held{in.finites(field, kHead), in.finites(field, kHead)};
+    ByteReader::require(held.companion.size() == (path.has_companion ? held.x.size() : 0),
+                        "its two columns differ in length");
+    return held;
+  };
+  Held head = read_held("head");
+  monitor.held_ = read_held("held values");
+  const std::uint64_t done = monitor.position().n;
+  const std::size_t held = monitor.held_.x.size();
+  ByteReader::require(head.x.empty()
+                          ? done == 0 && held < kHead
+                          : head.x.size() == kHead && done >= kHead &&
+                                done % kBlock + held < kBlock && done + held <= kMostValues,
+                      "its count does not match the values that it holds");
+  if (!head.x.empty()) monitor.head_ = std::make_shared<const Held>(std::move(head));
+
+  for (auto rows = in.integer("history's length", kMostReadings); rows > 0; --rows) {
+    monitor.readings_.push_back(read_reading(in, done));
+  }
+  in.finish();
+  try {
+    monitor.history();
+  } catch (const Refused&) {
+    ByteReader::require(false, "it holds values that its path cannot take");
+  }
+  return monitor;
+}
+
+}  // namespace steinbound::stream

@@ -1,0 +1,120 @@
+// A path turns a stream's values into weighted points (z, w), a block at a time.
+//
+// All that a path remembers is a few running totals, its slots. A slot belongs to a round, and its
+// terms may depend on the slots of earlier rounds. In each round a block scans its own terms with
+// no knowledge of that round's earlier blocks, so blocks can be scanned anywhere and joined
+// afterwards.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string_view>
+
+#include "distance/limit_law.hpp"
+#include "measure/cells.hpp"
+#include "measure/sum.hpp"
+
+namespace steinbound::stream {
+
+inline constexpr std::size_t kMostSlots = 7;
+inline constexpr int kMostRounds = 4;
+
+// Bounds the rounding of a scan, relative to the sum of its terms' sizes. A term passes through at
+// most kBlock / 2 + 1 additions within its block, and the blocks are joined with compensation.
+inline constexpr double kScanError = kBlock * kRoundoff;
+
+enum class Fold { sum, maximum, latest };
+
+// The term that changes neither a maximum nor a latest value.
+inline constexpr double kNoTerm = -std::numeric_limits<double>::infinity();
+
+struct Slot {
+  Fold fold;
+  int round;
+};
+
+// Every path's slot 0: the largest |deviation| so far.
+inline constexpr int kLargest = 0;
+
+using Totals = std::array<Sum<>, kMostSlots>;
+
+inline void fold_into(Sum<>& total, Fold fold, double term) {
+  if (fold == Fold::sum) {
+    total.add(term);
+  } else if (term > (fold == Fold::maximum ? total.high : kNoTerm)) {
+    total.high = term;
+  }
+}
+
+struct Parameters {
+  // Paths work on the deviation (x - shift) * scale. The scale is a power of two, so it keeps
+  // squares in range without rounding anything; `factor` is what remains to bring z to the grid's
+  // units.
+  double shift = 0;
+  double scale = 1;
+  double factor = 1;
+  double weight_exponent = 0;
+  std::uint64_t burn_in = 0;
+};
+
+struct Block {
+  const Parameters* parameters;
+  double first;       // the index on the path, j, of the block's first value
+  std::size_t count;  // the values past this many are padding
+  const double* x;
+  const double* companion;    // the second column, for a path that has one
+  double* scans;              // kBlock running values for each slot after kLargest
+  double before[kMostSlots];  // each slot's total over all earlier blocks
+  double own[kMostSlots];     // and over this block alone
+  std::uintptr_t ahead;       // where a later block's values lie, to be fetched meanwhile
+  std::ptrdiff_t stride;
+};
+
+struct Emission {
+  Points points;
+  double error;  // bounds the rounding of each z, apart from kScanError * |z|
+  bool gaps;     // the block may start with places that have no point, marked by a weight of 0
+};
+
+// What a path's totals say of the stream, in units of the deviation. NaN is "not estimated".
+struct Estimates {
+  static constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
+  double partial_sum = kUnknown;
+  double mean = kUnknown;
+  double variance = kUnknown;
+  double long_run_variance = kUnknown;
+  double unit = 1;  // the length on the grid of one unit of the limit law
+};
+
+enum class Scaling {
+  none,
+  by_std,   // the standard deviation that was given
+  by_mean,  // the mean that was given
+  by_data,  // the first deviation that is not 0
+};
+
+struct Path {
+  std::string_view kind;
+  const LimitLaw* law;
+  Scaling scaling;
+  bool estimates_mean;  // then the first value has j = 0, and makes no point
+  bool has_companion;
+  std::span<const Slot> slots;
+  int rounds;
+  // Round 0 must not read `first`, which is unknown while a distributed stream is being counted.
+  void (*scan[kMostRounds])(Block&);
+  void (*emit)(const Block&, Emission&);
+  // Given the last j.
+  Estimates (*estimate)(const Totals&, double j, const Parameters&);
+};
+
+struct PathKernels {
+  std::span<const Path> paths;
+
+  template <simd::Isa>
+  static const PathKernels& build();
+};
+
+}  // namespace steinbound::stream

@@ -1,0 +1,39 @@
+// z = √3 (S_1 + ... + S_j) / (std j^1.5) with weight 1 / j.
+#pragma once
+
+#include <numbers>
+
+#include "stream/paths/increments.hpp"
+
+namespace steinbound::stream {
+namespace {
+
+struct Area : PathDefaults {
+  static constexpr std::string_view kKind = "area";
+
+  enum { kSum = 1, kArea };
+  static constexpr Slot kSlots[] = {{Fold::maximum, 0}, {Fold::sum, 0}, {Fold::sum, 1}};
+
+  template <int Round>
+  static void scan(const Lanes<Area>& b, Block& block) {
+    if constexpr (Round == 0) {
+      scan_increments<false, false, 0>(b, block);
+    } else {
+      b.scan<kArea>(block, [&](std::size_t i) { return std::array{b.total<kSum>(i)}; });
+    }
+  }
+
+  static void emit(const Lanes<Area>& b, Emission& out) {
+    const double factor = std::numbers::sqrt3 * b.parameters.factor;
+    const InverseRoot root = b.index_root();
+    // The area is j times an average of sums, each with its error, and is rounded as much again.
+    const double error = 2 * factor * sum_error<false>(b, b.largest()) / std::sqrt(b.least_index());
+    b.emit(out, error, [&](std::size_t i) {
+      const Batch r = root(b.offset(i));
+      return Point{b.total<kArea>(i) * (r * r) * (r * factor), r * r};
+    });
+  }
+};
+
+}  // namespace
+}  // namespace steinbound::stream

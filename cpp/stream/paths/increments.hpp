@@ -1,0 +1,82 @@
+// The increments e_j of a stream whose mean is given, or is estimated as it goes.
+#pragma once
+
+#include "stream/path_kit.hpp"
+
+namespace steinbound::stream {
+namespace {
+
+// Slot 1 is always the sum of the deviations. With a given mean it is Σe as well.
+constexpr int kDeviations = 1;
+
+// With the mean unknown, e_j = (x_{j+1} - the mean of x_1..x_j) √(j / (j + 1)), which is
+// ((j + 1) d - T) / √(j (j + 1)) for the deviation d from x_1 and the sum T of those up to it.
+template <bool EstimatesMean, class L>
+XSIMD_INLINE auto increments(const L& b) {
+  if constexpr (!EstimatesMean) {
+    return [&b](std::size_t i) { return b.deviation(i); };
+  } else {
+    const double m = b.middle();
+    const InverseRoot root(m * (m + 1), kMiddle * (2 * m + 1 + kMiddle));
+    return [&b, m, root](std::size_t i) {
+      const Batch t = b.offset(i);
+      const Batch e = xsimd::fms(t + (m + 1), b.deviation(i), b.template total<kDeviations>(i)) *
+                      root(t * (t + (2 * m + 1)));
+      return m == kMiddle ? xsimd::select(b.index(i) > 0, e, Batch(0.0)) : e;
+    };
+  }
+}
+
+// Scans Σe, and Σe² if asked, into the slots that follow. An estimated mean takes a round first.
+template <bool EstimatesMean, bool Squares, int Round, class L>
+XSIMD_INLINE void scan_increments(const L& b, Block& block) {
+  constexpr int kSum = kDeviations + Round;
+  const auto increment = increments<Round == 1>(b);
+  if constexpr (Squares && Round == EstimatesMean) {
+    b.template scan<kSum, kSum + 1>(block, [&](std::size_t i) {
+      const Batch e = increment(i);
+      return std::array{e, e * e};
+    });
+  } else {
+    b.template scan<kSum>(block, [&](std::size_t i) { return std::array{increment(i)}; });
+  }
+}
+
+// Bounds the rounding of Σe anywhere in the block, if no deviation is larger than `largest`. With
+// an estimated mean each e_j also inherits the error of T / j, and may be twice as large.
+template <bool EstimatesMean, class L>
+XSIMD_INLINE double sum_error(const L& b, double largest) {
+  return (EstimatesMean ? 4 : 1) * kScanError * largest * b.greatest_index();
+}
+
+// Writes z = factor S / √j with weight 1 / j, where slot S is Σe or its running maximum.
+template <bool EstimatesMean, int S, class L>
+XSIMD_INLINE void emit_scaled_sums(const L& b, Emission& out) {
+  const double factor = b.parameters.factor;
+  const InverseRoot root = b.index_root();
+  const double error =
+      factor * sum_error<EstimatesMean>(b, b.largest()) / std::sqrt(b.least_index());
+  b.emit(out, error, [&](std::size_t i) {
+    const Batch r = root(b.offset(i));
+    return Point{b.template total<S>(i) * factor * r, r * r};
+  });
+}
+
+// Writes z = factor top / √Q with weight 1 / j, where slots S and Q are the top and a sum of
+// squares. There is no point while Q is 0.
+template <int S, int Q, class L>
+XSIMD_INLINE void emit_self_normalised(const L& b, Emission& out, double factor, double error) {
+  const InverseRoot root = b.index_root();
+  const InverseRoot norm(b.before(Q), b.own(Q));
+  out.gaps = b.before(Q) == 0;
+  const bool gaps = out.gaps;
+  b.emit(out, error, [&](std::size_t i) {
+    const Batch r = root(b.offset(i));
+    const Batch squares = b.within(Q, i);
+    const Batch w = gaps ? xsimd::select(squares > 0, r * r, Batch(0.0)) : r * r;
+    return Point{b.template total<S>(i) * factor * norm(squares), w};
+  });
+}
+
+}  // namespace
+}  // namespace steinbound::stream

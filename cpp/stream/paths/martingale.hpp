@@ -1,0 +1,41 @@
+// z = S / √V with weight v / V, where V sums the variances v of the companion column.
+#pragma once
+
+#include "stream/path_kit.hpp"
+
+namespace steinbound::stream {
+namespace {
+
+struct Martingale : PathDefaults {
+  static constexpr std::string_view kKind = "martingale";
+  static constexpr Scaling kScaling = Scaling::none;
+  static constexpr bool kHasCompanion = true;
+
+  // The terms' sizes may differ without limit, so kSizes sums them for the bound on rounding.
+  enum { kSum = 1, kVariance, kSizes };
+  static constexpr Slot kSlots[] = {
+      {Fold::maximum, 0}, {Fold::sum, 0}, {Fold::sum, 0}, {Fold::sum, 0}};
+
+  template <int>
+  static void scan(const Lanes<Martingale>& b, Block& block) {
+    b.scan<kSum, kVariance, kSizes>(block, [&](std::size_t i) {
+      const Batch x = b.deviation(i), v = b.companion(i);
+      return std::array{x, xsimd::select(v >= 0, v, Batch(kRefused)), xsimd::abs(x)};
+    });
+  }
+
+  static void emit(const Lanes<Martingale>& b, Emission& out) {
+    const InverseRoot root(b.before(kVariance), b.own(kVariance));
+    const bool gaps = out.gaps = b.before(kVariance) == 0;
+    b.emit(out, 0, [&](std::size_t i) {
+      const Batch variance = b.within(kVariance, i);
+      const Batch r =
+          gaps ? xsimd::select(variance > 0, root(variance), Batch(0.0)) : root(variance);
+      return RoundedPoint{b.total<kSum>(i) * r, b.companion(i) * r * r,
+                          b.total<kSizes>(i) * r * kScanError};
+    });
+  }
+};
+
+}  // namespace
+}  // namespace steinbound::stream

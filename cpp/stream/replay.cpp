@@ -1,0 +1,199 @@
+#include "stream/replay.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <memory>
+
+#include "simd/fork_join.hpp"
+#include "stream/collector.hpp"
+
+namespace steinbound::stream {
+namespace {
+
+// A tile is the blocks that a worker scans before joining them to the rest. Alone, it is few enough
+// to stay in the first-level cache. Shared, it fills part of the second, so that threads meet
+// seldom.
+constexpr std::size_t kLoneTile = 2;
+constexpr std::size_t kSharedTile = 64;
+// Fewer values than this do not repay starting a thread.
+constexpr std::size_t kLeastForWorker = std::size_t{1} << 17;
+// Values are fetched from memory at least this many blocks before their turn.
+constexpr std::size_t kBlocksAhead = 4;
+
+struct alignas(64) Row {
+  double values[kBlock];
+};
+
+// The chained scan: tiles take turns, round by round, to carry the totals across their blocks.
+class Chain {
+ public:
+  Chain(const Path& path, const Totals& start) : path_(path), totals_(start) {}
+
+  void carry(std::size_t tile, int round, std::span<Block> blocks) {
+    std::atomic<std::size_t>& turn = turns_[round].tile;
+    for (int spins = 0; turn.load(std::memory_order_acquire) != tile; ++spins) {
+      if (spins > 4096) std::this_thread::yield();
+    }
+    for (std::size_t slot = 0; slot < path_.slots.size(); ++slot) {
+      if (path_.slots[slot].round != round) continue;
+      const Fold fold = path_.slots[slot].fold;
+      Sum<> total = totals_[slot];
+      for (Block& block : blocks) {
+        block.before[slot] = total.value();
+        fold_into(total, fold, block.own[slot]);
+      }
+      totals_[slot] = total;
+    }
+    turn.store(tile + 1, std::memory_order_release);
+  }
+
+  // A sum that was ever NaN or infinite still is.
+  const Totals& finished() const {
+    for (std::size_t slot = 0; slot < path_.slots.size(); ++slot) {
+      if (path_.slots[slot].fold == Fold::sum && !std::isfinite(totals_[slot].value()))
+        throw Refused();
+    }
+    return totals_;
+  }
+
+ private:
+  struct alignas(64) Turn {
+    std::atomic<std::size_t> tile{0};
+  };
+
+  const Path& path_;
+  Totals totals_;  // a slot is guarded by its round's turn
+  Turn turns_[kMostRounds];
+};
+
+// One worker's blocks and the memory behind them.
+class Tile {
+ public:
+  Tile(const Segment& segment, std::size_t blocks)
+      : rows_a_block_(segment.path.slots.size() + segment.path.has_companion),
+        rows_(new Row[blocks * rows_a_block_]),
+        blocks_(blocks) {}
+
+  // Makes blocks of the values from `first` on; the segment's first value has index `start`.
+  std::span<Block> load(const Segment& segment, std::size_t first, double start,
+                        std::size_t ahead) {
+    const Columns& columns = segment.columns;
+    std::size_t used = 0;
+    for (; used < blocks_.size() && first < columns.size(); ++used, first += kBlock) {
+      Block& block = blocks_[used];
+      Row* rows = &rows_[used * rows_a_block_];
+      block.parameters = &segment.parameters;
+      block.first = start + static_cast<double>(first);
+      block.count = std::min(kBlock, columns.size() - first);
+      block.x = read(columns.x.slice(first, block.count), *rows++, segment.parameters.shift);
+      if (segment.path.has_companion) {
+        block.companion = read(columns.companion.slice(first, block.count), *rows++, 0);
+      }
+      block.scans = reinterpret_cast<double*>(rows);
+      block.stride = columns.x.stride;
+      block.ahead =
+          reinterpret_cast<std::uintptr_t>(columns.x.data) + (first + ahead) * block.stride;
+    }
+    return {blocks_.data(), used};
+  }
+
+ private:
+  static const double* read(const simd::Values& values, Row& row, double padding) {
+    if (values.size == kBlock) return values.read(row.values).data();
+    values.copy_to(row.values);
+    std::fill(row.values + values.size, row.values + kBlock, padding);
+    return row.values;
+  }
+
+  std::size_t rows_a_block_;
+  std::unique_ptr<Row[]> rows_;
+  std::vector<Block> blocks_;
+};
+
+std::size_t workers_for(const Segment& segment, std::size_t workers) {
+  return std::clamp<std::size_t>(segment.columns.size() / kLeastForWorker, 1, workers);
+}
+
+// Scans the first `rounds` rounds, and hands each block to take(worker, block, n), where n counts
+// the values before the block.
+template <class Take>
+void run(const Segment& segment, Position& position, int rounds, std::size_t workers, Take take) {
+  const Path& path = segment.path;
+  const std::size_t size = segment.columns.size();
+  const std::size_t blocks = workers == 1 ? kLoneTile : kSharedTile;
+  const std::size_t span = blocks * kBlock;
+  const std::size_t ahead = std::max(workers * span, kBlocksAhead * kBlock);
+  const std::uint64_t n = position.n;
+  const auto start = static_cast<double>(n + !path.estimates_mean);
+
+  std::vector<Tile> tiles;
+  tiles.reserve(workers);
+  for (std::size_t worker = 0; worker < workers; ++worker) tiles.emplace_back(segment, blocks);
+  Chain chain(path, position.totals);
+  simd::fork_join(workers, (size + span - 1) / span, [&](std::size_t worker, std::size_t tile) {
+    const std::span<Block> loaded = tiles[worker].load(segment, tile * span, start, ahead);
+    for (int round = 0; round < rounds; ++round) {
+      for (Block& block : loaded) path.scan[round](block);
+      chain.carry(tile, round, loaded);
+    }
+    for (std::size_t b = 0; b < loaded.size(); ++b)
+      take(worker, loaded[b], n + tile * span + b * kBlock);
+  });
+  position = {n + size, chain.finished()};
+}
+
+}  // namespace
+
+Tally Segment::replay(Position& position, std::size_t workers) const {
+  workers = workers_for(*this, workers);
+  const auto collectors = std::unique_ptr<Collector[]>(new Collector[workers]);
+  run(*this, position, path.rounds, workers,
+      [&](std::size_t worker, const Block& block, std::uint64_t n) {
+        collectors[worker].take(path, block, n);
+      });
+  Tally tally = collectors[0].finish();
+  for (std::size_t worker = 1; worker < workers; ++worker) tally.merge(collectors[worker].finish());
+  return tally;
+}
+
+Tally Segment::replay(Position& position, std::vector<Cell>& atoms) const {
+  const auto collector = std::unique_ptr<Collector>(new Collector);
+  run(*this, position, path.rounds, 1, [&](std::size_t, const Block& block, std::uint64_t n) {
+    collector->take(path, block, n, &atoms);
+  });
+  return collector->finish();
+}
+
+void Segment::trace(Position& position, double* z, std::size_t workers) const {
+  const std::uint64_t start = position.n;
+  run(*this, position, path.rounds, workers_for(*this, workers),
+      [&](std::size_t, const Block& block, std::uint64_t n) {
+        Row spare, w;
+        double* const into = z + (n - start);
+        Emission out{{block.count == kBlock ? into : spare.values, w.values, 0, 0}, 0, false};
+        path.emit(block, out);
+        if (block.count < kBlock) std::copy_n(spare.values, block.count, into);
+        if (std::isinf(out.points.lowest) || std::isinf(out.points.highest)) throw Refused();
+      });
+}
+
+Position Segment::summarise(const Position& start, int round, std::size_t workers) const {
+  Position position = start;
+  for (std::size_t slot = 0; slot < path.slots.size(); ++slot) {
+    if (path.slots[slot].round < round) continue;
+    position.totals[slot] = {path.slots[slot].fold == Fold::sum ? 0 : kNoTerm};
+  }
+  run(*this, position, round + 1, workers_for(*this, workers), [](auto&&...) {});
+  return {columns.size(), position.totals};
+}
+
+void join(const Path& path, int round, const Position& summary, Position& position) {
+  position.n += summary.n;
+  for (std::size_t slot = 0; slot < path.slots.size(); ++slot) {
+    if (path.slots[slot].round != round) continue;
+    fold_into(position.totals[slot], path.slots[slot].fold, summary.totals[slot].high);
+    position.totals[slot].low += summary.totals[slot].low;
+  }
+}
+
+}  // namespace steinbound::stream

@@ -1,0 +1,58 @@
+// Runs a path over a segment of a stream, on one thread or several.
+#pragma once
+
+#include <exception>
+#include <vector>
+
+#include "simd/values.hpp"
+#include "stream/path.hpp"
+#include "stream/tally.hpp"
+
+namespace steinbound::stream {
+
+// Some value cannot be taken, or a sum overflows. The caller finds which by trying fewer values.
+struct Refused : std::exception {
+  const char* what() const noexcept override { return "the path cannot take these values"; }
+};
+
+struct Columns {
+  simd::Values x;
+  simd::Values companion;  // empty, unless the path has one
+
+  std::size_t size() const { return x.size; }
+  Columns slice(std::size_t first, std::size_t count) const {
+    return {x.slice(first, count), companion.size ? companion.slice(first, count) : companion};
+  }
+};
+
+// How far a stream has come.
+struct Position {
+  std::uint64_t n = 0;
+  Totals totals{};
+};
+
+// Blocks are counted from the segment's first value. Their totals are joined in the same order for
+// any number of workers, so every z is the same to the last bit. Each function throws Refused.
+struct Segment {
+  const Path& path;
+  const Parameters& parameters;
+  Columns columns;
+
+  // Advances `position` past the segment, and returns the tally of its points. It must have at most
+  // kMostInOneTally values.
+  Tally replay(Position& position, std::size_t workers) const;
+
+  // The same on one thread, also listing the points as atoms, in the stream's order.
+  Tally replay(Position& position, std::vector<Cell>& atoms) const;
+
+  // Writes each value's z, and tallies nothing. Every value must make a point.
+  void trace(Position& position, double* z, std::size_t workers) const;
+
+  // The segment's own totals for the slots of one round, given its start's for the rounds before.
+  Position summarise(const Position& start, int round, std::size_t workers) const;
+};
+
+// Advances the slots of one round, and the count, by a segment's summary.
+void join(const Path& path, int round, const Position& summary, Position& position);
+
+}  // namespace steinbound::stream

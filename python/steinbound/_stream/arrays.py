@@ -1,0 +1,37 @@
+"""The path and its weights as whole arrays, for those who want to see them."""
+
+from typing import Any
+
+from steinbound import _options
+from steinbound._core import stream as _core
+from steinbound._inputs import Floats
+from steinbound._stream.chunk import Chunk
+from steinbound._stream.feed import fed
+
+#: The longest array of weights: 16 GiB.
+MAX_WEIGHTS = 2**31
+
+
+def partial_sums(
+    x: Any, *, mean: float, std: float, nan_policy: _options.NanPolicy = "raise", workers: int = 1
+) -> Floats:
+    """The normalised partial sums ``z_k = Σ_{i<=k} (x_i - mean) / (std √k)``, as float64.
+
+    They are the points that ``Monitor(mean=mean, std=std)`` weighs. Masked entries are left out,
+    and so is NaN with ``nan_policy="omit"``.
+    """
+    mean, std = _options.finite(mean, "mean"), _options.positive(std, "std")
+    omit, threads = _options.omits_nan(nan_policy), _options.thread_count(workers)
+    chunk = Chunk.of(x)
+    try:
+        return _core.partial_sums(chunk.arrays(chunk.kept(omit))[0], mean, std, threads)
+    except _core.Refused:
+        pass
+    fed(_core.Monitor("iid", mean, std, 0, 0.0), chunk, omit, 1)  # Raises with the position.
+    raise ValueError("a running sum of x overflows float64; rescale the data")
+
+
+def harmonic_weights(n: int, *, workers: int = 1) -> Floats:
+    """The weights ``(1/k) / H_n`` for k = 1, ..., n, which sum to 1. n is at most 2**31."""
+    n = _options.count(n, "n", least=1, most=MAX_WEIGHTS)
+    return _core.harmonic_weights(n, _options.thread_count(workers))

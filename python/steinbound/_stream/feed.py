@@ -1,0 +1,47 @@
+"""Giving a chunk to the core. A core never changes, so whatever goes wrong, the old one stands."""
+
+import numpy as np
+
+from steinbound._core import stream as _core
+from steinbound._stream.chunk import Chunk
+
+# Python looks for Ctrl-C between slabs, which take some milliseconds each.
+_SLAB = 1 << 24
+# Values that are filtered are copied, so their slabs are small enough to stay in the cache.
+_FILTERED_SLAB = 1 << 18
+
+
+def fed(core: _core.Monitor, chunk: Chunk, omit: bool, threads: int) -> _core.Monitor:
+    """The core after the chunk. Nothing looks for NaN unless the core refuses something."""
+    size, first = chunk.size, 0
+    if not chunk.has_gaps:
+        try:
+            if size <= _SLAB:
+                return core.updated(*chunk.arrays(), threads)
+            for first in range(0, size, _SLAB):
+                core = core.updated(*chunk.part(first, _SLAB).arrays(), threads)
+            return core
+        except _core.Refused:
+            pass
+    for start in range(first, size, _FILTERED_SLAB):
+        core = _fed_with_care(core, chunk.part(start, _FILTERED_SLAB), omit, threads)
+    return core
+
+
+def _fed_with_care(core: _core.Monitor, chunk: Chunk, omit: bool, threads: int) -> _core.Monitor:
+    kept = chunk.kept(omit)
+    x, variances = chunk.arrays(kept)
+    try:
+        return core.updated(x, variances, threads)
+    except _core.Refused:
+        pass
+    # Bisect: the core has taken the values before `good`, and refuses those up to `bad`.
+    good, bad = 0, len(x)
+    while bad - good > 1:
+        rows = slice(good, (good + bad) // 2)
+        try:
+            core = core.updated(x[rows], None if variances is None else variances[rows], 1)
+            good = rows.stop
+        except _core.Refused:
+            bad = rows.stop
+    raise chunk.blame(good if kept is None else int(np.flatnonzero(kept)[good]), core.settings[0])

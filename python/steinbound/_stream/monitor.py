@@ -1,0 +1,318 @@
+"""The public monitor."""
+
+import math
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from steinbound import _options
+from steinbound._core import stream as _core
+from steinbound._enclosure import Enclosure
+from steinbound._inputs import Floats, chunks_of, is_dask
+from steinbound._options import NanPolicy
+from steinbound._saving import Saveable
+from steinbound._stream.chunk import Chunk
+from steinbound._stream.distributed import fed_in_place
+from steinbound._stream.feed import fed
+from steinbound._stream.measure import Measure
+from steinbound._stream.state import Reading, Settings, State
+
+if TYPE_CHECKING:
+    from steinbound._stream.calibration import Verdict
+    from steinbound._stream.guarantee import Guarantee
+
+_FUNCTIONALS = ("maximum", "occupation", "area")
+
+
+class Monitor(Saveable):
+    """How far one stream is from the almost sure central limit theorem, in constant memory.
+
+    The monitor keeps the measure that gives each normalised partial sum ``z_k = S_k / √k`` the
+    weight ``1/k``. For i.i.d. values with a finite variance it tends to N(0, 1), but only as fast
+    as ``(log n)^(-1/2)``: a Wasserstein distance of 0.4 is typical at n = 1e6. `test` says whether
+    a distance is unusual.
+
+    Parameters
+    ----------
+    mean, std
+        What each value is claimed to have. One that is None is estimated in the same pass.
+    burn_in
+        The number of first points to leave out. Their values still count in every later sum.
+    weight_exponent
+        The a in [0, 1) of the weights ``exp((log k)^a) / k``. The default gives ``1/k``.
+
+    For streams that are not i.i.d., see `stationary`, `martingale`, `functional` and `product`.
+    Any number of threads may update and read one monitor.
+    """
+
+    _KIND = b"MNTR"
+
+    def __init__(
+        self,
+        *,
+        mean: float | None = None,
+        std: float | None = None,
+        burn_in: int = 0,
+        weight_exponent: float = 0.0,
+    ) -> None:
+        exponent = _options.non_negative(weight_exponent, "weight_exponent")
+        if exponent >= 1:
+            raise ValueError(f"weight_exponent must be below 1, not {weight_exponent}")
+        self._start(_new_core("iid", mean, std, burn_in, exponent))
+
+    @classmethod
+    def stationary(cls, mean: float | None = None, *, burn_in: int = 0) -> Self:
+        """For a dependent stream with no long memory, such as MCMC output or sensor data.
+
+        The long-run variance is estimated in the same pass, and distances and the peak are in
+        long-run standard deviations. See `long_run_variance` and `effective_sample_size`.
+        """
+        return cls._of(_new_core("stationary", mean, None, burn_in))
+
+    @classmethod
+    def martingale(cls, *, burn_in: int = 0) -> Self:
+        """For terms of mean 0 and unequal variance: independent, or martingale differences.
+
+        Feed it with ``update(x, variances=v)``, where each conditional variance was fixed before
+        its term. With V their sum, the points are ``S / √V`` and the weights ``v / V``.
+        """
+        return cls._of(_new_core("martingale", 0.0, None, burn_in))
+
+    @classmethod
+    def functional(
+        cls,
+        kind: Literal["maximum", "occupation", "area"],
+        *,
+        mean: float,
+        std: float,
+        burn_in: int = 0,
+    ) -> Self:
+        """For a functional of the walk of i.i.d. values, against its own limit law.
+
+        ``"maximum"`` is ``max(0, S_1..S_k) / √k``, half-normal in the limit; ``"occupation"`` is
+        the share of the S_j above 0, arcsine; ``"area"`` is ``√3 Σ S_j / k^1.5``, normal.
+        """
+        _options.choice(kind, "kind", _FUNCTIONALS)
+        mean, std = _options.finite(mean, "mean"), _options.positive(std, "std")
+        return cls._of(_new_core(kind, mean, std, burn_in))
+
+    @classmethod
+    def product(cls, mean: float, *, burn_in: int = 0) -> Self:
+        """For the self-normalised product of the partial sums of positive i.i.d. values."""
+        return cls._of(_new_core("product", _options.positive(mean, "mean"), None, burn_in))
+
+    def update(
+        self, x: Any, nan_policy: NanPolicy = "raise", workers: int = 1, *, variances: Any = None
+    ) -> Self:
+        """Take the stream's next values, and return this monitor.
+
+        `x` is one number, a 1-D sequence or column, or a Dask array or series, which is run where
+        its chunks lie. Masked entries are left out, and so is NaN with ``nan_policy="omit"``.
+        `workers` threads share the work; -1 means one for each core. Results depend neither on
+        that nor on how the stream is cut into chunks. A call that is refused or interrupted
+        leaves the monitor as it was.
+        """
+        omit, threads = _options.omits_nan(nan_policy), _options.thread_count(workers)
+        if (variances is not None) != self._takes_variances:
+            raise TypeError(
+                "a martingale monitor needs variances: update(x, variances=v)"
+                if self._takes_variances
+                else "only Monitor.martingale() takes variances"
+            )
+        with self._lock:
+            if is_dask(x):
+                self._core = fed_in_place(self._core, x, variances, omit, threads)
+            else:
+                self._core = fed(self._core, Chunk.of(x, variances), omit, threads)
+        return self
+
+    @property
+    def settings(self) -> Settings:
+        """The kind, mean, std, burn_in and weight_exponent that the monitor was made with."""
+        return self._state.settings
+
+    @property
+    def n(self) -> int:
+        """The number of values consumed."""
+        return self._core.n
+
+    @property
+    def peak(self) -> float:
+        """The largest |z_k| so far, or 0 while there is no point."""
+        return self._state.snapshot.peak
+
+    @property
+    def peak_at(self) -> int | None:
+        """The `n` at which the peak was reached, or None while there is no point."""
+        return self._state.snapshot.peak_at or None
+
+    @property
+    def mean(self) -> float | None:
+        """The mean that was given, or else the estimate so far."""
+        given = self.settings.mean
+        return _known(self._state.snapshot.mean) if given is None else given
+
+    @property
+    def std(self) -> float | None:
+        """The standard deviation that was given, or else the estimate so far, if there is one."""
+        return self.settings.std or _known(self._state.snapshot.std)
+
+    @property
+    def partial_sum(self) -> float:
+        """The sum of the increments, in the data's units: ``Σ (x - mean)`` with a given mean."""
+        return self._state.snapshot.partial_sum
+
+    @property
+    def total_weight(self) -> float:
+        """The sum of the points' weights: ``H_n`` with a given mean and std, and no burn-in."""
+        return self._state.snapshot.measure.total_weight
+
+    @property
+    def long_run_variance(self) -> float | None:
+        """A stationary monitor's estimate of ``lim Var(S_n) / n``; None for any other."""
+        root = _known(self._state.snapshot.long_run_std)
+        return root and root * root
+
+    @property
+    def effective_sample_size(self) -> float | None:
+        """A stationary monitor's estimate of ``n Var(x) / long_run_variance``; else None."""
+        state = self._state
+        if not state.snapshot.long_run_std > 0:
+            return None
+        return state.core.n * (state.snapshot.std / state.snapshot.long_run_std) ** 2
+
+    def wasserstein(self) -> Enclosure:
+        """The Wasserstein distance from the limit: the largest R(h) over all Lip(h) <= 1."""
+        return self._state.reading.wasserstein
+
+    def kolmogorov(self) -> Enclosure:
+        """The largest difference between the measure's CDF and the limit's."""
+        return self._state.reading.kolmogorov
+
+    def bounded_wasserstein(self) -> Enclosure:
+        """The largest R(h) over all h with ``Lip(h) + sup |h| <= 1``."""
+        from steinbound._stream import suprema
+
+        return suprema.bounded_wasserstein(self.measure())
+
+    def discrepancy(self, h: Callable[[Floats], Any], lipschitz: float | None = None) -> Enclosure:
+        """R(h): the mean of a vectorised `h` under the measure, less its mean under the limit.
+
+        `lipschitz` must be given unless `h` carries its own constant.
+        """
+        from steinbound._stream import suprema
+
+        return suprema.discrepancy(self.measure(), h, lipschitz)
+
+    def family_sup(self, family: Any) -> Enclosure:
+        """The largest ``|R(h)| / Lip(h)`` over a family from `sb.families`."""
+        from steinbound._stream import suprema
+
+        return suprema.family_sup(self.measure(), family)
+
+    def test(self, rng: Any = None, *, paths: int = 999) -> "Verdict":
+        """A p-value for the stream, from its distance and its peak, by simulated null paths.
+
+        It holds for one look at an n fixed beforehand, not for polling.
+        """
+        from steinbound._stream import calibration
+
+        return calibration.test(self._state, rng, paths)
+
+    def guarantee(self, bound: float, *, confidence_level: float = 0.95) -> "Guarantee":
+        """What is guaranteed at this n for i.i.d. values with ``|x - mean| <= bound * std``."""
+        from steinbound._stream import guarantee
+
+        return guarantee.guarantee(self._state, bound, confidence_level)
+
+    def history(self) -> tuple[Reading, ...]:
+        """The distances and the peak at each n = 2^j at which there was a point, and now."""
+        return self._state.history()
+
+    def measure(self) -> Measure:
+        """The weighted measure itself, as cells."""
+        return self._state.measure()
+
+    def __repr__(self) -> str:
+        state = self._state
+        if state.snapshot.measure:
+            distance = state.reading.wasserstein
+            found = f"wasserstein {distance.value:.4g} ± {distance.width / 2:.1g}"
+            found += f", peak {state.snapshot.peak:.4g}"
+        else:
+            found = f"no points yet: {state.why_empty()}"
+        if (size := self.effective_sample_size) is not None:
+            found += f", long-run variance {self.long_run_variance:.4g}"
+            found += f", effective sample size {size:,.0f}"
+        return f"<Monitor ({state.settings.kind}): n = {state.core.n:,}, {found}>"
+
+    @property
+    def _state(self) -> State:
+        state, core = self._last_state, self._core
+        if state is None or state.core is not core:
+            state = self._last_state = State(core)
+        return state
+
+    def _start(self, core: _core.Monitor) -> None:
+        # An update replaces the core, which never changes; the lock only puts updates in order.
+        self._core = core
+        self._lock = threading.Lock()
+        self._last_state: State | None = None
+        self._takes_variances = core.settings[0] == "martingale"
+
+    @classmethod
+    def _of(cls, core: _core.Monitor) -> Self:
+        monitor = cls.__new__(cls)
+        monitor._start(core)
+        return monitor
+
+    def _payload(self) -> bytes:
+        return self._core.to_bytes()
+
+    @classmethod
+    def _from_payload(cls, payload: bytes) -> Self:
+        return cls._of(_core.Monitor.from_bytes(payload))
+
+
+def asclt(
+    x: Any,
+    *,
+    mean: float | None = None,
+    std: float | None = None,
+    burn_in: int = 0,
+    weight_exponent: float = 0.0,
+    nan_policy: NanPolicy = "raise",
+    workers: int = 1,
+) -> Monitor:
+    """Run a whole stream through a new `Monitor`, and return it.
+
+    `x` is an array or column, an iterable of chunks or of numbers, or a Dask array or series. The
+    options are those of `Monitor` and of `Monitor.update`. An error gives its position in the whole
+    stream.
+    """
+    monitor = Monitor(mean=mean, std=std, burn_in=burn_in, weight_exponent=weight_exponent)
+    if is_dask(x):
+        return monitor.update(x, nan_policy, workers)
+    omit, threads = _options.omits_nan(nan_policy), _options.thread_count(workers)
+    offset = 0
+    for values in chunks_of(x, "x"):
+        chunk = Chunk.of(values, None, "x", offset)
+        monitor._core = fed(monitor._core, chunk, omit, threads)
+        offset += chunk.size
+    return monitor
+
+
+def _new_core(
+    kind: str, mean: float | None, std: float | None, burn_in: int, exponent: float = 0.0
+) -> _core.Monitor:
+    return _core.Monitor(
+        kind,
+        None if mean is None else _options.finite(mean, "mean"),
+        None if std is None else _options.positive(std, "std"),
+        _options.count(burn_in, "burn_in"),
+        exponent,
+    )
+
+
+def _known(estimate: float) -> float | None:
+    return None if math.isnan(estimate) else estimate
