@@ -37,8 +37,8 @@ class Exit(IntEnum):
 
 class Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        defaults = {"allow_abbrev": False, "formatter_class": RawDescriptionHelpFormatter}
-        super().__init__(**(defaults | options))
+        options.setdefault("formatter_class", RawDescriptionHelpFormatter)
+        super().__init__(allow_abbrev=False, **options)
         # argparse would take -1e-3 for an option.
         self._negative_number_matcher = re.compile(r"-\.?\d|-inf")
 
@@ -81,7 +81,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parse(argv: list[str]) -> Namespace:
     parser = Parser(
         prog="steinbound",
-        description="How far your data are from the limit theorem, with bounds that hold at your n.",
+        description="How far your data are from the limit theorem, at your n.",
         epilog="To see it work: steinbound asclt --demo",
     )
     parser.add_argument("--version", action="version", version=f"steinbound {__version__}")
