@@ -1,0 +1,122 @@
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "bindings/area.hpp"
+#include "stein/bounds.hpp"
+#include "stein/discrete_law.hpp"
+#include "stein/sequences.hpp"
+#include "stein/solution.hpp"
+
+namespace steinbound::bindings {
+namespace {
+
+using stein::DiscreteLaw;
+using stein::Solution;
+using Weights = std::optional<py::array>;
+
+stein::Points points_of(const py::array& x, const Weights& p) {
+  if (!x.size() || (p && p->size() != x.size())) {
+    throw py::value_error("expected points, and one number for each");
+  }
+  return {values_of(x), p ? std::optional(values_of(*p)) : std::nullopt};
+}
+
+template <class Job>
+auto without_gil(Job&& job) {
+  const py::gil_scoped_release release;
+  return job();
+}
+
+// The values of an operator at each point, with the law's mass and variance to judge them by.
+template <void (DiscreteLaw::*Operator)(std::span<double>) const>
+auto operate(const py::array& x, const Weights& p, std::size_t workers) {
+  const stein::Points points = points_of(x, p);
+  Doubles values(x.size());
+  const std::span<double> out = output_of(values);
+  const auto [mass, variance] = without_gil([&] {
+    const DiscreteLaw law(points, workers);
+    (law.*Operator)(out);
+    return std::pair(law.mass(), law.variance());
+  });
+  return std::tuple(values, mass, variance);
+}
+
+void bind_operators(py::module_& m) {
+  m.def("kernel", operate<&DiscreteLaw::kernel>);
+  m.def("inverse_operator", operate<&DiscreteLaw::inverse_operator>);
+  m.def("apply_operator", [](const py::array& f, const Weights& p) {
+    const stein::Points points = points_of(f, p);
+    Doubles values(f.size());
+    const std::span<double> out = output_of(values);
+    return std::pair(values, without_gil([&] { return stein::apply_operator(points, out); }));
+  });
+}
+
+std::span<const double> one_each(const Doubles& x, const std::optional<Doubles>& p) {
+  points_of(x, p);
+  return p ? span_of(*p) : std::span<const double>();
+}
+
+void bind_bounds(py::module_& m) {
+  m.def("zero_bias_bound", [](const Doubles& x, const std::optional<Doubles>& p) {
+    const std::span<const double> weights = one_each(x, p);
+    return without_gil([&] { return stein::zero_bias_bound(span_of(x), weights); });
+  });
+  m.def("decompose", [](const Doubles& x, const std::optional<Doubles>& p, const Doubles& heights,
+                        const Doubles& tangents) {
+    const std::span<const double> weights = one_each(x, p);
+    const stein::Graph f{one_each(x, heights), one_each(x, tangents)};
+    const auto d = without_gil([&] { return stein::decompose(span_of(x), weights, f); });
+    return std::tuple(d.kernel_term, d.discretisation_term, d.misfit, d.travel, d.variance);
+  });
+}
+
+void bind_sequences(py::module_& m) {
+  m.def("tail_sums", [](const Doubles& constants, double unit, double beyond) {
+    const auto sums =
+        without_gil([&] { return stein::tail_sums(span_of(constants), unit, beyond); });
+    return std::tuple(sums.first, sums.squares, sums.envelope);
+  });
+  m.def("accumulate_backward", [](Doubles values, const Doubles& factors) {
+    points_of(values, factors);
+    const std::span<double> out = output_of(values);
+    without_gil([&] { stein::accumulate_backward(out, span_of(factors)); });
+    return values;
+  });
+}
+
+void bind_solution(py::module_& m) {
+  py::class_<Solution>(m, "Solution")
+      .def(py::init([](const Doubles& knots, const Doubles& slopes) {
+        if (slopes.size() != knots.size() + 1) throw py::value_error("expected a slope a piece");
+        return Solution(span_of(knots), span_of(slopes));
+      }))
+      .def_property_readonly("mean_rise", &Solution::mean_rise)
+      .def("evaluate",
+           [](const Solution& solution, const py::array& x, bool derivative, std::size_t workers) {
+             const simd::Values points = values_of(x);
+             Doubles values(x.size());
+             double* const out = values.mutable_data();
+             without_gil([&] { solution.evaluate(points, derivative, workers, out); });
+             return values;
+           })
+      .def("residual",
+           [](const Solution& solution, const py::array& x, const Weights& p, std::size_t workers) {
+             const stein::Points points = points_of(x, p);
+             const auto total = without_gil([&] { return solution.residual(points, workers); });
+             return std::pair(total.sum, total.mass);
+           });
+}
+
+void bind(py::module_& m) {
+  bind_operators(m);
+  bind_bounds(m);
+  bind_sequences(m);
+  bind_solution(m);
+}
+
+const Area area{"stein", bind};
+
+}  // namespace
+}  // namespace steinbound::bindings

@@ -1,0 +1,52 @@
+"""Integrals over the tail beyond each of many points, scaled by the density at that point."""
+
+import numpy as np
+
+from steinbound._core import stein as _core
+from steinbound._inputs import Floats
+from steinbound._laws.quadrature import Function, integrate, smooth_rule
+
+# The largest share of the integrals' absolute sum that their estimated error may have.
+_MOST_ERROR = 1e-6
+
+
+def tail_integrals(
+    factor: Function, log_density: Function, x: Floats, mesh: Floats, name: str
+) -> Floats:
+    """∫ factor(y) exp(log_density(y) - log_density(x)) dy, from each x up to the end of `mesh`.
+
+    `mesh` increases, and should separate whatever features the integrand has. The density must be
+    positive at x. Only the gaps between neighbouring x are integrated; sums from the far end join
+    them, so each further point costs a few evaluations, and nothing underflows however far out.
+    """
+    starts, back = np.unique(x, return_inverse=True)
+    levels = log_density(starts)
+    mesh = mesh[mesh > starts[0]]
+    edges = np.insert(starts, np.searchsorted(starts, mesh), mesh)
+
+    def owner(y: Floats) -> Floats:
+        return np.searchsorted(starts, y, side="right") - 1
+
+    def integrand(y: Floats) -> Floats:
+        return factor(y) * np.exp(log_density(y) - levels[owner(y[:, 0]), None])
+
+    with np.errstate(all="ignore"):
+        pieces, errors = integrate(
+            integrand, edges[:-1], edges[1:], rule=smooth_rule, middle=halfway
+        )
+        require_converged(errors, np.abs(pieces), name)
+        gaps = np.bincount(owner(edges[:-1]), pieces, starts.size)
+        decays = np.exp(np.diff(levels, append=-np.inf))
+    return _core.accumulate_backward(gaps, decays)[back]
+
+
+def halfway(a: Floats, b: Floats) -> Floats:
+    return a / 2 + b / 2
+
+
+def require_converged(errors: Floats, sizes: Floats, name: str) -> None:
+    if errors.sum() > _MOST_ERROR * sizes.sum():
+        raise ValueError(
+            f"{name} is too rough or too noisy to integrate: the estimated relative error is "
+            f"{errors.sum() / sizes.sum():.1g}"
+        )
