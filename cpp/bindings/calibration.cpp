@@ -1,0 +1,62 @@
+#include <pybind11/native_enum.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "bindings/area.hpp"
+#include "calibration/null_paths.hpp"
+
+namespace steinbound::bindings {
+namespace {
+
+using namespace calibration;
+
+// `model` is a steinbound._stream.null_model.Model.
+auto simulate_paths(const py::object& model, std::uint64_t seed,
+                    const std::vector<std::size_t>& stops, const Doubles& unit) {
+  std::vector<Doubles> alive;
+  const auto array = [&](const py::object& owner, const char* name) {
+    return span_of(alive.emplace_back(owner.attr(name)));
+  };
+  const py::object steps = model.attr("steps"), source = model.attr("source");
+  const auto law = [&](const py::object& atoms) {
+    return Law{array(atoms, "points"), array(atoms, "masses")};
+  };
+  const Model plain{model.attr("walk").cast<Walk>(),
+                    model.attr("estimates_mean").cast<bool>(),
+                    {array(steps, "time"), array(steps, "spread"), array(steps, "weight"),
+                     array(steps, "lift"), steps.attr("early").cast<std::size_t>()},
+                    law(source.attr("draws")),
+                    law(model.attr("jumps")),
+                    array(source, "coefficients"),
+                    array(source, "past")};
+  if (stops.empty() || std::ranges::max(stops) > plain.steps.time.size() || unit.ndim() != 2 ||
+      unit.shape(0) != std::ssize(stops)) {
+    throw py::value_error("expected stops within the steps, and a row of units for each");
+  }
+  Doubles wasserstein({unit.shape(0), unit.shape(1)}), peak({unit.shape(0), unit.shape(1)});
+  const Readings readings{span_of(unit), output_of(wasserstein), output_of(peak)};
+  {
+    const py::gil_scoped_release release;
+    simulate(plain, seed, stops, readings);
+  }
+  return std::pair(wasserstein, peak);
+}
+
+void bind(py::module_& m) {
+  py::native_enum<Walk>(m, "Walk", "enum.Enum")
+      .value("sum", Walk::sum)
+      .value("self_normalised", Walk::self_normalised)
+      .value("maximum", Walk::maximum)
+      .value("occupation", Walk::occupation)
+      .value("area", Walk::area)
+      .value("product", Walk::product)
+      .finalize();
+  m.def("simulate", simulate_paths);
+}
+
+const Area area{"calibration", bind};
+
+}  // namespace
+}  // namespace steinbound::bindings
