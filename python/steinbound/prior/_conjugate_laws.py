@@ -1,0 +1,235 @@
+"""The posteriors of the conjugate models.
+
+Each family has two exact rational parameters, `total` and `weight`, to which the data and the prior
+each add. The mean is total / weight, and for two members τ1 l' = (Δtotal - Δweight θ) / weight1.
+
+Each law also has a coordinate u (logit θ, log θ or θ itself, less its value at the centre), in
+which its density is log-concave with no pole, and highest at 0. There its logarithm has a form that
+does not cancel however large the counts are.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from steinbound._density import panels
+from steinbound._inputs import Floats
+from steinbound.prior._impact import Curve
+
+#: Beyond this |u|, exp(u) nears the end of float64.
+LARGEST = 600.0
+
+
+@dataclass(frozen=True)
+class Conjugate(ABC):
+    total: Fraction
+    weight: Fraction
+
+    @cached_property
+    def mean(self) -> Fraction:
+        return self.total / self.weight
+
+    @property
+    def centre(self) -> Fraction:
+        """θ at u = 0."""
+        return self.mean
+
+    @property
+    @abstractmethod
+    def sd(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def decays(self) -> tuple[float, float]:
+        """The rates at which the density in u, times θ - centre, falls far below and far above."""
+
+    @property
+    @abstractmethod
+    def width(self) -> float:
+        """The density's scale in u, from its curvature at 0."""
+
+    @abstractmethod
+    def log_density(self, u: Floats) -> Floats:
+        """In u, and 0 at u = 0."""
+
+    @abstractmethod
+    def position(self, u: Floats) -> tuple[Floats, Floats]:
+        """θ - centre, and dθ / du."""
+
+    @abstractmethod
+    def coordinate(self, theta: Fraction) -> float | None:
+        """u at θ, or None outside the support."""
+
+    def tilt(self, other: Self) -> tuple[float, float]:
+        """(a, b) such that log(other / self) = a u + b log_density(u) + a constant."""
+        return float(other.total - other.weight * self.mean), float(other.weight / self.weight - 1)
+
+    @cached_property
+    def edges(self) -> Floats:
+        """Ends of panels in u: even while the density curves, and then growing."""
+        # With a small shape the density stays level for about log(1 / shape) before it curves.
+        even = min(self.width, 1.0) * np.arange(13 + 2 * max(0.0, math.log(self.width)))
+        below, above = (_continued(even, decay) for decay in self.decays)
+        return np.concatenate([-below[:0:-1], above])
+
+    def curve(self) -> Curve:
+        widths = np.diff(self.edges)
+        u = self.edges[:-1, None] + np.outer(widths, panels.NODES)
+        with np.errstate(all="ignore"):
+            values = np.exp(self.log_density(u))
+            cdf = panels.running(values, widths).ravel()
+            offsets, slopes = self.position(u)
+            density = values / slopes / cdf[-1]
+        return Curve.trimmed(float(self.centre) + offsets, density, cdf / cdf[-1])
+
+
+class Normal(Conjugate):
+    """`weight` is the precision."""
+
+    @cached_property
+    def sd(self) -> float:
+        return math.sqrt(1 / self.weight)
+
+    @property
+    def decays(self) -> tuple[float, float]:
+        return math.inf, math.inf
+
+    @property
+    def width(self) -> float:
+        return self.sd
+
+    @cached_property
+    def edges(self) -> Floats:
+        return self.sd * np.arange(-12.0, 13)
+
+    def log_density(self, u: Floats) -> Floats:
+        return -0.5 * (u / self.sd) ** 2
+
+    def position(self, u: Floats) -> tuple[Floats, Floats]:
+        return u, np.ones_like(u)
+
+    def coordinate(self, theta: Fraction) -> float:
+        return float(theta - self.mean)
+
+
+class Gamma(Conjugate):
+    """`total` is the shape and `weight` the rate."""
+
+    @property
+    def sd(self) -> float:
+        return math.sqrt(self.total) / float(self.weight)
+
+    @property
+    def decays(self) -> tuple[float, float]:
+        return float(self.total), math.inf
+
+    @property
+    def width(self) -> float:
+        return 1 / math.sqrt(self.total)
+
+    def log_density(self, u: Floats) -> Floats:
+        return -float(self.total) * exp_less_tangent(u)
+
+    def position(self, u: Floats) -> tuple[Floats, Floats]:
+        u = np.minimum(u, LARGEST)
+        return float(self.centre) * np.expm1(u), float(self.centre) * np.exp(u)
+
+    def coordinate(self, theta: Fraction) -> float | None:
+        return _log(theta / self.centre) if theta > 0 else None
+
+
+class InverseGamma(Gamma):
+    """`total` is the scale and `weight` the shape less 1."""
+
+    @cached_property
+    def centre(self) -> Fraction:
+        return self.total / (self.weight + 1)
+
+    @property
+    def sd(self) -> float:
+        return float(self.mean) / math.sqrt(self.weight - 1) if self.weight > 1 else math.inf
+
+    @property
+    def decays(self) -> tuple[float, float]:
+        return math.inf, float(self.weight)
+
+    @property
+    def width(self) -> float:
+        return 1 / math.sqrt(self.weight + 1)
+
+    @cached_property
+    def edges(self) -> Floats:
+        """θ grows as exp(u), and would magnify the error of a wide panel."""
+        edges = super().edges
+        return np.union1d(edges, np.arange(0, edges[-1], 3))
+
+    def log_density(self, u: Floats) -> Floats:
+        return -float(self.weight + 1) * exp_less_tangent(-u)
+
+    def tilt(self, other: Self) -> tuple[float, float]:
+        slope = other.total / self.centre - (other.weight + 1)
+        return float(slope), float(other.total / self.total - 1)
+
+
+class Beta(Conjugate):
+    """Beta(total, weight - total)."""
+
+    @cached_property
+    def _shares(self) -> tuple[float, float]:
+        return float(self.mean), float(1 - self.mean)
+
+    @property
+    def sd(self) -> float:
+        return math.sqrt(math.prod(self._shares)) / math.sqrt(self.weight + 1)
+
+    @property
+    def decays(self) -> tuple[float, float]:
+        return float(self.total), float(self.weight - self.total)
+
+    @property
+    def width(self) -> float:
+        return 1 / math.sqrt(float(self.weight) * math.prod(self._shares))
+
+    def log_density(self, u: Floats) -> Floats:
+        """-weight log(q exp(-p u) + p exp(q u)), in which the linear terms cancel exactly."""
+        p, q = self._shares
+        down, up = -p * u, q * u
+        logs = np.log1p(q * exp_less_tangent(down) + p * exp_less_tangent(up))
+        if (far := np.maximum(down, up) > LARGEST).any():
+            logs[far] = np.logaddexp(math.log(q) + down[far], math.log(p) + up[far])
+        return -float(self.weight) * logs
+
+    def position(self, u: Floats) -> tuple[Floats, Floats]:
+        p, q = self._shares
+        u = np.minimum(u, LARGEST)
+        odds = p * np.exp(u)
+        complement = q / (q + odds)
+        return p * np.expm1(u) * complement, odds / (q + odds) * complement
+
+    def coordinate(self, theta: Fraction) -> float | None:
+        if not 0 < theta < 1:
+            return None
+        return _log(theta * (self.weight - self.total) / ((1 - theta) * self.total))
+
+
+def exp_less_tangent(x: Floats) -> Floats:
+    """exp(x) - 1 - x, to a relative 1e-13."""
+    series = x * x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x / 720))))
+    return np.where(np.abs(x) < 4e-3, series, np.expm1(np.minimum(x, LARGEST)) - x)
+
+
+def _log(ratio: Fraction) -> float:
+    if 0.5 < (rounded := float(ratio)) < 2:
+        return math.log1p(ratio - 1)
+    return math.log(rounded)
+
+
+def _continued(steps: Floats, decay: float) -> Floats:
+    """`steps`, then growing ones until a tail that falls at the rate `decay` is spent."""
+    growths = math.ceil(2 * math.log2(1 + 45 / (decay * steps[-1])) - 0.05)
+    return np.append(steps, steps[-1] * np.exp2(np.arange(1, growths + 1) / 2))
