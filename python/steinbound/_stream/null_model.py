@@ -10,6 +10,8 @@ from steinbound._samples import Atoms
 from steinbound._stream import null_source, null_steps
 from steinbound._stream.state import State
 
+# Fewer values say too little of their law: with 3 of them, 12% of sound streams were rejected.
+_LEAST_VALUES = 10
 _WALKS = {
     "iid": _core.Walk.sum,
     "stationary": _core.Walk.sum,
@@ -59,14 +61,16 @@ def simulate(
         units = np.array([null_source.estimated_spreads(source, j, paths, rng) for j in stops])
     else:
         units = np.ones((len(stops), paths))
-    return _core.simulate(model, seed, (np.searchsorted(steps.index, stops) + 1).tolist(), units)
+    return _core.simulate(model, seed, (np.searchsorted(steps.ends, stops) + 1).tolist(), units)
 
 
 def _source(state: State, head: Floats) -> null_source.Source:
     kind, mean, std, _, _ = state.settings
-    if not head.size:
+    if head.size < _LEAST_VALUES:
+        usable = " early ones with a positive variance" if kind == "martingale" else ""
         raise ValueError(
-            "no p-value: the first variances are all 0, so they show no law to draw on"
+            f"no p-value: it takes at least {_LEAST_VALUES} values to calibrate the test, "
+            f"and there are {head.size}{usable}"
         )
     deviations = head / 2 - (head[0] if mean is None else mean) / 2  # Halved, so none overflows.
     if deviations.min() == deviations.max():

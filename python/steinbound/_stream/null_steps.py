@@ -21,7 +21,7 @@ class Steps(NamedTuple):
     """One entry a step; cpp/calibration/null_paths.hpp describes the fields."""
 
     #: The number of points, burn-in included, at the step's end.
-    index: Floats
+    ends: Floats
     time: Floats
     spread: Floats
     weight: Floats

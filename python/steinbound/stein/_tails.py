@@ -1,6 +1,7 @@
 """Integrals over the tail beyond each of many points, scaled by the density at that point."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from steinbound._core import stein as _core
 from steinbound._inputs import Floats
@@ -24,7 +25,7 @@ def tail_integrals(
     mesh = mesh[mesh > starts[0]]
     edges = np.insert(starts, np.searchsorted(starts, mesh), mesh)
 
-    def owner(y: Floats) -> Floats:
+    def owner(y: Floats) -> NDArray[np.intp]:
         return np.searchsorted(starts, y, side="right") - 1
 
     def integrand(y: Floats) -> Floats:
@@ -35,7 +36,7 @@ def tail_integrals(
             integrand, edges[:-1], edges[1:], rule=smooth_rule, middle=halfway
         )
         require_converged(errors, np.abs(pieces), name)
-        gaps = np.bincount(owner(edges[:-1]), pieces, starts.size)
+        gaps = np.add.reduceat(np.append(pieces, 0), np.searchsorted(edges, starts))
         decays = np.exp(np.diff(levels, append=-np.inf))
     return _core.accumulate_backward(gaps, decays)[back]
 
