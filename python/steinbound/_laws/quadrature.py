@@ -32,7 +32,10 @@ _MIDPOINT = (-1 / 24, 7 / 5760, -31 / 967680, 127 / 154828800, -73 / 3503554560)
 def integrate(
     f: Function, a: Floats, b: Floats, *, rule: Rule, middle: Callable[[Floats, Floats], Floats]
 ) -> Integral:
-    """∫ f over each finite [a, b], for f >= 0. A piece that is too rough is cut at `middle`."""
+    """∫ f over each finite [a, b]. A piece that is too rough is cut at `middle`.
+
+    `smooth_rule` calls f with a row for each piece, which starts at the left end of the piece.
+    """
     size = a.size
     total, total_error = np.zeros(size), np.zeros(size)
     owner = np.flatnonzero(a < b)
@@ -45,7 +48,7 @@ def integrate(
         for start in range(0, a.size, _PIECES_A_CALL):
             part = slice(start, start + _PIECES_A_CALL)
             value[part], error[part] = rule(f, a[part], b[part])
-        whole = total + np.bincount(owner, value, size)
+        whole = np.abs(total + np.bincount(owner, value, size))
         cut = middle(a, b)
         rough = (error > _TOLERANCE * whole[owner]) & (a < cut) & (cut < b)
         if np.isfinite(parent_error[0]):
@@ -67,7 +70,7 @@ def smooth_rule(f: Function, a: Floats, b: Floats) -> Integral:
         return _clenshaw_curtis(f, a, b, _DEGREE)
     # Among many pieces most are narrow, and a third of the nodes will do.
     value, error = _clenshaw_curtis(f, a, b, 5)
-    rough = error > _TOLERANCE * value
+    rough = error > _TOLERANCE * np.abs(value)
     if rough.any():
         value[rough], error[rough] = _clenshaw_curtis(f, a[rough], b[rough], _DEGREE)
     return Integral(value, error)

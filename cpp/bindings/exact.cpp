@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <optional>
+
+#include "bindings/area.hpp"
+#include "distance/exact/between_samples.hpp"
+#include "distance/exact/columns.hpp"
+#include "distance/exact/normal_curve.hpp"
+
+namespace steinbound::bindings {
+namespace {
+
+using namespace exact;
+
+// A law that a Python object describes. Only the calling thread asks it anything.
+class PythonCurve final : public Curve {
+ public:
+  explicit PythonCurve(py::handle law)
+      : Curve(law.attr("median").cast<double>(), law.attr("discrete").cast<bool>(), false),
+        law_(law) {}
+
+  void heights(std::span<const double> x, std::span<double> out) const override {
+    ask("heights", out, x);
+  }
+
+  void crossings(std::span<const double> heights, std::span<double> out) const override {
+    ask("crossings", out, heights);
+  }
+
+  void areas(std::span<const double> starts, std::span<const double> stops,
+             std::span<double> out) const override {
+    ask("areas", out, starts, stops);
+  }
+
+ private:
+  template <class... Spans>
+  void ask(const char* method, std::span<double> out, Spans... arguments) const {
+    const py::gil_scoped_acquire gil;
+    const Doubles answer =
+        law_.attr(method)(Doubles(py::ssize_t(arguments.size()), arguments.data())...);
+    if (span_of(answer).size() != out.size())
+      throw py::value_error("the law gave too few or too many values");
+    std::ranges::copy(span_of(answer), out.begin());
+  }
+
+  py::handle law_;
+};
+
+// `v` is an array, a normal law's (mean, standard deviation), or an object with a Curve's members.
+// Arrays have one axis, or two with a row for each distance.
+class Comparison {
+ public:
+  Comparison(const py::array& u, py::handle v, py::handle u_weights, py::handle v_weights,
+             bool omit_nan, std::size_t workers) {
+    columns_[0] = columns_of(u, u_weights);
+    if (py::isinstance<py::array>(v)) {
+      columns_[1] = columns_of(py::reinterpret_borrow<py::array>(v), v_weights);
+    } else {
+      if (py::isinstance<py::tuple>(v)) {
+        const auto [mean, deviation] = v.cast<std::pair<double, double>>();
+        curve_ = std::make_unique<NormalCurve>(mean, deviation);
+      } else {
+        curve_ = std::make_unique<PythonCurve>(v);
+      }
+      columns_[1].first.values = simd::Values::of({&curve_->median, 1});
+    }
+    options_.workers = workers;
+    for (std::size_t side : {0, 1}) {
+      // An integer that float64 would round is read as NaN too, and must not be dropped.
+      const simd::Type type = columns_[side].first.values.type;
+      options_.omit_nan[side] = omit_nan && type != simd::Type::i64 && type != simd::Type::u64;
+    }
+  }
+
+  void area(std::span<double> out, std::vector<Piece>* signs = nullptr) const {
+    run(curve_ ? area_against_law(*curve_, signs) : area_between_samples(signs), out);
+  }
+
+  void gap(std::span<double> out) const {
+    run(curve_ ? gap_against_law(*curve_) : gap_between_samples(), out);
+  }
+
+  std::size_t count() const { return rows_.value_or(1); }
+
+ private:
+  Columns columns_of(const py::array& values, py::handle weights) {
+    Columns columns;
+    columns.value_spacing = spacing_of(values);
+    columns.first.values = values_of(values);
+    if (weights.is_none()) return columns;
+    if (!py::isinstance<py::array>(weights)) throw py::type_error("weights must be an array");
+    const auto array = py::reinterpret_borrow<py::array>(weights);
+    columns.weight_spacing = spacing_of(array);
+    columns.first.weights = values_of(array);
+    if (columns.first.weights.size != columns.first.size()) throw py::type_error("lengths differ");
+    return columns;
+  }
+
+  std::ptrdiff_t spacing_of(const py::array& array) {
+    if (array.ndim() == 1) return 0;
+    if (array.ndim() != 2 || rows_.value_or(array.shape(0)) != std::size_t(array.shape(0))) {
+      throw py::type_error("shapes differ");
+    }
+    rows_ = array.shape(0);
+    return array.strides(0);
+  }
+
+  void run(std::unique_ptr<Measure> measure, std::span<double> out) const {
+    const py::gil_scoped_release released;
+    refine_columns(columns_, options_, *measure, out);
+  }
+
+  std::array<Columns, 2> columns_;
+  std::unique_ptr<Curve> curve_;
+  Options options_;
+  std::optional<std::size_t> rows_;
+};
+
+py::object distances(bool area, const py::array& u, py::handle v, py::handle u_weights,
+                     py::handle v_weights, bool omit_nan, std::size_t workers) {
+  const Comparison comparison(u, v, u_weights, v_weights, omit_nan, workers);
+  const auto run = [&](std::span<double> out) {
+    area ? comparison.area(out) : comparison.gap(out);
+  };
+  if (u.ndim() == 1 && comparison.count() == 1) {
+    double distance;
+    run({&distance, 1});
+    return py::float_(distance);
+  }
+  Doubles out(static_cast<py::ssize_t>(comparison.count()));
+  run(output_of(out));
+  return out;
+}
+
+py::tuple signs(const py::array& u, py::handle v, py::handle u_weights, py::handle v_weights,
+                std::size_t workers) {
+  double distance;
+  std::vector<Piece> pieces;
+  Comparison(u, v, u_weights, v_weights, false, workers).area({&distance, 1}, &pieces);
+  std::ranges::sort(pieces, {}, &Piece::start);
+  std::vector<Piece> joined;
+  for (const Piece& piece : pieces) extend(joined, piece);
+  Doubles table({joined.size(), std::size_t{3}});
+  double* out = table.mutable_data();
+  for (const Piece& piece : joined) {
+    for (const double field : {piece.start, piece.stop, double(piece.sign)}) *out++ = field;
+  }
+  return py::make_tuple(distance, table);
+}
+
+void bind(py::module_& m) {
+  m.def("distances", distances);
+  m.def("signs", signs);
+}
+
+const Area area{"exact", bind};
+
+}  // namespace
+}  // namespace steinbound::bindings

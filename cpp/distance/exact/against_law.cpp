@@ -1,0 +1,261 @@
+#include "distance/exact/against_law.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "distance/enclose.hpp"
+#include "distance/exact/side.hpp"
+#include "measure/sum.hpp"
+
+namespace steinbound::exact {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// Each question to a law in Python has a high fixed cost. So steps wait in a queue, even across
+// distances, and small grids inside open cells are not worth a question.
+class Queued : public Measure {
+ public:
+  explicit Queued(const Curve& curve)
+      : curve_(curve), batch_(curve.shareable ? 1 << 10 : 1 << 15) {}
+
+  void begin(double unit) final {
+    unit_ = unit;
+    totals_.emplace_back();
+    top_grid_ = true;
+  }
+
+  void settle(const Cells& cells, std::span<Verdict> verdicts) final {
+    if (std::exchange(top_grid_, false) || curve_.shareable || verdicts.size() > 2048) {
+      const Scratch<double> law(cells.edges.size());
+      curve_.heights(cells.edges, law.span());
+      return settle_against(cells, law.span(), verdicts);
+    }
+    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+      if (verdicts[i] == kDone) queue_flat(cells, i);
+    }
+  }
+
+  void take(const Steps& steps) final {
+    for (std::size_t i = 0; i < steps.heights.size(); ++i) {
+      queue(steps.edges[i], steps.edges[i + 1], steps.heights[i] / unit_);
+    }
+  }
+
+  std::vector<double> finish() final {
+    flush();
+    close();
+    std::vector<double> distances;
+    for (const Sum<>& total : std::exchange(totals_, {})) {
+      distances.push_back(std::isinf(total.high) ? total.high : std::max(total.value(), 0.0));
+    }
+    return distances;
+  }
+
+ protected:
+  // F - H is `height` from edges[edge] to the next edge.
+  struct Step {
+    double height;
+    std::uint32_t edge, distance;
+  };
+
+  virtual void settle_against(const Cells&, std::span<const double> law, std::span<Verdict>) = 0;
+  // `law` is T just left of each edge.
+  virtual void take_against(std::span<const Step>, std::span<const double> edges,
+                            std::span<const double> law) = 0;
+  virtual void close() {}
+
+  std::uint32_t current() const { return static_cast<std::uint32_t>(totals_.size() - 1); }
+
+  bool holds_median(const Cells& cells, std::size_t i) const {
+    return cells.edges[i] <= curve_.median && curve_.median < cells.edges[i + 1];
+  }
+
+  void queue_flat(const Cells& cells, std::size_t i) {
+    queue(cells.edges[i], cells.edges[i + 1], cells.heights[i + 1] / unit_);
+  }
+
+  const Curve& curve_;
+  const std::size_t batch_;
+  double unit_ = 1;
+  std::vector<Sum<>> totals_;
+
+ private:
+  void queue(double start, double stop, double height) {
+    if (!(start < stop)) return;
+    if (edges_.empty() || edges_.back() != start) edges_.push_back(start);
+    steps_.push_back({height, static_cast<std::uint32_t>(edges_.size() - 1), current()});
+    edges_.push_back(stop);
+    if (steps_.size() >= batch_) flush();
+  }
+
+  void flush() {
+    if (steps_.empty()) return;
+    const Scratch<double> law(edges_.size());
+    curve_.heights(edges_, law.span());
+    take_against(steps_, edges_, law.span());
+    steps_.clear();
+    edges_.clear();
+  }
+
+  bool top_grid_ = true;
+  std::vector<double> edges_;
+  std::vector<Step> steps_;
+};
+
+// ∫ sign (F - H) - ∫ sign T. The second part is needed only between changes of sign.
+class Area final : public Queued {
+ public:
+  Area(const Curve& curve, std::vector<Piece>* signs) : Queued(curve), signs_(signs) {}
+
+  bool accepts_infinities() const override { return false; }
+  void take_moment(double moment) override { totals_.back().add(-moment / unit_); }
+  void join(double part) override { totals_.back().add(part); }
+
+  std::unique_ptr<Measure> fork() const override {
+    return curve_.shareable && !signs_ ? area_against_law(curve_, nullptr) : nullptr;
+  }
+
+ private:
+  void settle_against(const Cells& cells, std::span<const double> law,
+                      std::span<Verdict> verdicts) override {
+    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+      const bool flat = verdicts[i] == kDone;
+      const double after = cells.heights[i + 1] / unit_;
+      const double before = flat ? after : cells.heights[i] / unit_;
+      const double clearance = kClearance * (after - before);
+      const int sign = before - law[i + 1] >= clearance ? 1 : law[i] - after >= clearance ? -1 : 0;
+      const bool endless = std::isinf(cells.edges[i + 1] - cells.edges[i]);
+      if (sign == 0 || endless || holds_median(cells, i)) {
+        if (flat) queue_flat(cells, i);
+        continue;
+      }
+      add({cells.edges[i], cells.edges[i + 1], sign}, after, current());
+      if (!flat) verdicts[i] = static_cast<Verdict>(sign);
+    }
+  }
+
+  void take_against(std::span<const Step> steps, std::span<const double> edges,
+                    std::span<const double> law) override {
+    const auto sign_of = [&](const Step& step) {
+      const double lowest = law[step.edge] - (edges[step.edge] == curve_.median);
+      if (step.height == 0) return edges[step.edge] < curve_.median ? -1 : 1;
+      return step.height >= law[step.edge + 1] ? 1 : step.height <= lowest ? -1 : 0;
+    };
+    std::vector<double> crossed;
+    for (const Step& step : steps) {
+      if (sign_of(step) == 0) crossed.push_back(step.height);
+    }
+    const Scratch<double> crossings(crossed.size());
+    if (!crossed.empty()) curve_.crossings(crossed, crossings.span());
+    const double* crossing = crossings.data();
+    for (const Step& step : steps) {
+      const double start = edges[step.edge], stop = edges[step.edge + 1];
+      if (const int sign = sign_of(step)) {
+        add({start, stop, sign}, step.height, step.distance);
+      } else {
+        const double turn = std::clamp(*crossing++, start, stop);
+        add({start, turn, 1}, step.height, step.distance);
+        add({turn, stop, -1}, step.height, step.distance);
+      }
+    }
+  }
+
+  void add(const Piece& piece, double height, std::uint32_t distance) {
+    if (piece.start == piece.stop) return;
+    if (height != 0) totals_[distance].add(piece.sign * height * (piece.stop - piece.start));
+    if (signs_) extend(*signs_, piece);
+    if (!owners_.empty() && stops_.back() == piece.start && piece.start != curve_.median &&
+        owners_.back() == std::pair(distance, piece.sign)) {
+      stops_.back() = piece.stop;
+      return;
+    }
+    if (owners_.size() >= batch_) close();
+    starts_.push_back(piece.start);
+    stops_.push_back(piece.stop);
+    owners_.emplace_back(distance, piece.sign);
+  }
+
+  void close() override {
+    if (owners_.empty()) return;
+    const Scratch<double> areas(owners_.size());
+    curve_.areas(starts_, stops_, areas.span());
+    for (std::size_t i = 0; i < owners_.size(); ++i) {
+      totals_[owners_[i].first].add(-owners_[i].second * areas[i]);
+    }
+    starts_.clear();
+    stops_.clear();
+    owners_.clear();
+  }
+
+  std::vector<Piece>* signs_;
+  // The stretches over which T has yet to be integrated, with the distance and sign of each.
+  std::vector<double> starts_, stops_;
+  std::vector<std::pair<std::uint32_t, int>> owners_;
+};
+
+class Gap final : public Queued {
+ public:
+  using Queued::Queued;
+
+  bool accepts_infinities() const override { return true; }
+  void join(double part) override { raise(current(), part); }
+
+  std::unique_ptr<Measure> fork() const override {
+    return curve_.shareable ? gap_against_law(curve_) : nullptr;
+  }
+
+ private:
+  void raise(std::uint32_t distance, double gap) {
+    totals_[distance].high = std::max(totals_[distance].high, gap);
+  }
+
+  void settle_against(const Cells& cells, std::span<const double> law,
+                      std::span<Verdict> verdicts) override {
+    const auto enclosure = [&](std::size_t i) {
+      const double passed = holds_median(cells, i);
+      return enclose_gap({cells.heights[i] / unit_, cells.heights[i + 1] / unit_ + passed, 0},
+                         {law[i], law[i + 1] + passed, 0});
+    };
+    for (std::size_t i = 0; i < law.size(); ++i) {
+      raise(current(), std::abs(cells.heights[i] / unit_ - law[i]));
+    }
+    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+      if (enclosure(i).upper <= totals_.back().high) {
+        verdicts[i] = kDone;
+      } else if (verdicts[i] == kDone) {
+        queue_flat(cells, i);
+      }
+    }
+  }
+
+  void take_against(std::span<const Step> steps, std::span<const double> edges,
+                    std::span<const double> law) override {
+    // At a step's start T has already jumped, if the law has an atom there.
+    std::vector<double> after, jumped;
+    if (curve_.discrete) {
+      for (const double edge : edges) after.push_back(std::nextafter(edge, kInfinity));
+      jumped.resize(after.size());
+      curve_.heights(after, jumped);
+    }
+    for (const Step& step : steps) {
+      const double lowest = curve_.discrete ? jumped[step.edge]
+                                            : law[step.edge] - (edges[step.edge] == curve_.median);
+      raise(step.distance, std::max(step.height - lowest, law[step.edge + 1] - step.height));
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Measure> area_against_law(const Curve& curve, std::vector<Piece>* signs) {
+  return std::make_unique<Area>(curve, signs);
+}
+
+std::unique_ptr<Measure> gap_against_law(const Curve& curve) {
+  return std::make_unique<Gap>(curve);
+}
+
+}  // namespace steinbound::exact

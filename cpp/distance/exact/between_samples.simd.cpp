@@ -1,0 +1,97 @@
+#include "distance/exact/between_samples.hpp"
+
+#include "distance/enclose.hpp"
+#include "measure/sum.hpp"
+#include "simd/batch.hpp"
+
+namespace steinbound::exact {
+namespace {
+
+using simd::Batch;
+using simd::kLanes;
+
+constexpr std::size_t kBlock = 256;
+
+// Calls each(left edge, right edge, height) on vectors of steps. Spare lanes have height 0.
+template <class Each>
+XSIMD_INLINE void for_steps(const Steps& steps, Each each) {
+  const std::size_t size = steps.heights.size();
+  const double* edges = steps.edges.data();
+  const double* heights = steps.heights.data();
+  const auto at = [&](std::size_t i, Batch height) {
+    each(Batch::load_unaligned(edges + i), Batch::load_unaligned(edges + i + 1), height);
+  };
+  if (size < kLanes) {
+    for (std::size_t i = 0; i < size; ++i) {
+      each(edges[i], edges[i + 1],
+           xsimd::select(simd::lane_numbers() == 0.0, Batch(heights[i]), Batch(0.0)));
+    }
+    return;
+  }
+  for (std::size_t i = 0; i + kLanes <= size; i += kLanes) {
+    at(i, Batch::load_unaligned(heights + i));
+  }
+  // The last vector overlaps the one before it.
+  const auto fresh = simd::lane_numbers() >= static_cast<double>(kLanes - size % kLanes);
+  const std::size_t last = size - kLanes;
+  at(last, xsimd::select(fresh, Batch::load_unaligned(heights + last), Batch(0.0)));
+}
+
+double area(const Steps& steps) {
+  Sum<Batch> total;
+  for_steps(steps, [&](Batch left, Batch right, Batch height) {
+    // D is 0 on the two infinite stretches.
+    total.add(xsimd::select(height != 0.0, xsimd::abs(height) * (right - left), Batch(0.0)));
+  });
+  return xsimd::reduce_add(total.value());
+}
+
+double gap(const Steps& steps) {
+  Batch largest(0.0);
+  for_steps(steps, [&](Batch left, Batch right, Batch height) {
+    largest = xsimd::max(largest, xsimd::select(left < right, xsimd::abs(height), Batch(0.0)));
+  });
+  return xsimd::reduce_max(largest);
+}
+
+double settle_area(const Cells& cells, std::span<Verdict> verdicts) {
+  Sum<> total;
+  double settled[kBlock];
+  for (std::size_t first = 0; first < verdicts.size(); first += kBlock) {
+    const std::size_t size = verdicts.size() - first < kBlock ? verdicts.size() - first : kBlock;
+    const double* __restrict heights = cells.heights.data() + first;
+    const double* __restrict rises = cells.rises.data() + first;
+    Verdict* __restrict verdict = verdicts.data() + first;
+    for (std::size_t i = 0; i < size; ++i) {
+      const double after = heights[i + 1];
+      const double highest = heights[i] + rises[i], lowest = after - rises[i];
+      const double clearance = kClearance * (highest - lowest);
+      const int sign = (lowest > clearance) - (highest < -clearance);
+      const int found = verdict[i] == kDone ? kDone : sign == 0 ? kOpen : sign;
+      verdict[i] = static_cast<Verdict>(found);
+      settled[i] = found == kOpen ? 0 : after;
+    }
+    total.add(area({cells.edges.subspan(first, size + 1), {settled, size}}));
+  }
+  return total.value();
+}
+
+double settle_gap(const Cells& cells, std::span<Verdict> verdicts, double known) {
+  Batch largest(known);
+  for_steps({cells.edges, cells.heights.subspan(1)},
+            [&](Batch, Batch, Batch height) { largest = xsimd::max(largest, xsimd::abs(height)); });
+  known = xsimd::reduce_max(largest);
+  for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    const double top = cells.heights[i] + cells.rises[i];
+    const Enclosure gap =
+        enclose_gap({cells.heights[i], top, 0}, {0, top - cells.heights[i + 1], 0});
+    verdicts[i] = gap.upper > known ? verdicts[i] : kDone;
+  }
+  return known;
+}
+
+}  // namespace
+
+STEINBOUND_KERNELS(StepKernels, settle_area, settle_gap, area, gap);
+
+}  // namespace steinbound::exact

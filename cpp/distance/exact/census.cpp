@@ -1,0 +1,97 @@
+#include "distance/exact/census.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "simd/fork_join.hpp"
+
+namespace steinbound::exact {
+namespace {
+
+constexpr std::size_t kLongestSlice = std::size_t{1} << 31;
+
+}  // namespace
+
+Side Extract::side(std::size_t which, std::size_t first, std::size_t count) const {
+  const Side all{simd::Values::of(values[which].span()), simd::Values::of(weights[which].span())};
+  return all.slice(first, count);
+}
+
+Census::Census(const Sides& sides, const Extent& extent, std::size_t count, int depth,
+               std::size_t workers)
+    : workers_(workers), placed_(place_grid(sides, extent, count, depth)) {
+  const std::size_t total = sides[0].size() + sides[1].size();
+  slices_.reserve(workers + 2);
+  for (std::size_t side : {0, 1}) {
+    const std::size_t size = sides[side].size();
+    const std::size_t parts =
+        std::max((2 * workers * size + total) / (2 * total), size / kLongestSlice + 1);
+    for (std::size_t part = 0; part < parts; ++part) {
+      const std::size_t first = size * part / parts, end = size * (part + 1) / parts;
+      slices_.push_back({side, sides[side].slice(first, end - first), {}, {}, {}});
+    }
+  }
+  const std::size_t entries = cells() + 1;
+  simd::fork_join(workers, slices_.size(), [&](std::size_t, std::size_t task) {
+    Slice& slice = slices_[task];
+    slice.counts.resize(entries);
+    if (slice.points.weighted()) slice.masses.resize(entries);
+    slice.oddities = simd::kernels<Kernels>().tally(placed_.grid, slice.points, slice.counts.data(),
+                                                    slice.masses.data());
+  });
+  for (Slice& slice : slices_) {
+    oddities_.infinite |= slice.oddities.infinite;
+    oddities_.bad_weight |= slice.oddities.bad_weight;
+    Scratch<std::uint64_t>& counts = counts_[slice.side];
+    std::vector<Sum<>>& masses = masses_[slice.side];
+    if (counts.size() == 0) {
+      counts = Scratch<std::uint64_t>(entries);
+      std::copy(slice.counts.begin(), slice.counts.end(), counts.data());
+      masses = std::move(slice.masses);
+      continue;
+    }
+    for (std::size_t cell = 0; cell < entries; ++cell) counts[cell] += slice.counts[cell];
+    for (std::size_t cell = 0; cell < masses.size(); ++cell) masses[cell].add(slice.masses[cell]);
+  }
+}
+
+Extent Census::extent_of(std::size_t first, std::size_t end) const {
+  const double stop = edges()[end];
+  const double last = end == cells()
+                          ? placed_.grid.extent.last
+                          : std::nextafter(stop, -std::numeric_limits<double>::infinity());
+  return {edges()[first], stop, last};
+}
+
+Extract Census::extract(std::span<const Verdict> verdicts, std::span<const std::uint32_t> open,
+                        bool moments) {
+  std::uint32_t sizes[2] = {};
+  for (const std::uint32_t cell : open) {
+    for (Slice& slice : slices_) {
+      const std::uint32_t count = std::exchange(slice.counts[cell], sizes[slice.side]);
+      sizes[slice.side] += count;
+    }
+  }
+  Extract extract;
+  for (std::size_t side : {0, 1}) {
+    // Never empty, since a side without data for its weights would count as unweighted.
+    extract.values[side] = Scratch<double>(sizes[side] + 1u);
+    if (!masses_[side].empty()) extract.weights[side] = Scratch<double>(sizes[side] + 1u);
+  }
+  simd::fork_join(workers_, slices_.size(), [&](std::size_t, std::size_t task) {
+    Slice& slice = slices_[task];
+    const Sieve sieve{verdicts.data(),
+                      edges().data(),
+                      slice.counts.data(),
+                      extract.values[slice.side].span(),
+                      extract.weights[slice.side].data(),
+                      moments};
+    slice.moment = simd::kernels<Kernels>().sift(placed_.grid, slice.points, sieve);
+  });
+  for (const Slice& slice : slices_) extract.moments[slice.side] += slice.moment;
+  return extract;
+}
+
+}  // namespace steinbound::exact

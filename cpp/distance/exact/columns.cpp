@@ -1,0 +1,94 @@
+#include "distance/exact/columns.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+
+#include "simd/fork_join.hpp"
+
+namespace steinbound::exact {
+namespace {
+
+constexpr std::size_t kWidestTile = 16;
+constexpr std::size_t kRowsACopy = 128;
+
+// Reads the columns of one array. Where they are interleaved, as in a table stored by rows, each
+// cache line serves several, so a tile of neighbouring columns is copied out together.
+class Reader {
+ public:
+  Reader(const simd::Values& first, std::ptrdiff_t spacing, std::size_t width)
+      : first_(first),
+        spacing_(spacing),
+        tile_(width > 1 && spacing != 0 && std::abs(spacing) < std::abs(first.stride)
+                  ? width * first.size
+                  : 0) {}
+
+  void load(std::size_t start, std::size_t count) {
+    start_ = start;
+    for (std::size_t row = 0; tile_.size() && row < first_.size; row += kRowsACopy) {
+      const std::size_t rows = std::min(kRowsACopy, first_.size - row);
+      for (std::size_t i = 0; i < count; ++i) {
+        in_place(start + i).slice(row, rows).copy_to(&tile_[i * first_.size + row]);
+      }
+    }
+  }
+
+  simd::Values operator[](std::size_t column) const {
+    if (!tile_.size()) return in_place(column);
+    return simd::Values::of(tile_.span().subspan((column - start_) * first_.size, first_.size));
+  }
+
+ private:
+  simd::Values in_place(std::size_t column) const {
+    simd::Values values = first_;
+    values.data += static_cast<std::ptrdiff_t>(column) * spacing_;
+    return values;
+  }
+
+  simd::Values first_;
+  std::ptrdiff_t spacing_;
+  Scratch<double> tile_;
+  std::size_t start_ = 0;
+};
+
+void refine_run(const std::array<Columns, 2>& columns, std::size_t start, std::size_t width,
+                const Options& options, Measure& measure, std::span<double> out) {
+  const auto& [u, v] = columns;
+  Reader readers[] = {{u.first.values, u.value_spacing, width},
+                      {u.first.weights, u.weight_spacing, width},
+                      {v.first.values, v.value_spacing, width},
+                      {v.first.weights, v.weight_spacing, width}};
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    const std::size_t at = start + i;
+    if (i % width == 0) {
+      for (Reader& reader : readers) reader.load(at, std::min(width, out.size() - i));
+    }
+    const Sides sides{Side{readers[0][at], readers[1][at]}, Side{readers[2][at], readers[3][at]}};
+    out[i] = refine(sides, options, measure) ? 0 : std::numeric_limits<double>::quiet_NaN();
+  }
+  const std::vector<double> distances = measure.finish();
+  auto distance = distances.begin();
+  for (double& slot : out) {
+    if (slot == 0) slot = *distance++;
+  }
+}
+
+}  // namespace
+
+void refine_columns(const std::array<Columns, 2>& columns, const Options& options, Measure& measure,
+                    std::span<double> out) {
+  const std::size_t points = out.size() * (columns[0].first.size() + columns[1].first.size());
+  const bool shared = options.workers > 1 && out.size() >= 4 * options.workers &&
+                      points >= kPointsAWorker && measure.fork();
+  const std::size_t workers = shared ? options.workers : 1;
+  // The tiles of all workers together hold at most a quarter of the columns.
+  const std::size_t width = std::clamp<std::size_t>(out.size() / (4 * workers), 1, kWidestTile);
+  if (!shared) return refine_run(columns, 0, width, options, measure, out);
+  simd::fork_join(workers, workers, [&](std::size_t, std::size_t task) {
+    const std::size_t start = out.size() * task / workers, end = out.size() * (task + 1) / workers;
+    refine_run(columns, start, width, {options.omit_nan, 1}, *measure.fork(),
+               out.subspan(start, end - start));
+  });
+}
+
+}  // namespace steinbound::exact

@@ -1,0 +1,156 @@
+#include "distance/exact/grid.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "distance/exact/kernels.hpp"
+
+namespace steinbound::exact {
+namespace {
+
+constexpr std::size_t kLargestProbe = kLargestSort;
+// Grids stay this far below overflow.
+constexpr double kReach = 0x1p1018;
+
+// Draws points at scattered positions, so that no regular order in the input biases them.
+class Probe {
+ public:
+  Probe(std::span<const Side, 2> sides, const Extent& extent, int depth)
+      : sides_(sides), extent_(extent), state_(0x9e3779b97f4a7c15 * (depth + 1u)) {}
+
+  // Fills the start of `out` with points that the extent owns, and returns that part.
+  std::span<double> draw(std::span<double> out) {
+    const std::size_t first = sides_[0].size();
+    const double total = static_cast<double>(first + sides_[1].size());
+    std::size_t found = 0;
+    for (std::size_t tries = 32 * out.size(); tries && found < out.size(); --tries) {
+      state_ = state_ * 6364136223846793005 + 1442695040888963407;
+      const double share = static_cast<double>(state_ >> 12) * 0x1p-52;
+      const auto at = static_cast<std::size_t>(share * total);
+      const bool second = at >= first;
+      double converted;
+      out[found] = sides_[second].values.slice(at - second * first, 1).read(&converted)[0];
+      found += extent_.owns(out[found]);
+    }
+    return out.first(found);
+  }
+
+ private:
+  std::span<const Side, 2> sides_;
+  Extent extent_;
+  std::uint64_t state_;
+};
+
+// The cell of a point, counted from the centre.
+std::int64_t number_of(const Grid& grid, double x) {
+  x = std::clamp(x, grid.lowest, grid.highest);
+  double steps = std::floor(x * grid.per_step[0] * grid.per_step[1]);
+  if (x < 0) steps = std::min(steps, -1.0);
+  const double away = steps - grid.centre + 0.5;
+  const auto base = static_cast<double>(std::int64_t{1} << grid.bits);
+  const std::int64_t cell =
+      (std::bit_cast<std::int64_t>(std::abs(away) + base) - std::bit_cast<std::int64_t>(base)) >>
+      (52 - grid.bits);
+  return away < 0 ? -1 - cell : cell;
+}
+
+// About `wanted` cells around the shortest span that holds a quarter of the distinct points.
+Grid fit(std::span<const double> points, const Extent& extent, double wanted) {
+  const auto at = [&](std::size_t i) { return std::clamp(points[i], -kReach, kReach); };
+  const std::size_t quarter = (points.size() + 2) / 4;
+  std::size_t best = 0;
+  for (std::size_t i = 1; i + quarter < points.size(); ++i) {
+    if (at(i + quarter) - at(i) < at(best + quarter) - at(best)) best = i;
+  }
+  const double centre = at(best + quarter / 2);
+  const double left = centre - at(0), right = at(points.size() - 1) - centre;
+  const double even = std::max({3 * (at(best + quarter) - at(best)), (left + right) * 0x1p-30,
+                                std::numeric_limits<double>::denorm_min()});
+  Grid grid{};
+  grid.extent = extent;
+  grid.lowest = std::max(centre - 2 * left - even / 8, std::min(extent.start, kReach));
+  grid.highest = std::min(centre + 2 * right + even / 8, std::max(extent.last, -kReach));
+  grid.highest = std::max(grid.highest, grid.lowest);
+
+  const double width = std::ldexp(1.0, std::ilogb(even));
+  const double doublings = std::log2((1 + std::abs(centre - grid.lowest) / width) *
+                                     (1 + std::abs(grid.highest - centre) / width));
+  grid.bits = std::clamp(std::ilogb(1.4 * wanted / std::max(doublings, 0.5)), 0, 16);
+  // Counts of steps must stay exact, with a bit to spare for the half.
+  const double size = std::max({std::abs(grid.lowest), std::abs(grid.highest), width});
+  const int exponent = std::max({std::ilogb(width) - grid.bits, std::ilogb(size) - 49, -1074});
+  grid.step = std::ldexp(1.0, exponent);
+  grid.per_step[0] = std::ldexp(1.0, -exponent / 2);
+  grid.per_step[1] = std::ldexp(1.0, -exponent - -exponent / 2);
+  grid.centre = std::floor(centre / grid.step);
+  grid.first = number_of(grid, grid.lowest);
+  grid.plain_cells = static_cast<std::size_t>(number_of(grid, grid.highest) - grid.first + 1);
+  return grid;
+}
+
+// Gives each cell the value that most of its drawn points have, if one has a majority there.
+void elect(const Grid& grid, std::span<const double> points, std::span<int> leads, double* pivots) {
+  for (const double x : points) {
+    const auto cell = static_cast<std::size_t>(number_of(grid, x) - grid.first);
+    if (leads[cell] == 0) pivots[cell] = x;
+    leads[cell] += pivots[cell] == x ? 1 : -1;
+  }
+}
+
+void cut_at_pivots(PlacedGrid& placed) {
+  const std::size_t cells = placed.grid.plain_cells;
+  Scratch<double> edges(3 * cells + 1);
+  for (std::size_t cell = 0; cell < cells; ++cell) {
+    edges[3 * cell] = placed.edges[cell];
+    edges[3 * cell + 1] = placed.pivots[cell];
+    edges[3 * cell + 2] = std::nextafter(placed.pivots[cell], placed.edges[cell + 1]);
+  }
+  edges[3 * cells] = placed.edges[cells];
+  placed.edges = std::move(edges);
+  placed.grid.pivots = placed.pivots.data();
+}
+
+}  // namespace
+
+PlacedGrid place_grid(std::span<const Side, 2> sides, const Extent& extent, std::size_t count,
+                      int depth) {
+  const auto& kernels = simd::kernels<Kernels>();
+  Probe probe(sides, extent, depth);
+  double drawn[kLargestProbe + kPadding], distinct[kLargestProbe];
+  const std::size_t asked = std::clamp<std::size_t>(std::bit_floor(count / 256), 32, kLargestProbe);
+  const std::span<double> points = probe.draw({drawn, asked});
+  kernels.sort(points, nullptr);
+  distinct[0] = std::clamp(0.0, extent.start, extent.last);
+  const auto kinds =
+      static_cast<std::size_t>(std::unique_copy(points.begin(), points.end(), distinct) - distinct);
+  const std::size_t ties = points.size() - kinds;
+
+  // Two samples of one law differ by about sqrt(count) points, and a cell settles if it holds
+  // fewer than that. A few repeated values need only be told apart.
+  const auto size = static_cast<double>(count);
+  double wanted = std::min({16 * std::sqrt(size), size / 8, 0x1p17});
+  if (ties > kinds) wanted = std::min(wanted, 16.0 * static_cast<double>(kinds));
+
+  PlacedGrid placed{fit({distinct, std::max<std::size_t>(kinds, 1)}, extent, wanted), {}, {}};
+  const Grid& grid = placed.grid;
+  placed.edges = Scratch<double>(grid.plain_cells + 1);
+  kernels.edges(grid, placed.edges.data());
+  // Far down, pivots make sure of progress even among neighbouring floats.
+  if (ties <= points.size() / 32 && depth < 2) return placed;
+
+  placed.pivots = Scratch<double>(grid.plain_cells + 1);
+  std::copy_n(placed.edges.data(), placed.pivots.size(), placed.pivots.data());
+  std::vector<int> leads(grid.plain_cells);
+  elect(grid, points, leads, placed.pivots.data());
+  // By the birthday rule, there are about kinds² / (2 ties) common values to meet.
+  const std::size_t more = std::min(count / 32, 4 * kinds * kinds / (ties + 1));
+  for (std::size_t done = 0; ties && done < more; done += asked) {
+    elect(grid, probe.draw({drawn, asked}), leads, placed.pivots.data());
+  }
+  cut_at_pivots(placed);
+  return placed;
+}
+
+}  // namespace steinbound::exact

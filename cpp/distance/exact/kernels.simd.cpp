@@ -1,0 +1,242 @@
+#include "distance/exact/kernels.hpp"
+
+#include <bit>
+#include <cstring>
+#include <limits>
+
+#include "distance/exact/network.hpp"
+#include "simd/batch.hpp"
+
+namespace steinbound::exact {
+namespace {
+
+using Integers = xsimd::batch<std::int64_t>;
+using Bytes = xsimd::batch<std::int8_t>;
+using simd::Mask;
+
+constexpr std::size_t kBlock = 256;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+static_assert(kLanes <= kPadding && kBlock % Bytes::size == 0);
+
+XSIMD_INLINE Integers bits_of(Batch x) { return xsimd::bitwise_cast<std::int64_t>(x); }
+XSIMD_INLINE Batch from_bits(Integers bits) { return xsimd::bitwise_cast<double>(bits); }
+XSIMD_INLINE Integers choose(Mask mask, Integers yes, Integers no) {
+  return bits_of(xsimd::select(mask, from_bits(yes), from_bits(no)));
+}
+
+// The arithmetic of a Grid, on vectors. Cells are numbered from the centre here.
+class Ruler {
+ public:
+  explicit Ruler(const Grid& grid)
+      : grid_(grid),
+        shift_(52 - grid.bits),
+        base_(static_cast<double>(std::int64_t{1} << grid.bits)) {}
+
+  XSIMD_INLINE Integers number_of(Batch x) const {
+    x = xsimd::min(xsimd::max(x, Batch(grid_.lowest)), Batch(grid_.highest));
+    Batch steps = xsimd::floor(x * grid_.per_step[0] * grid_.per_step[1]);
+    // A tiny negative point must not underflow into the cell that starts at 0.
+    steps = xsimd::select(x < 0.0, xsimd::min(steps, Batch(-1.0)), steps);
+    const Batch away = steps - (grid_.centre - 0.5);
+    const auto above_base =
+        xsimd::bitwise_cast<std::uint64_t>(bits_of(xsimd::abs(away) + base_) - bits_of(base_));
+    const Integers cell = xsimd::bitwise_cast<std::int64_t>(above_base >> shift_);
+    return choose(away < 0.0, ~cell, cell);
+  }
+
+  XSIMD_INLINE Batch edge_of(Integers number) const {
+    const Batch away = from_bits(bits_of(base_) + (xsimd::abs(number) << shift_)) - base_;
+    const Batch sign = from_bits(number) & Batch(-0.0);
+    return ((away | sign) + grid_.centre) * grid_.step;
+  }
+
+ private:
+  Grid grid_;
+  int shift_;
+  Batch base_;
+};
+
+void edges(const Grid& grid, double* out) {
+  const Ruler ruler(grid);
+  Integers number = xsimd::to_int(simd::lane_numbers()) + grid.first;
+  std::size_t cell = 0;
+  for (; cell + kLanes <= grid.plain_cells; cell += kLanes) {
+    ruler.edge_of(number).store_unaligned(out + cell);
+    number += static_cast<std::int64_t>(kLanes);
+  }
+  alignas(64) double rest[kLanes];
+  ruler.edge_of(number).store_aligned(rest);
+  std::memcpy(out + cell, rest, (grid.plain_cells - cell) * sizeof(double));
+  out[0] = grid.extent.start;
+  out[grid.plain_cells] = grid.extent.stop;
+}
+
+// A block of points and their cells. A short block is padded with NaN, of weight 0.
+class Block {
+ public:
+  const double* values;
+  const double* weights;
+  std::size_t size, padded;
+  alignas(64) std::int64_t cells[kBlock];
+  alignas(64) double offsets[kBlock];  // from the left edge of a plain cell
+
+  void read(const Side& side, std::size_t first) {
+    size = side.size() - first < kBlock ? side.size() - first : kBlock;
+    padded = (size + Bytes::size - 1) / Bytes::size * Bytes::size;
+    values = fetch(side.values, first, value_buffer_, std::numeric_limits<double>::quiet_NaN());
+    weights = side.weighted() ? fetch(side.weights, first, weight_buffer_, 0.0) : nullptr;
+  }
+
+  // Returns whether a point is infinite.
+  template <bool Offsets>
+  bool locate(const Grid& grid) {
+    const Ruler ruler(grid);
+    const Extent extent = grid.extent;
+    const Integers first(grid.first), outside(static_cast<std::int64_t>(grid.plain_cells));
+    const double* from = values;
+    Mask infinite(false);
+    for (std::size_t i = 0, end = padded; i < end; i += kLanes) {
+      const Batch x = Batch::load_unaligned(from + i);
+      const Integers number = ruler.number_of(x);
+      choose((x >= extent.start) & (x <= extent.last), number - first, outside)
+          .store_aligned(cells + i);
+      infinite = infinite | (xsimd::abs(x) == kInfinity);
+      if constexpr (Offsets) {
+        const Mask leftmost = xsimd::batch_bool_cast<double>(number == first);
+        (x - xsimd::select(leftmost, Batch(extent.start), ruler.edge_of(number)))
+            .store_aligned(offsets + i);
+      }
+    }
+    if (grid.pivots) cut_at(grid.pivots, outside);
+    return xsimd::any(infinite);
+  }
+
+  // Whether the `count` points from `first` on share a cell.
+  bool is_run(std::size_t first, std::size_t count) const {
+    if (cells[first] != cells[first + count - 1] || cells[first] != cells[first + count / 2]) {
+      return false;
+    }
+    std::int64_t differs = 0;
+    for (std::size_t i = first; i < first + count; ++i) differs |= cells[i] ^ cells[first];
+    return differs == 0;
+  }
+
+ private:
+  const double* fetch(const simd::Values& all, std::size_t first, double* buffer, double filler) {
+    if (size == padded) return all.slice(first, size).read(buffer).data();
+    all.slice(first, size).copy_to(buffer);
+    for (std::size_t i = size; i < padded; ++i) buffer[i] = filler;
+    return buffer;
+  }
+
+  void cut_at(const double* pivots, Integers outside) {
+    const double* from = values;
+    const std::size_t end = padded;
+    if (is_run(0, end)) {
+      const Batch pivot(pivots[cells[0]]);
+      for (std::size_t i = 0; i < end; i += kLanes) pivot.store_aligned(offsets + i);
+    } else {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < end; ++i) offsets[i] = pivots[cells[i]];
+    }
+    for (std::size_t i = 0; i < end; i += kLanes) {
+      const Batch x = Batch::load_unaligned(from + i), pivot = Batch::load_aligned(offsets + i);
+      const Integers cell = Integers::load_aligned(cells + i);
+      const Integers part = choose(x > pivot, Integers(2), choose(x == pivot, Integers(1), 0));
+      (cell + cell + cell + xsimd::select(cell == outside, Integers(0), part))
+          .store_aligned(cells + i);
+    }
+  }
+
+  alignas(64) double value_buffer_[kBlock];
+  alignas(64) double weight_buffer_[kBlock];
+};
+
+Oddities tally(const Grid& grid, const Side& side, std::uint32_t* counts, Sum<>* masses) {
+  // Increments of one counter wait for each other, so runs, as in sorted data, are added whole.
+  constexpr std::size_t kRun = 32;
+  Oddities met;
+  Block block;
+  for (std::size_t first = 0; first < side.size(); first += kBlock) {
+    block.read(side, first);
+    met.infinite |= block.locate<false>(grid);
+    std::size_t i = 0;
+    for (; i + kRun <= block.size; i += kRun) {
+      if (block.is_run(i, kRun)) {
+        counts[block.cells[i]] += kRun;
+        continue;
+      }
+#pragma GCC unroll 32
+      for (std::size_t j = 0; j < kRun; ++j) ++counts[block.cells[i + j]];
+    }
+    for (; i < block.size; ++i) ++counts[block.cells[i]];
+    if (!block.weights) continue;
+    Mask valid(true);
+    for (i = 0; i < block.padded; i += kLanes) {
+      valid = valid & (Batch::load_unaligned(block.weights + i) >= 0.0);
+    }
+    met.bad_weight |= !xsimd::all(valid);
+    for (i = 0; i < block.size; ++i) masses[block.cells[i]].add(block.weights[i]);
+  }
+  return met;
+}
+
+double signed_moment(Block& block, const std::int8_t* verdicts) {
+  alignas(64) double signs[kBlock];
+  for (std::size_t i = 0; i < block.padded; ++i) signs[i] = static_cast<std::int32_t>(verdicts[i]);
+  Batch total(0.0);
+  for (std::size_t i = 0; i < block.padded; i += kLanes) {
+    const Batch sign = Batch::load_aligned(signs + i);
+    Batch term = sign * Batch::load_aligned(block.offsets + i);
+    if (block.weights) term *= Batch::load_unaligned(block.weights + i);
+    total += xsimd::select(xsimd::abs(sign) == 1.0, term, Batch(0.0));
+  }
+  return xsimd::reduce_add(total);
+}
+
+void copy_open(const Block& block, const std::int8_t* verdicts, const Sieve& sieve) {
+  for (std::size_t first = 0; first < block.padded; first += Bytes::size) {
+    const auto open = Bytes::load_aligned(verdicts + first) == static_cast<std::int8_t>(kOpen);
+    for (std::uint64_t lanes = open.mask(); lanes; lanes &= lanes - 1) {
+      const std::size_t i = first + static_cast<std::size_t>(std::countr_zero(lanes));
+      const std::size_t to = sieve.cursors[block.cells[i]]++;
+      // Only another thread that writes to the input between two passes could break this bound.
+      if (to >= sieve.values.size()) continue;
+      sieve.values[to] = block.values[i];
+      if (block.weights) sieve.weights[to] = block.weights[i];
+    }
+  }
+}
+
+double sift(const Grid& grid, const Side& side, const Sieve& sieve) {
+  Sum<> moment;
+  Block block;
+  alignas(64) std::int8_t verdicts[kBlock];
+  const Verdict* table = sieve.verdicts;
+  for (std::size_t first = 0; first < side.size(); first += kBlock) {
+    block.read(side, first);
+    sieve.moments && !grid.pivots ? block.locate<true>(grid) : block.locate<false>(grid);
+    for (std::size_t i = 0, end = block.padded; i < end; i += 16) {
+#pragma GCC unroll 16
+      for (std::size_t j = i; j < i + 16; ++j) verdicts[j] = table[block.cells[j]];
+    }
+    if (sieve.moments) {
+      for (std::size_t i = 0; grid.pivots && i < block.padded; ++i) {
+        block.offsets[i] = block.values[i] - sieve.edges[block.cells[i]];
+      }
+      moment.add(signed_moment(block, verdicts));
+    }
+    copy_open(block, verdicts, sieve);
+  }
+  return moment.value();
+}
+
+void sort(std::span<double> keys, double* payload) {
+  payload ? Network<true>(keys, payload).sort() : Network<false>(keys, payload).sort();
+}
+
+}  // namespace
+
+STEINBOUND_KERNELS(Kernels, edges, tally, sift, sort);
+
+}  // namespace steinbound::exact

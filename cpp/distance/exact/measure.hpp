@@ -1,0 +1,73 @@
+// What a distance has to say about the pieces of D = F - G that the refinement brings to it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace steinbound::exact {
+
+enum Verdict : std::int8_t {
+  kBelow = -1,  // the integrand is negative throughout; only the cell's moment is still needed
+  kDone = 0,
+  kAbove = 1,
+  kOpen = 2,  // the cell's points have to be looked at
+};
+
+// A cell is settled only if the integrand stays this share of the cell's mass clear of 0. Its area
+// is a difference of two terms, which can then cancel by no more than this.
+inline constexpr double kClearance = 1.0 / 64;
+
+// Heights are in units of D times the `unit` given to `begin`, which keeps counts whole.
+struct Cells {
+  std::span<const double> edges;
+  std::span<const double> heights;  // D just left of each edge
+  std::span<const double> rises;    // what F gains in each cell
+};
+
+// D is heights[i] from edges[i] to edges[i + 1]. Where those are equal, the height means nothing.
+struct Steps {
+  std::span<const double> edges;
+  std::span<const double> heights;
+};
+
+// A stretch on which F - G keeps one sign.
+struct Piece {
+  double start, stop;
+  int sign;
+};
+
+// Lengthens the last piece if `next` continues it, and adds `next` otherwise.
+inline void extend(std::vector<Piece>& pieces, const Piece& next) {
+  if (!pieces.empty() && pieces.back().stop == next.start && pieces.back().sign == next.sign) {
+    pieces.back().stop = next.stop;
+  } else {
+    pieces.push_back(next);
+  }
+}
+
+// Gathers one distance after another. The pieces of each arrive in any order.
+class Measure {
+ public:
+  virtual ~Measure() = default;
+
+  virtual bool accepts_infinities() const = 0;
+  // Starts the next distance.
+  virtual void begin(double unit) = 0;
+  // On entry a verdict is kDone if D is constant on the cell, at the height of its right edge, and
+  // kOpen otherwise. Takes account of each cell that it does not leave open.
+  virtual void settle(const Cells& cells, std::span<Verdict> verdicts) = 0;
+  // Σ sign × (jump of D) × (x - left edge) over the points of cells that were given a sign.
+  virtual void take_moment(double) {}
+  virtual void take(const Steps& steps) = 0;
+  // Every distance since the last call.
+  virtual std::vector<double> finish() = 0;
+
+  // A fresh measure of the same kind for another thread, or null if this one cannot share its work.
+  virtual std::unique_ptr<Measure> fork() const = 0;
+  // Takes in what a fork made of some pieces of the current distance.
+  virtual void join(double part) = 0;
+};
+
+}  // namespace steinbound::exact

@@ -1,0 +1,297 @@
+#include "distance/exact/refine.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <stdexcept>
+
+#include "distance/exact/leaf.hpp"
+#include "distance/exact/scales.hpp"
+#include "simd/fork_join.hpp"
+
+namespace steinbound::exact {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr Extent kLine{-kInfinity, kInfinity, kInfinity};
+// Neighbouring open cells are sorted together, up to this many points a side.
+constexpr std::size_t kGroup = 64;
+// At this depth a plain sort takes over, so that no input costs more than O(n log n).
+constexpr int kDeepest = 12;
+
+bool is_small(const Sides& sides) {
+  return std::max(sides[0].size(), sides[1].size()) <= kLargestSort;
+}
+
+std::size_t workers_for(std::size_t points, std::size_t workers) {
+  return std::clamp<std::size_t>(points / kPointsAWorker, 1, workers);
+}
+
+// How many points may be copied out at a time: a share of the input's own size in memory, small
+// enough that the copies at all depths together stay below it.
+std::size_t budget_of(const Sides& sides) {
+  std::size_t bytes = 0;
+  for (const Side& side : sides) {
+    for (const simd::Values& array : {side.values, side.weights}) {
+      bytes += array.size * std::min<std::size_t>(std::abs(array.stride), sizeof(double));
+    }
+  }
+  const std::size_t points = bytes * 2 / 5 / (sizeof(double) * (1 + sides[0].weighted()));
+  const std::size_t least =
+      std::max<std::size_t>(1 << 15, (sides[0].size() + sides[1].size()) / 32);
+  return std::min<std::size_t>(std::max(points, least), 1u << 31);
+}
+
+// One grid's worth of the work, and through its open cells all that lies below it.
+template <class Scale>
+class Stage {
+ public:
+  Stage(const Scale& scale, const Sides& sides, Census& census, int depth, std::size_t workers)
+      : scale_(scale), sides_(sides), census_(census), depth_(depth), workers_(workers) {}
+
+  void run(const Window<Scale>& window, Measure& measure) {
+    const std::size_t budget = budget_of(sides_);
+    const bool moments = settle(window, measure);
+    std::vector<std::uint32_t> open, crowded;
+    for (const Verdict* at = verdicts_.data();; ++at) {
+      at = static_cast<const Verdict*>(
+          std::memchr(at, kOpen, verdicts_.data() + verdicts_.size() - at));
+      if (!at) break;
+      const auto cell = static_cast<std::uint32_t>(at - verdicts_.data());
+      const bool too_many = count_in(cell) > (depth_ < kDeepest ? budget : 1u << 31);
+      (too_many ? crowded : open).push_back(cell);
+      verdicts_[cell] = kDone;
+    }
+    if (moments || !open.empty()) extract_in_rounds(open, budget, moments, measure);
+    // A cell with too many points to copy is refined where they lie, by passing over the rest.
+    for (const std::uint32_t cell : crowded) {
+      descend(sides_, window_of(cell, cell + 1), count_in(cell), workers_, measure);
+    }
+  }
+
+ private:
+  // Neighbouring cells, and where their points lie in an extract.
+  struct Group {
+    std::uint32_t first, end;
+    std::size_t starts[2], sizes[2];
+  };
+
+  std::size_t count_in(std::size_t cell) const {
+    return census_.counts(0)[cell] + census_.counts(1)[cell];
+  }
+
+  Window<Scale> window_of(std::size_t first, std::size_t end) const {
+    return {census_.extent_of(first, end), levels_[first], levels_[end]};
+  }
+
+  // Finds the level at each edge and asks for verdicts. Returns whether any moments are needed.
+  bool settle(const Window<Scale>& window, Measure& measure) {
+    const std::size_t cells = census_.cells();
+    levels_ = Scratch<typename Scale::Level>(cells + 1);
+    verdicts_ = Scratch<Verdict>(cells + 1);
+    const Scratch<double> heights(cells + 1), rises(cells);
+    const std::uint64_t *u = census_.counts(0).data(), *v = census_.counts(1).data();
+    levels_[0] = window.before;
+    if constexpr (Scale::kWeighted) {
+      levels_[cells] = window.after;
+      scale_.fill(levels_.span(),
+                  [&](std::size_t side, std::size_t cell) { return census_.masses(side)[cell]; });
+      for (std::size_t cell = 0; cell < cells; ++cell) {
+        rises[cell] = census_.masses(0)[cell].value() * scale_.jump(0);
+        heights[cell + 1] = scale_.height(levels_[cell + 1]);
+      }
+    } else {
+      const Counting::Level up = scale_.jump(0), down = scale_.jump(1);
+      Counting::Level level = window.before, *levels = levels_.data();
+      for (std::size_t cell = 0; cell < cells; ++cell) {
+        const Counting::Level rise = static_cast<Counting::Level>(u[cell]) * up;
+        levels[cell + 1] = level += rise + static_cast<Counting::Level>(v[cell]) * down;
+        rises[cell] = Counting::height(rise);
+        heights[cell + 1] = Counting::height(level);
+      }
+    }
+    heights[0] = scale_.height(window.before);
+    Verdict* verdicts = verdicts_.data();
+    for (std::size_t cell = 0; cell < cells; ++cell)
+      verdicts[cell] = u[cell] | v[cell] ? kOpen : kDone;
+    for (std::size_t cell = 1; census_.pivoted() && cell < cells; cell += 3) verdicts[cell] = kDone;
+    verdicts[cells] = kDone;
+    measure.settle({census_.edges(), heights.span(), rises.span()}, {verdicts, cells});
+    return std::memchr(verdicts, kAbove, cells) || std::memchr(verdicts, kBelow, cells);
+  }
+
+  void extract_in_rounds(std::span<const std::uint32_t> open, std::size_t budget, bool moments,
+                         Measure& measure) {
+    do {
+      std::size_t taken = 0;
+      for (std::size_t points = 0; taken < open.size(); verdicts_[open[taken++]] = kOpen) {
+        points += count_in(open[taken]);
+        if (taken && points > budget) break;
+      }
+      const Extract extract = census_.extract(verdicts_.span(), open.first(taken), moments);
+      for (std::size_t side = 0; moments && side < 2; ++side) {
+        measure.take_moment(extract.moments[side] * static_cast<double>(scale_.jump(side)));
+      }
+      take_groups(grouped(open.first(taken)), extract, measure);
+      for (const std::uint32_t cell : open.first(taken)) verdicts_[cell] = kDone;
+      open = open.subspan(taken);
+      moments = false;
+    } while (!open.empty());
+  }
+
+  std::vector<Group> grouped(std::span<const std::uint32_t> open) const {
+    std::vector<Group> groups;
+    groups.reserve(open.size());
+    std::size_t next[2] = {};
+    for (const std::uint32_t cell : open) {
+      const std::size_t sizes[] = {census_.counts(0)[cell], census_.counts(1)[cell]};
+      if (groups.empty() || groups.back().end != cell ||
+          groups.back().sizes[0] + sizes[0] > kGroup ||
+          groups.back().sizes[1] + sizes[1] > kGroup) {
+        groups.push_back({cell, cell, {next[0], next[1]}, {}});
+      }
+      ++groups.back().end;
+      for (std::size_t side : {0, 1}) {
+        groups.back().sizes[side] += sizes[side];
+        next[side] += sizes[side];
+      }
+    }
+    return groups;
+  }
+
+  void take_groups(std::span<const Group> groups, const Extract& extract, Measure& measure) const {
+    const std::size_t workers =
+        workers_for(4 * (extract.values[0].size() + extract.values[1].size()), workers_);
+    if (workers == 1 || !measure.fork()) {
+      for (const Group& group : groups) take_group(group, extract, measure);
+      return;
+    }
+    std::vector<double> parts(std::min(16 * workers, groups.size()));
+    simd::fork_join(workers, parts.size(), [&](std::size_t, std::size_t task) {
+      const std::unique_ptr<Measure> fork = measure.fork();
+      fork->begin(scale_.unit());
+      const std::size_t end = groups.size() * (task + 1) / parts.size();
+      for (std::size_t i = groups.size() * task / parts.size(); i < end; ++i) {
+        take_group(groups[i], extract, *fork);
+      }
+      parts[task] = fork->finish()[0];
+    });
+    for (const double part : parts) measure.join(part);
+  }
+
+  void take_group(const Group& group, const Extract& extract, Measure& measure) const {
+    const Sides sides{extract.side(0, group.starts[0], group.sizes[0]),
+                      extract.side(1, group.starts[1], group.sizes[1])};
+    if (is_small(sides) || depth_ >= kDeepest) {
+      Points u(sides[0]), v(sides[1]);
+      take_leaf(scale_, window_of(group.first, group.end), u, v, measure);
+    } else {
+      descend(sides, window_of(group.first, group.end), group.sizes[0] + group.sizes[1], 1,
+              measure);
+    }
+  }
+
+  void descend(const Sides& sides, const Window<Scale>& window, std::size_t count,
+               std::size_t workers, Measure& measure) const {
+    if (depth_ > kDeepest + 64)
+      throw std::runtime_error("the input changed while it was being read");
+    Census census(sides, window.extent, count, depth_ + 1, workers);
+    Stage(scale_, sides, census, depth_ + 1, workers).run(window, measure);
+  }
+
+  const Scale& scale_;
+  const Sides& sides_;
+  Census& census_;
+  int depth_;
+  std::size_t workers_;
+  Scratch<typename Scale::Level> levels_;
+  Scratch<Verdict> verdicts_;
+};
+
+// What was found of one side, before anything is measured.
+struct Totals {
+  std::size_t count = 0;
+  Sum<> mass;
+};
+
+// Begins a distance on the scale that suits the totals, and calls run(scale, whole line).
+template <class Run>
+bool on_scale(const Sides& sides, const std::array<Totals, 2>& totals, const Options& options,
+              Measure& measure, Run run) {
+  for (std::size_t side : {0, 1}) {
+    const bool dropped = totals[side].count < sides[side].size();
+    if (totals[side].count == 0 || (dropped && !options.omit_nan[side])) return false;
+    const double mass = totals[side].mass.value();
+    if (sides[side].weighted() && !(mass > 0x1p-200 && mass < 0x1p200)) return false;
+  }
+  const auto start = [&]<class Scale>(const Scale& scale) {
+    measure.begin(scale.unit());
+    run(scale, Window<Scale>{kLine, Scale::left_end(), Scale::right_end()});
+  };
+  if (sides[0].weighted()) {
+    start(Weighing(totals[0].mass, totals[1].mass));
+  } else {
+    start(Counting(totals[0].count, totals[1].count));
+  }
+  return true;
+}
+
+bool refine_small(const Sides& sides, const Options& options, Measure& measure) {
+  Points points[] = {Points(sides[0]), Points(sides[1])};
+  std::array<Totals, 2> totals;
+  for (std::size_t side : {0, 1}) {
+    Points& own = points[side];
+    if (!std::all_of(own.values, own.values + own.size,
+                     [](double x) { return std::isfinite(x); })) {
+      own.drop_nans();
+      const bool infinite =
+          std::any_of(own.values, own.values + own.size, [](double x) { return std::isinf(x); });
+      if (infinite && !measure.accepts_infinities()) return false;
+    }
+    totals[side].count = own.size;
+    for (std::size_t i = 0; own.weights && i < own.size; ++i) {
+      if (!(own.weights[i] >= 0)) return false;
+      totals[side].mass.add(own.weights[i]);
+    }
+  }
+  return on_scale(sides, totals, options, measure, [&](const auto& scale, const auto& window) {
+    take_leaf(scale, window, points[0], points[1], measure);
+  });
+}
+
+bool refine_large(const Sides& sides, const Options& options, Measure& measure) {
+  const std::size_t count = sides[0].size() + sides[1].size();
+  const std::size_t workers = workers_for(count, options.workers);
+  Census census(sides, kLine, count, 0, workers);
+  const Oddities met = census.oddities();
+  if (met.bad_weight || (met.infinite && !measure.accepts_infinities())) return false;
+  std::array<Totals, 2> totals;
+  for (std::size_t side : {0, 1}) {
+    totals[side].count = sides[side].size() - census.counts(side).back();
+    for (std::size_t cell = 0; sides[side].weighted() && cell < census.cells(); ++cell) {
+      totals[side].mass.add(census.masses(side)[cell]);
+    }
+  }
+  return on_scale(sides, totals, options, measure, [&](const auto& scale, const auto& window) {
+    Stage(scale, sides, census, 0, workers).run(window, measure);
+  });
+}
+
+}  // namespace
+
+bool refine(Sides sides, const Options& options, Measure& measure) {
+  // Whole-number heights would overflow beyond about two billion points a side.
+  const bool huge =
+      static_cast<double>(sides[0].size()) * static_cast<double>(sides[1].size()) > 0x1p62;
+  if (huge || sides[0].weighted() || sides[1].weighted()) {
+    static constexpr double kOne = 1;
+    for (Side& side : sides) {
+      if (!side.weighted())
+        side.weights = {reinterpret_cast<const std::byte*>(&kOne), side.size(), 0};
+    }
+  }
+  return (is_small(sides) ? refine_small : refine_large)(sides, options, measure);
+}
+
+}  // namespace steinbound::exact

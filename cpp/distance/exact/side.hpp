@@ -1,0 +1,51 @@
+// A weighted sample that the caller owns, and scratch memory.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "simd/values.hpp"
+
+namespace steinbound::exact {
+
+struct Side {
+  simd::Values values;
+  simd::Values weights;  // as many as there are values, or with no data for equal weights
+
+  std::size_t size() const { return values.size; }
+  bool weighted() const { return weights.data != nullptr; }
+
+  Side slice(std::size_t first, std::size_t count) const {
+    return {values.slice(first, count), weighted() ? weights.slice(first, count) : weights};
+  }
+};
+
+// The stretch [start, stop) of the line. It owns the points from `start` to `last`, which is the
+// float before `stop`, except that the rightmost stretch also owns +inf.
+struct Extent {
+  double start;
+  double stop;
+  double last;
+
+  bool owns(double x) const { return x >= start && x <= last; }
+};
+
+// An array that is not zeroed, since it is written before it is read.
+template <class T>
+class Scratch {
+ public:
+  Scratch() = default;
+  explicit Scratch(std::size_t size) : items_(size ? new T[size] : nullptr), size_(size) {}
+
+  T* data() const { return items_.get(); }
+  std::size_t size() const { return size_; }
+  T& operator[](std::size_t i) const { return items_[i]; }
+  std::span<T> span() const { return {data(), size_}; }
+
+ private:
+  std::unique_ptr<T[]> items_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace steinbound::exact

@@ -1,0 +1,23 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def distances(
+    area: bool,
+    u: NDArray[Any],
+    v: object,
+    u_weights: NDArray[Any] | None,
+    v_weights: NDArray[Any] | None,
+    omit_nan: bool,
+    workers: int,
+    /,
+) -> Any: ...
+def signs(
+    u: NDArray[Any],
+    v: object,
+    u_weights: NDArray[Any] | None,
+    v_weights: NDArray[Any] | None,
+    workers: int,
+    /,
+) -> tuple[float, NDArray[np.float64]]: ...

@@ -1,0 +1,62 @@
+"""A law in the form that the compiled core asks about: see cpp/distance/exact/against_law.hpp."""
+
+import warnings
+
+import numpy as np
+
+from steinbound._inputs import Floats
+from steinbound._laws import Law, Normal
+
+# The error estimates are of a cruder rule than the one used, and run about 100 times too high.
+_DOUBTFUL = 1e-6
+
+
+class Curve:
+    """G left of the median and G - 1 right of it, so that neither tail cancels against 1."""
+
+    def __init__(self, law: Law) -> None:
+        self._law = law
+        self.median = law.median
+        self.discrete = law.discrete
+        #: The estimated error of all the areas so far.
+        self.error = 0.0
+
+    def heights(self, x: Floats) -> Floats:
+        out = np.empty_like(x)
+        left = x <= self.median
+        if self.discrete:
+            x = np.where(x < np.inf, np.nextafter(x, -np.inf), x)
+        out[left], out[~left] = self._law.cdf(x[left]), -self._law.sf(x[~left])
+        return out
+
+    def crossings(self, heights: Floats) -> Floats:
+        out = np.empty_like(heights)
+        left = heights > 0
+        out[left] = self._law.quantile(heights[left])
+        out[~left] = self._law.upper_quantile(-heights[~left])
+        return out
+
+    def areas(self, starts: Floats, stops: Floats) -> Floats:
+        out = np.empty_like(starts)
+        left = stops <= self.median
+        below = self._law.cdf_integral(starts[left], stops[left])
+        above = self._law.sf_integral(starts[~left], stops[~left])
+        out[left], out[~left] = below.value, -above.value
+        self.error += below.error.sum() + above.error.sum()
+        return out
+
+
+def as_curve(law: Law) -> Curve | tuple[float, float]:
+    """The core knows the normal by its two parameters."""
+    return (law.loc, law.scale) if isinstance(law, Normal) else Curve(law)
+
+
+def warn_if_inexact(v: object, distances: Floats | float) -> None:
+    """Say so if the law's own functions were too noisy for the accuracy that we promise."""
+    if isinstance(v, Curve) and v.error > _DOUBTFUL * np.nansum(distances):
+        warnings.warn(
+            f"the law's CDF could be integrated only to about {v.error:.1e}, "
+            "so the distance may be off by that much",
+            RuntimeWarning,
+            stacklevel=2,
+        )

@@ -1,0 +1,108 @@
+"""Each distance between validated operands, with the cases that the core's first try declines."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from steinbound._core.exact import distances
+from steinbound._distances.curve import as_curve, warn_if_inexact
+from steinbound._inputs import Floats
+from steinbound._laws import Law
+from steinbound._operands import TooWide
+from steinbound._samples import Sample
+
+# Any finite data times this can be subtracted, and multiplied by a count, without overflow.
+_SHRINK = 2.0**-128
+_LOW_BITS = 24
+
+
+class Kind(NamedTuple):
+    """How to find one of the distances."""
+
+    between: Callable[[Sample, Sample | Law, int], float]
+    #: The same for integers that span more than float64 can hold.
+    between_wide: Callable[[TooWide, int], float]
+
+
+def core_operands(u: Sample, v: Sample | Law) -> tuple[NDArray[Any], object, Any, Any]:
+    """The arguments that the core takes for u, v and their weights."""
+    if isinstance(v, Law):
+        return u.values, as_curve(v), u.weights, None
+    return u.values, v.values, u.weights, v.weights
+
+
+def mass_at_infinities(side: Sample | Law) -> Floats:
+    """The shares of the mass at -inf and at +inf, which are never rounded down to 0."""
+    if isinstance(side, Law) or side.values.dtype.kind != "f":
+        return np.zeros(2)
+    with np.errstate(over="ignore"):
+        values = side.floats()
+    shares = [np.average(values == end, weights=side.weights) for end in (-np.inf, np.inf)]
+    return np.maximum(shares, [5e-324 * (end in values) for end in (-np.inf, np.inf)])
+
+
+def _from_core(area: bool, u: Sample, v: Sample | Law, workers: int) -> float:
+    operands = core_operands(u, v)
+    distance: float = distances(area, *operands, False, workers)
+    warn_if_inexact(operands[1], distance)
+    return distance
+
+
+def _wasserstein(u: Sample, v: Sample | Law, workers: int) -> float:
+    distance = _from_core(True, u, v, workers)
+    if distance < math.inf:
+        return distance
+    ends, other_ends = mass_at_infinities(u), mass_at_infinities(v)
+    if not np.allclose(ends, other_ends, rtol=1e-14, atol=0):
+        return math.inf
+    if ends.any():
+        raise ValueError(
+            "u and v have equal mass at infinity, so their Wasserstein distance is undefined "
+            "(inf - inf); drop the infinite values, or use bounded_wasserstein or kolmogorov"
+        )
+    if isinstance(v, Law):
+        if math.isnan(distance):
+            raise ValueError("the law's functions give NaN or overflow over the range of u")
+        return distance
+    u, v = (side._replace(values=side.floats() * _SHRINK) for side in (u, v))
+    return _from_core(True, u, v, workers) / _SHRINK
+
+
+def _kolmogorov(u: Sample, v: Sample | Law, workers: int) -> float:
+    return _from_core(False, u, v, workers)
+
+
+def _bounded(u: Sample, v: Sample | Law, workers: int) -> float:
+    from steinbound import _bounded
+
+    return _bounded.distance(u, v)
+
+
+def _regapped(wide: TooWide, *maps: Callable[[Any], Any]) -> list[tuple[Sample, Sample]]:
+    """Both samples in the same order, with the gaps between neighbours put through each map."""
+    points, ranks = np.unique(np.concatenate((wide.u.values, wide.v.values)), return_inverse=True)
+    gaps = np.diff(points, prepend=points[0])
+    halves = (np.split(np.cumsum(change(gaps))[ranks], [wide.u.values.size]) for change in maps)
+    return [(wide.u._replace(values=u), wide.v._replace(values=v)) for u, v in halves]
+
+
+def _wide_wasserstein(wide: TooWide, workers: int) -> float:
+    # The distance is linear in the gaps, so their high and low bits can be measured apart.
+    high, low = _regapped(wide, lambda gaps: gaps >> _LOW_BITS, lambda gaps: gaps % 2**_LOW_BITS)
+    return _wasserstein(*high, workers) * 2.0**_LOW_BITS + _wasserstein(*low, workers)
+
+
+def _wide_kolmogorov(wide: TooWide, workers: int) -> float:
+    return _kolmogorov(*_regapped(wide, np.sign)[0], workers)
+
+
+def _wide_bounded(wide: TooWide, workers: int) -> float:
+    raise ValueError(*wide.args) from None
+
+
+WASSERSTEIN = Kind(_wasserstein, _wide_wasserstein)
+KOLMOGOROV = Kind(_kolmogorov, _wide_kolmogorov)
+BOUNDED = Kind(_bounded, _wide_bounded)

@@ -1,0 +1,124 @@
+"""The three distances as users call them."""
+
+from typing import Any
+
+from numpy import ndarray
+
+from steinbound._core.exact import distances
+from steinbound._distances.kinds import BOUNDED, KOLMOGOROV, WASSERSTEIN, Kind
+from steinbound._distances.request import Request
+from steinbound._distances.tables import is_table, table_distances
+from steinbound._options import NanPolicy, omits_nan, thread_count
+
+_INFINITY = float("inf")
+
+
+def wasserstein(
+    u: Any,
+    v: Any,
+    u_weights: Any = None,
+    v_weights: Any = None,
+    *,
+    axis: int | None = 0,
+    nan_policy: NanPolicy = "raise",
+    workers: int = 1,
+) -> Any:
+    """The Wasserstein distance ∫ |F - G|: the largest |E h(U) - E h(V)| over 1-Lipschitz h.
+
+    Parameters
+    ----------
+    u : array-like or data frame
+        A sample of numbers, datetimes or durations. Masked entries are left out.
+    v : array-like, data frame, SciPy law or str
+        Another sample, a law (frozen or new style, continuous or discrete), or a law's name.
+    u_weights, v_weights : array-like, optional
+        Non-negative weights, which need not sum to 1. A zero weight removes its point.
+    axis : int or None
+        The axis along which each sample lies; the others broadcast. A 1-D argument serves every
+        column, and None makes one sample of all the values.
+    nan_policy : "raise" or "omit"
+        What to do with NaN, NaT and nulls. "omit" drops each with its weight.
+    workers : int
+        The most threads to use; -1 means every core.
+
+    Returns
+    -------
+    float, array or labelled result
+        A float for 1-D samples, and otherwise one value a column, labelled for a data frame. For
+        times it is counted in the finer of their two units. It is ``inf`` against a law with no
+        mean, and where one side has more mass at an infinity than the other.
+
+    Notes
+    -----
+    The relative error is below 1e-10 between samples and against the normal, and below 1e-8
+    against other laws. One far point can dominate this distance; `bounded_wasserstein` and
+    `kolmogorov` are robust to that.
+    """
+    return _distance(WASSERSTEIN, u, v, u_weights, v_weights, axis, nan_policy, workers)
+
+
+def bounded_wasserstein(
+    u: Any,
+    v: Any,
+    u_weights: Any = None,
+    v_weights: Any = None,
+    *,
+    axis: int | None = 0,
+    nan_policy: NanPolicy = "raise",
+    workers: int = 1,
+) -> Any:
+    """The largest |E h(U) - E h(V)| over h with Lip(h) + sup |h| <= 1. It lies in [0, 2].
+
+    The arguments and the result are those of `wasserstein`, but an infinity is a point like any
+    other, and `workers` shares out columns only. The distance depends on the data's unit. Against
+    a continuous law its error is below 1e-6.
+    """
+    return _distance(BOUNDED, u, v, u_weights, v_weights, axis, nan_policy, workers)
+
+
+def kolmogorov(
+    u: Any,
+    v: Any,
+    u_weights: Any = None,
+    v_weights: Any = None,
+    *,
+    axis: int | None = 0,
+    nan_policy: NanPolicy = "raise",
+    workers: int = 1,
+) -> Any:
+    """The Kolmogorov distance sup |F - G|, taken on both sides of every jump. It lies in [0, 1].
+
+    The arguments and the result are those of `wasserstein`, but an infinity is a point like any
+    other. This is the Kolmogorov-Smirnov statistic, and is right for ties and discrete laws too.
+    """
+    return _distance(KOLMOGOROV, u, v, u_weights, v_weights, axis, nan_policy, workers)
+
+
+def _distance(
+    kind: Kind,
+    u: Any,
+    v: Any,
+    u_weights: Any,
+    v_weights: Any,
+    axis: int | None,
+    nan_policy: str,
+    workers: int,
+) -> Any:
+    omit, threads = omits_nan(nan_policy), thread_count(workers)
+    # Two plain vectors go straight to the core, which takes less time than unwrapping them would.
+    if (
+        type(u) is type(v) is ndarray
+        and u.ndim == v.ndim == 1
+        and u_weights is v_weights is None
+        and axis in (0, -1)
+        and kind is not BOUNDED
+        and u.dtype.kind in "fiub"
+        and v.dtype.kind in "fiub"
+    ):
+        distance = distances(kind is WASSERSTEIN, u, v, None, None, omit, threads)
+        if distance < _INFINITY:
+            return distance
+    request = Request(kind, v, v_weights, nan_policy, threads)
+    if is_table(u) or is_table(v):
+        return table_distances(request, u, v, u_weights, v_weights, axis)
+    return request.distances(u, v, u_weights, v_weights, axis)
