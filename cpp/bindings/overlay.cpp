@@ -1,0 +1,69 @@
+#include <optional>
+#include <tuple>
+
+#include "bindings/arrays.hpp"
+#include "distance/bounded.hpp"
+
+namespace steinbound::bindings {
+namespace {
+
+using CellArrays = std::tuple<Doubles, Doubles, std::optional<Doubles>, std::optional<Doubles>>;
+
+CellList cells_of(const CellArrays& arrays) {
+  const auto& [left, right, mass, share] = arrays;
+  CellList cells{span_of(left), span_of(right), {}, {}};
+  if (mass) cells.mass = span_of(*mass);
+  if (share) cells.share = span_of(*share);
+  return cells;
+}
+
+Overlay view_of(const Doubles& edges, const Doubles& f, const Doubles& g) {
+  const auto rows = [&](const Doubles& cdf) {
+    if (cdf.size() != 3 * (edges.size() - 1)) throw py::value_error("expected a row an interval");
+    return std::span(reinterpret_cast<const CdfOnCell*>(cdf.data()), cdf.size() / 3);
+  };
+  return {span_of(edges), rows(f), rows(g)};
+}
+
+template <Enclosure (*enclose)(const Overlay&)>
+auto enclosed(const Doubles& edges, const Doubles& f, const Doubles& g) {
+  const Overlay overlay = view_of(edges, f, g);
+  const Enclosure found = unlocked([&] { return enclose(overlay); });
+  return std::tuple{found.value, found.lower, found.upper};
+}
+
+void bind(py::module_& m) {
+  m.def("wasserstein", enclosed<enclose_wasserstein>);
+  m.def("kolmogorov", enclosed<enclose_kolmogorov>);
+  m.def("overlay", [](const CellArrays& u, const CellArrays& v) {
+    const CellList first = cells_of(u), second = cells_of(v);
+    OverlayArrays made = unlocked([&] { return overlay_of(first, second); });
+    return std::tuple{array_of(std::move(made.edges)), array_of(std::move(made.f)),
+                      array_of(std::move(made.g))};
+  });
+  m.def("steps", [](const CellArrays& u, const CellArrays& v) {
+    const CellList first = cells_of(u), second = cells_of(v);
+    StepArrays made = unlocked([&] { return steps_of(first, second); });
+    return std::tuple{array_of(std::move(made.edges)), array_of(std::move(made.levels))};
+  });
+  m.def("bounded_distance", [](const Doubles& edges, const Doubles& levels) {
+    const Steps steps{span_of(edges), span_of(levels)};
+    return unlocked([&] { return bounded_distance(steps); });
+  });
+  m.def("solve_bounded", [](const Doubles& edges, const Doubles& levels) {
+    const Steps steps{span_of(edges), span_of(levels)};
+    BoundedSolution found = unlocked([&] { return solve_bounded(steps); });
+    return std::tuple{found.distance, found.price, array_of(std::move(found.witness)),
+                      found.attained, array_of(std::move(found.fit))};
+  });
+  m.def("bounded_excess",
+        [](const Doubles& edges, const Doubles& f, const Doubles& g, const Doubles& fit) {
+          const Overlay overlay = view_of(edges, f, g);
+          return array_of(unlocked([&] { return bounded_excess(overlay, span_of(fit)); }));
+        });
+}
+
+const Area area{"overlay", bind};
+
+}  // namespace
+}  // namespace steinbound::bindings

@@ -1,0 +1,1 @@
+"""Comparing measures that are known by their cells: sketches, monitors, and samples with a law."""

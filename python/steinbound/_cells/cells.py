@@ -1,0 +1,79 @@
+"""A measure as cells, and a law seen through a partition."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from steinbound._inputs import Floats
+from steinbound._laws import Law
+from steinbound._samples import Sample
+
+#: The relative error of one correctly rounded operation.
+ROUNDOFF = 2.0**-53
+#: The columns in which a CDF is described on an interval, as in ``CdfOnCell``.
+BEFORE, AFTER, MEAN = range(3)
+
+
+class Cells(NamedTuple):
+    """Cells in increasing order, each with its mass somewhere in ``[left, right]``."""
+
+    left: Floats
+    right: Floats
+    #: Of any total. None means that all are equal.
+    mass: Floats | None = None
+    #: ``(right - mean position) / (right - left)``. None means that the cells are points.
+    share: Floats | None = None
+
+    @classmethod
+    def of_sample(cls, sample: Sample) -> Self:
+        """A point for each value. Ties are left as they are."""
+        values = sample.floats()
+        if sample.weights is None:
+            points = np.sort(values)
+            return cls(points, points)
+        order = np.argsort(values)
+        points = values[order]
+        return cls(points, points, sample.weights[order])
+
+    def probabilities(self) -> Floats:
+        if self.mass is None:
+            return np.full(self.left.size, 1 / self.left.size)
+        return np.asarray(self.mass / self.mass.sum())
+
+
+def law_on(
+    law: Law,
+    starts: Floats,
+    stops: Floats,
+    with_start: NDArray[np.bool_] | bool = False,
+    with_stop: NDArray[np.bool_] | bool = False,
+) -> tuple[Floats, Floats]:
+    """A row for the law's CDF on each of some increasing intervals, and the error of its mean.
+
+    From the median on, the CDF is given less 1. The intervals are open unless the flags close them.
+    """
+    first, last = starts, stops
+    if law.discrete:
+        with np.errstate(over="ignore"):
+            first = np.where(with_start, np.nextafter(starts, -np.inf), starts)
+            last = np.where(with_stop | np.isinf(stops), stops, np.nextafter(stops, -np.inf))
+    # The mean over an endless interval is the limit, 0, which an empty integral gives.
+    endless = np.isinf(starts) | np.isinf(stops)
+    a, b = np.where(endless, 0.0, starts), np.where(endless, 0.0, stops)
+    widths = np.where(endless, 1.0, b - a)
+
+    rows, error = np.empty((starts.size, 3)), np.empty(starts.size)
+    middle = np.searchsorted(starts, law.median)
+    for half, sign, height, integral in (
+        (slice(middle), 1, law.cdf, law.cdf_integral),
+        (slice(middle, None), -1, law.sf, law.sf_integral),
+    ):
+        before, after = sign * height(first[half]), sign * height(last[half])
+        after = np.maximum(before, after)
+        area = integral(a[half], b[half])
+        with np.errstate(over="ignore"):
+            mean = np.clip(sign * area.value / widths[half], before, after)
+            error[half] = np.minimum(area.error / widths[half], after - before)
+        rows[half, BEFORE], rows[half, AFTER], rows[half, MEAN] = before, after, mean
+    return rows, error

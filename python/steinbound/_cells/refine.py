@@ -1,0 +1,91 @@
+"""The bounded Wasserstein distance of an overlay, cut finer until that is certain."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from steinbound._cells.cells import AFTER, BEFORE, MEAN
+from steinbound._cells.overlay import Overlay
+from steinbound._core import overlay as _overlay
+from steinbound._inputs import Floats
+from steinbound._laws import Law
+
+_ROUNDS = 60
+_FIRST_EDGES = 129
+# No distance is asked to be more exact than the CDFs that it comes from.
+_NOISE = 1e-15
+# Cutting gaps is not worth it once the cells leave this many times more in doubt.
+_CELLS_DOMINATE = 20
+
+
+class Solution(NamedTuple):
+    """The distance lies in ``[lower, upper]``, and the witness on the edges attains `lower`."""
+
+    overlay: Overlay
+    witness: Floats
+    lower: float
+    upper: float
+    #: Whether the gaps were cut as finely as was asked.
+    settled: bool
+
+
+def solve(overlay: Overlay, tolerance: float) -> Solution:
+    """Cut the gaps until they leave at most the share `tolerance` of the distance in doubt."""
+    law = overlay.law
+    if law is not None:
+        overlay = overlay.cut(_snapped(law, _first_grid(law)))
+    for rounds_left in reversed(range(_ROUNDS)):
+        levels = overlay.f[:, MEAN] - overlay.g[:, MEAN]
+        distance, price, witness, attained, fit = _overlay.solve_bounded(overlay.edges, levels)
+        excess = _overlay.bounded_excess(overlay.edges, overlay.f, overlay.g, fit)
+        curable = excess * overlay.is_gap
+        doubt, curable_doubt = float(excess.sum()), float(curable.sum())
+        allowed = max(tolerance * distance, _NOISE * min(price, 1), doubt / _CELLS_DOMINATE)
+        settled = law is None or curable_doubt <= allowed
+        if law is None or settled or not rounds_left:
+            break
+        curable /= allowed
+        cuts = _cuts(overlay, curable, witness, fit, price), _farther(law, overlay.edges, curable)
+        finer = overlay.cut(_snapped(law, np.concatenate(cuts)))
+        if finer is overlay:
+            break
+        overlay = finer
+    return Solution(overlay, witness, attained, distance + doubt, settled)
+
+
+def _first_grid(law: Law) -> Floats:
+    low, high = law.quantile([0.05, 0.95])
+    return np.append(
+        law.median + (high - low) / 4 * np.sinh(np.linspace(-3, 3, _FIRST_EDGES)), law.support
+    )
+
+
+def _snapped(law: Law, points: Floats) -> Floats:
+    """A law on a lattice is cut at its atoms, between which nothing is in doubt."""
+    return law.loc + np.rint(points - law.loc) if law.discrete else points
+
+
+def _cuts(overlay: Overlay, doubt: Floats, witness: Floats, fit: Floats, price: float) -> Floats:
+    """Where the witness seems to bend, in the intervals that hold all but 1/2 of `doubt`."""
+    ascending = np.sort(doubt)
+    least = ascending[np.searchsorted(np.cumsum(ascending), 0.5)]
+    chosen = np.flatnonzero(doubt >= least)
+    starts, stops = overlay.edges[chosen], overlay.edges[chosen + 1]
+    f, g = overlay.f[chosen], overlay.g[chosen]
+    # Only the law has mass in a gap, so there the best h drops to its bound as fast as it can.
+    fall, climb = (witness[ends] * (1 + price) + price for ends in (chosen, chosen + 1))
+    with np.errstate(invalid="ignore", over="ignore"):
+        widths = stops - starts
+        spare = np.minimum(widths - fall - climb, 0) / 2
+        # The bend is also where F - G crosses the fit, which tells more once the law is resolved.
+        crossing = (f[:, BEFORE] - g[:, BEFORE] - fit[chosen]) / (g[:, AFTER] - g[:, BEFORE])
+        first, last = starts + (fall + spare), stops - (climb + spare)
+        bends = [first, last[spare == 0], starts + crossing.clip(0, 1) * widths]
+        return np.concatenate([*bends, starts + widths / 2])
+
+
+def _farther(law: Law, edges: Floats, doubt: Floats) -> Floats:
+    """Cuts in whichever of the two endless intervals is in doubt."""
+    ends = edges[[1, -2]][doubt[[0, -1]] > 0.1]
+    with np.errstate(over="ignore"):
+        return np.ravel(ends + np.outer([1, 7, 63], ends - law.median))
