@@ -8,6 +8,7 @@ from steinbound._saving import FilePath, read_saved, unpack
 
 # The only classes that a file can name, each by its kind.
 _CLASSES = {
+    b"CKPT": ("steinbound._checkpoint", "Checkpoint"),
     b"MNTR": ("steinbound._stream", "Monitor"),
     b"SGDM": ("steinbound.sgd", "Monitor"),
     b"SKCH": ("steinbound._sketch", "Sketch"),

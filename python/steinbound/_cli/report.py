@@ -41,7 +41,7 @@ class Report:
 
 def number(value: float, digits: int = 6, rounding: str = ROUND_HALF_EVEN) -> str:
     """`value` to so many significant digits."""
-    rounded = float(Context(prec=digits, rounding=rounding).create_decimal(float(value)))
+    rounded = float(Context(prec=digits, rounding=rounding).create_decimal(repr(float(value))))
     return f"{rounded:.{digits}g}"
 
 
@@ -65,7 +65,9 @@ def interval(low: float, high: float) -> str:
 
 
 def enclosure(bounds: Enclosure) -> str:
-    return f"{number(bounds.value)}, certainly in {interval(bounds.lower, bounds.upper)}"
+    """The best estimate, and bounds that still hold as printed."""
+    ends = f"[{lower_bound(bounds.lower)}, {upper_bound(bounds.upper)}]"
+    return f"{number(bounds.value)}, certainly in {ends}"
 
 
 def _plain(value: Any) -> Any:

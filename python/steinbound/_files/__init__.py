@@ -1,6 +1,6 @@
 """Columns of numbers from files, in order and in constant memory. docs/files.md has the rules."""
 
-from steinbound._files.source import Chunk, Source
+from steinbound._files.source import Bookmark, Chunk, Source
 from steinbound._files.table import ReadOptions
 
-__all__ = ["Chunk", "ReadOptions", "Source"]
+__all__ = ["Bookmark", "Chunk", "ReadOptions", "Source"]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from steinbound._files.table import Batch, BinaryBatch, FileError, ReadOptions, Table, blanked
+from steinbound._files.table import Batch, BinaryBatch, FileError, ReadOptions, Table
 
 # Small enough to be still in the cache when it is used. Mapping the file would be no faster,
 # would count as resident memory, and would end in SIGBUS if the file shrank.
@@ -62,10 +62,10 @@ class ArrayTable(Table):
             values = self._read(columns, row, wanted)
             row += len(values[0])
             if row > after:
-                yield BinaryBatch([blanked(v, self._options.na) for v in values], row)
+                yield BinaryBatch(values, row)
             if len(values[0]) < wanted:
                 return
-        if row == self.rows and not self._by_column and self._stream.read(1):
+        if after < row == self.rows and not self._by_column and self._stream.read(1):
             raise FileError(f"more bytes follow the {row:,} rows that its header announces")
 
     def _read(self, columns: Sequence[int], row: int, count: int) -> list[NDArray[Any]]:

@@ -15,7 +15,6 @@ from steinbound._files.table import (
     FileError,
     ReadOptions,
     Table,
-    blanked,
 )
 from steinbound._options import MAX_COUNT
 
@@ -48,7 +47,7 @@ class ArrowTable(Table):
             for first in range(max(start, after), end, BATCH_ROWS):
                 last = min(first + BATCH_ROWS, end)
                 values = [to_numpy(array[first - start : last - start], first) for array in chosen]
-                yield BinaryBatch([blanked(v, self._options.na) for v in values], last)
+                yield BinaryBatch(values, last)
             if end == until:
                 return
 

@@ -1,8 +1,9 @@
 """One file as a stream of checked numbers, whatever its format."""
 
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from typing import Any, NamedTuple, Self
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,28 @@ from steinbound._files.table import TOO_LARGE, Batch, FileError, ReadOptions, qu
 from steinbound._inputs import Floats
 from steinbound._options import MAX_COUNT, omits_nan
 
+_Mask: TypeAlias = NDArray[np.bool_] | None
+
 
 class Chunk(NamedTuple):
     #: In the file's own dtype, and exact in float64.
     values: NDArray[Any]
     weights: NDArray[Any] | None
+
+    @staticmethod
+    def joined(parts: Sequence["Chunk"]) -> "Chunk":
+        values, weights = zip(*parts, strict=True)
+        return Chunk(
+            np.concatenate(values), None if weights[0] is None else np.concatenate(weights)
+        )
+
+    def split(self, count: int) -> tuple["Chunk", "Chunk"]:
+        """The first `count` rows, and the others."""
+        first, others = (
+            Chunk(self.values[rows], None if self.weights is None else self.weights[rows])
+            for rows in (slice(count), slice(count, None))
+        )
+        return first, others
 
 
 class Bookmark(NamedTuple):
@@ -44,6 +62,11 @@ class Source:
         self.bookmark = Bookmark()
         self._chosen: list[int] = []
         self._resources = ExitStack()
+        # --na -999 also means -999.0, and the same in a binary file.
+        self._sentinels: list[float] = []
+        for text in options.na:
+            with suppress(ValueError):
+                self._sentinels.append(float(text))
 
     def __enter__(self) -> Self:
         with ExitStack() as resources, self._named_errors():
@@ -68,11 +91,24 @@ class Source:
         """The names of the columns that hold numbers; the position for one that has no name."""
         return [self._table.names[i] or str(i + 1) for i in self._table.numeric]
 
+    @property
+    def stated_rows(self) -> int | None:
+        """The rows to be read, where the file says beforehand how many it has."""
+        rows, until = self._table.rows, self.options.until
+        return rows and max(min(rows, rows if until is None else until) - self.options.skip, 0)
+
     def fraction_read(self) -> float | None:
         """None where the length is not known beforehand."""
         if self._table.rows:
             return self.bookmark.position / self._table.rows
         return self._file.fraction_read()
+
+    def stamp(self) -> list[int] | None:
+        """Numbers that change whenever the file is replaced or written to; None for a pipe."""
+        status = os.fstat(self._file.stored.fileno())
+        if self.path == "-" or not self._file.size:
+            return None
+        return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
     def chunks(self) -> Iterator[Chunk]:
         """The options' column and weights, from `bookmark` on. No chunk is empty."""
@@ -98,10 +134,7 @@ class Source:
 
     def read(self) -> Chunk:
         """All of `chunks` in memory."""
-        values, weights = zip(*self.chunks(), strict=True)
-        return Chunk(
-            np.concatenate(values), None if weights[0] is None else np.concatenate(weights)
-        )
+        return Chunk.joined(list(self.chunks()))
 
     def columns(self, wanted: Sequence[str]) -> dict[str, Floats]:
         """Whole columns by name or position, keyed as asked. A dropped row leaves all of them."""
@@ -145,8 +178,7 @@ class Source:
             missing = None
             for column in range(len(columns) if rows else 0):
                 absent = self._missing(batch, column, is_weight=weighted and column == 1)
-                if absent is not None:
-                    missing = absent if missing is None else missing | absent
+                missing = _either(missing, absent)
             if missing is not None:
                 kept = [values[~missing] for values in kept]
             self.bookmark = self.bookmark._replace(
@@ -161,7 +193,7 @@ class Source:
                 "every row has a missing value" if self.dropped else "there are no data"
             )
 
-    def _missing(self, batch: Batch, column: int, is_weight: bool) -> NDArray[np.bool_] | None:
+    def _missing(self, batch: Batch, column: int, is_weight: bool) -> _Mask:
         """The rows to drop, if any. Raises for an entry that may neither stay nor be dropped."""
         values = batch.columns[column]
 
@@ -173,17 +205,25 @@ class Source:
                 raise FileError(f"{place}: {quoted(text) if text else 'an empty cell'} {reason}")
 
         missing = None
+        faults = []
         if values.dtype.kind != "f":
             if values.itemsize == 8 and not -MAX_COUNT <= values.min() <= values.max() <= MAX_COUNT:
-                refuse((values > MAX_COUNT) | (values < -MAX_COUNT), TOO_LARGE)
+                faults.append(((values > MAX_COUNT) | (values < -MAX_COUNT), TOO_LARGE))
         elif not np.isfinite(values).all():
             missing = np.isnan(values)
-            if not omits_nan(self.options.nan_policy):
-                refuse(missing, "is a missing value; pass --nan-policy omit to drop such rows")
             if is_weight or not self.options.infinite:
-                refuse(np.isinf(values), "is not finite")
+                faults.append((np.isinf(values), "is not finite"))
         if is_weight:
-            refuse(values < 0, "is a negative weight")
+            faults.append((values < 0, "must not be negative"))
+        elif self.options.positive:
+            faults.append((values <= 0, "must be positive"))
+        for sentinel in self._sentinels:
+            with np.errstate(over="ignore"):
+                missing = _either(missing, values == sentinel)
+        if missing is not None and not omits_nan(self.options.nan_policy):
+            refuse(missing, "is a missing value; pass --nan-policy omit to drop such rows")
+        for rows, reason in faults:
+            refuse(rows if missing is None else rows & ~missing, reason)
         return missing
 
     def _differences(self, chunk: Chunk) -> Chunk:
@@ -194,5 +234,8 @@ class Source:
         if not np.isfinite(changes).all():
             raise FileError("--diff gives a change that is not finite")
         self.bookmark = self.bookmark._replace(last=float(values[-1]))
-        first = len(values) - len(changes)
-        return Chunk(changes, None if chunk.weights is None else chunk.weights[first:])
+        return chunk.split(len(values) - len(changes))[1]._replace(values=changes)
+
+
+def _either(first: _Mask, second: _Mask) -> _Mask:
+    return second if first is None else first if second is None else first | second

@@ -2,11 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 TOO_LARGE = "is an integer beyond 2**53, which float64 would round; subtract a reference first"
@@ -35,6 +33,8 @@ class ReadOptions:
     dtype: str | None = None
     #: Whether an infinity is a value like any other. Weights are always finite.
     infinite: bool = False
+    #: Whether a value must be above 0.
+    positive: bool = False
 
 
 class FileError(ValueError):
@@ -121,15 +121,6 @@ class Table(ABC):
     def _listed(self, columns: Sequence[int]) -> str:
         more = f" and {len(columns) - _NAMES_SHOWN:,} more" if len(columns) > _NAMES_SHOWN else ""
         return ", ".join(map(self.label, columns[:_NAMES_SHOWN])) + more
-
-
-def blanked(values: NDArray[Any], na: Sequence[str]) -> NDArray[Any]:
-    """`values` with NaN for those that `na` names, such as -999."""
-    for text in na:
-        with suppress(ValueError), np.errstate(over="ignore"):
-            if (marked := values == float(text)).any():
-                values = np.where(marked, np.nan, values)
-    return values
 
 
 def matches(wanted: str, names: Sequence[str]) -> list[int]:

@@ -1,8 +1,8 @@
 """A stream of text as numbered blocks of whole lines, in UTF-8."""
 
 import codecs
-import io
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -42,10 +42,10 @@ def blocks_of(
     stream: BinaryIO, encoding: str | None, after: int, until: int | None
 ) -> Iterator[Block]:
     """The lines numbered from `after` + 1 to `until`."""
-    read = _reader(stream, encoding)
+    pieces = _pieces(stream, encoding)
     line, rest = 0, b""
     while until is None or line < until:
-        fresh = read()
+        fresh = next(pieces, b"")
         if not line and not rest:
             fresh = fresh.removeprefix(codecs.BOM_UTF8)
             _require_text(fresh[:1024])
@@ -68,20 +68,22 @@ def occurrences(data: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
-def _reader(stream: BinaryIO, encoding: str | None) -> Callable[[], bytes]:
+def _pieces(stream: BinaryIO, encoding: str | None) -> Iterator[bytes]:
+    stored = iter(lambda: stream.read(BLOCK_BYTES), b"")
     if encoding is None:
-        return lambda: stream.read(BLOCK_BYTES)
+        return stored
     try:
-        text = io.TextIOWrapper(stream, encoding)
+        "".encode(encoding)
     except LookupError:
         raise ValueError(
             f"--encoding {encoding!r} is not a text encoding that Python knows"
         ) from None
-    return lambda: text.read(BLOCK_BYTES).encode()
+    return map(str.encode, codecs.iterdecode(stored, encoding))
 
 
 def _require_text(start: bytes) -> None:
-    if b"\0" in start:
+    # One stray control character is somebody's note. Random bytes have one in eight.
+    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", start)) > 1 + len(start) // 50:
         raise FileError(
             "this is not UTF-8 text; for UTF-16 (a spreadsheet's 'Unicode text') pass "
             "--encoding utf-16, and for raw binary pass its type, such as --dtype float64"

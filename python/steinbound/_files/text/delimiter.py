@@ -59,6 +59,7 @@ def best_split(lines: Sequence[str], start: int, options: ReadOptions) -> Split:
 
 def _split(lines: Sequence[str], start: int, delimiter: str, options: ReadOptions) -> Split:
     notation = Notation(options)
+    guessed_spaces = delimiter == SPACES and options.delimiter is None
     rows, fault = [], None
     try:
         for row in rows_of(lines, start, delimiter, options.comment):
@@ -69,7 +70,7 @@ def _split(lines: Sequence[str], start: int, delimiter: str, options: ReadOption
     def width_of_data(row: Row) -> int:
         # "Room 5 east,3.2" has a number between spaces, but its columns are not spaced.
         others = (cell for cell in row.cells if not looks_numeric(cell))
-        if delimiter == SPACES and '"' not in row.text and any(set(c) & set(",;|") for c in others):
+        if guessed_spaces and '"' not in row.text and any(set(c) & set(",;|") for c in others):
             return 0
         data = any(looks_numeric(c) or notation.is_missing(c) or is_truth(c) for c in row.cells)
         return len(row.cells) if data else 0

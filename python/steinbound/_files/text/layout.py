@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from steinbound._files.table import FileError, ReadOptions, is_position, matches, quoted
 from steinbound._files.text.delimiter import Split, best_split
 from steinbound._files.text.notation import Notation, is_truth, looks_numeric
-from steinbound._files.text.rows import LONE, SPACES, Row, split
+from steinbound._files.text.rows import FAILED_FORMULA, LONE, SPACES, Row, split
 
 _LETTER = re.compile(r"[^\W\d]")
-_STARTS_LIKE_A_NUMBER = re.compile(r"[-+−]?[.,]?\d")
+_SPOILT_VALUE = re.compile(rf"[-+−<>~]?[.,]?\d|\w+ -?\d+[.,]\d+$|{FAILED_FORMULA}")
 _RULE = re.compile(r"[-=_]{3}[-=_+|,;\s]*")
 #: So many decimals under a row of whole numbers make that row look like a header.
 _CONTRAST = 12
@@ -105,10 +105,10 @@ class _Search:
             if all(matches(name, row.cells) for name in wanted):
                 return row
         for row in worded:
-            if not any(_STARTS_LIKE_A_NUMBER.match(cell) for cell in row.cells):
+            if not any(_SPOILT_VALUE.match(cell) for cell in row.cells):
                 self._refuse_second_header(row, worded)
                 return row
-        if worded and self.width > 1 and not _STARTS_LIKE_A_NUMBER.match(worded[0].cells[0]):
+        if worded and self.width > 1 and not _SPOILT_VALUE.match(worded[0].cells[0]):
             return worded[0]
         if options.header:
             return worded[0] if worded else self.first
@@ -121,13 +121,14 @@ class _Search:
         return self._commented_header() if self.width > 1 or wanted else None
 
     def _refuse_second_header(self, row: Row, worded: list[Row]) -> None:
-        """Bare words right above make this row a bad value, as likely as a header under a title."""
+        """Under a row that looks like a header and not like a title, this may be a bad value."""
         for upper in worded:
-            bare = all(re.fullmatch(r"[\w.]+", cell) for cell in upper.cells)
+            prose = ", " if self.found.delimiter not in (LONE, SPACES) else " "
+            bare = all(upper.cells) and prose not in upper.text and not set(upper.text) & set(":=`")
             if upper.line == row.line - 1 and bare and not self.options.header:
                 raise FileError(
                     f"line {row.line}: {quoted(row.text.strip())} may be the header, or a row "
-                    f"without a number; if it is the header, pass --skip {upper.line}"
+                    f"whose number is spoilt; if it is the header, pass --skip {upper.line}"
                 )
 
     def _as_header(self, row: Row) -> Row | None:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from typing import TypeAlias
 
@@ -25,6 +26,7 @@ _NUMBER_LIKE = re.compile(
     rf"[-+−(]?(?:[$€£¥]\s?-?)?(?:{_PLAIN}|{_GROUPED}(?:[.,]\d+)?|inf|infinity)(?:\s?[%$€£¥])?\)?",
     re.I,
 )
+_GROUPED_WITH_DECIMALS = re.compile(rf"[-+−]?\d{{1,3}}(?:([.,'’{_SPACES}])\d{{3}})+([.,])\d+")
 _EITHER_WAY = re.compile(rf"[-+−]?{_GROUPED}")
 
 
@@ -85,9 +87,18 @@ class Notation:
 
 def infer_notation(cells: Cells, others: Cells, options: ReadOptions, delimiter: str) -> Notation:
     """The notation of `cells`. Those of `others` columns are asked only if they leave it open."""
-    if options.decimal or options.thousands in (".", ","):
-        return Notation(options, options.decimal or ("," if options.thousands == "." else "."))
-    marked = list(_with_marks(cells))
+    if options.thousands in (".", ","):
+        return Notation(options, "," if options.thousands == "." else ".")
+    numbers = [(line, cell) for line, cell in cells if looks_numeric(cell)]
+    if options.thousands is None:
+        for _, cell in numbers:
+            both = _GROUPED_WITH_DECIMALS.fullmatch(cell)
+            if both and both[1] != both[2] and options.decimal in (None, both[2]):
+                thousands = " " if both[1] in _SPACES else both[1]
+                return Notation(replace(options, thousands=thousands), both[2])
+    if options.decimal:
+        return Notation(options, options.decimal)
+    marked = list(_with_marks(numbers))
     for _, cell in chain(marked, _with_marks(others) if delimiter == ";" else ()):
         if not _EITHER_WAY.fullmatch(cell):
             return Notation(options, max(".,", key=cell.rfind))

@@ -29,8 +29,6 @@ class QuickParser:
 
     def parse(self, block: Block) -> list[Floats] | None:
         data = block.data
-        if self._careful.notation.thousands:
-            return None
         if self._mark and self._mark in data:
             data = self._comment_line.sub(b"\n", b"\n" + data)
             if self._marked_line.search(data):

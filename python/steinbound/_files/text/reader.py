@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from numpy.typing import NDArray
 
-from steinbound._files.table import Batch, FileError, ReadOptions, Table, blanked, quoted
+from steinbound._files.table import Batch, FileError, ReadOptions, Table, quoted
 from steinbound._files.text.blocks import Block, blocks_of
 from steinbound._files.text.careful import CarefulParser
 from steinbound._files.text.layout import find_layout
@@ -67,7 +67,7 @@ class TextTable(Table):
             self.remarks = [*self.remarks, "with decimal commas"]
         careful = CarefulParser(layout, notation, columns, options.comment)
         for block, values in _parsed(self._blocks(max(after, layout.start)), careful):
-            yield TextBatch([blanked(v, options.na) for v in values], block.end, block, careful)
+            yield TextBatch(values, block.end, block, careful)
 
     def _first_lines(self) -> tuple[list[str], bool]:
         """The lines that decide the layout, and whether the file has no others."""
@@ -90,8 +90,8 @@ class TextTable(Table):
     def _blocks(self, after: int) -> Iterator[Block]:
         last = None
         for block in chain(self._head, self._unread):
+            last = last if block.data.isspace() else block
             if (block := block.within(after, None)).data:
-                last = last if block.data.isspace() else block
                 yield block
         if last and self._options.until is None and len(self.names) > 1:
             self._refuse_summary(last)
@@ -117,7 +117,7 @@ class TextTable(Table):
 def _parsed(
     blocks: Iterator[Block], careful: CarefulParser
 ) -> Iterator[tuple[Block, list[NDArray[Any]]]]:
-    """Each block with its values, in order. Long files are parsed a few blocks ahead, in threads."""
+    """Each block with its values, in order. Threads parse a long file a few blocks ahead."""
     for block in blocks:
         if len(block.data) >= QUICK_BYTES:
             break

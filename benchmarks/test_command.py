@@ -1,0 +1,169 @@
+"""The command from start to exit, beside scripts that only read the same column. Files are cached."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pyarrow import csv
+
+ROWS = 10**7
+
+# What a script needs to read the column x of FILE, and no more.
+READERS = {
+    "npy": "import numpy as np; np.load(FILE).sum()",
+    "raw": "import numpy as np; np.fromfile(FILE).sum()",
+    "csv": "from pyarrow import csv\n"
+    "csv.read_csv(FILE, convert_options=csv.ConvertOptions(include_columns=['x']))",
+    "parquet": "import pyarrow.parquet as pq; pq.ParquetFile(FILE).read(['x'])",
+    "arrow": "import pyarrow as pa\n"
+    "pa.ipc.open_file(pa.OSFile(FILE), options=pa.ipc.IpcReadOptions(included_fields=[1])).read_all()",
+}
+
+# A child's peak memory starts from its parent's, so a small process stands between.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def python(*words):
+    # The command keeps BLAS from starting threads, so its peers are given that too.
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    return lambda: subprocess.check_output([sys.executable, *map(str, words)], env=environment)
+
+
+def command(*words):
+    return python("-m", "steinbound", *words)
+
+
+def script(code, path):
+    return python("-c", f"FILE = {str(path)!r}\n{code}")
+
+
+def megabytes(peak):
+    return int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def peak_megabytes(*words):
+    return megabytes(python("-c", PEAK, sys.executable, "-m", "steinbound", *words)().split()[-1])
+
+
+def write_table(path, rows, shape="normal"):
+    """A key, the column x and a second number, written a million rows at a time."""
+    rng, size = np.random.default_rng(0), min(rows, 10**6)
+    x = rng.standard_t(3, size).round(2) if shape == "ties" else rng.normal(size=size)
+    missing = rng.random(size) < 0.04 if shape == "missing" else None
+    table = pa.table({"key": np.arange(size), "x": pa.array(x, mask=missing), "y": x.round(3)})
+    new = {"csv": csv.CSVWriter, "parquet": pq.ParquetWriter, "arrow": pa.ipc.new_file}
+    sink = pa.output_stream(path)
+    with sink, new[path.suffixes[0][1:]](sink, table.schema) as writer:
+        for _ in range(rows // size):
+            writer.write_table(table)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Emptied at once, since the files are large."""
+    yield tmp_path
+    for path in tmp_path.iterdir():
+        path.unlink()
+
+
+@pytest.mark.parametrize("code", ["import steinbound", "from steinbound import Monitor"])
+def test_import(race, code):
+    numpy = python("-c", "import numpy")
+    race("import", f"`{code}`", 1, python("-c", code), read=numpy, targets={"read": 1 / 1.5})
+
+
+@pytest.mark.parametrize(
+    ("suffix", "dtype", "n"),
+    [
+        ("npy", "float64", 100),
+        ("npy", "float64", 10**6),
+        ("npy", "float64", 125 * 10**6),
+        ("npy", "float32", 10**8),
+        ("raw", "float64", 10**8),
+    ],
+)
+def test_arrays(race, folder, suffix, dtype, n):
+    path = folder / f"x.{suffix}"
+    x = np.resize(np.random.default_rng(0).normal(size=min(n, 10**7)).astype(dtype), n)
+    np.save(path, x) if suffix == "npy" else x.tofile(path)
+    words = ["asclt", path, *(["--dtype", dtype] if suffix == "raw" else [])]
+    race(
+        "steinbound asclt",
+        f"{suffix}, {dtype}, in {peak_megabytes(*words):.0f} MB",
+        n,
+        command(*words),
+        read=script(READERS[suffix], path),
+        targets={"read": 1 / 1.5} if x.nbytes >= 1e9 else {},
+    )
+
+
+@pytest.mark.parametrize(
+    ("suffix", "shape", "n"),
+    [
+        ("csv", "normal", 10**4),
+        ("csv", "normal", ROWS),
+        ("csv", "ties", ROWS),
+        ("csv", "missing", ROWS),
+        ("csv.gz", "ties", 10**6),
+        ("parquet", "normal", ROWS),
+        ("parquet", "ties", 10 * ROWS),
+        ("parquet", "missing", ROWS),
+        ("arrow", "normal", ROWS),
+    ],
+)
+def test_tables(race, folder, suffix, shape, n):
+    write_table(path := folder / f"x.{suffix}", n, shape)
+    words = ["asclt", path, "--column", "x", "--nan-policy", "omit"]
+    peak = peak_megabytes(*words)
+    race(
+        "steinbound asclt",
+        f"{suffix}, {shape}, in {peak:.0f} MB",
+        n,
+        command(*words),
+        read=script(READERS[suffix.partition(".")[0]], path),
+        targets={"read": 1 / 1.3} if n >= ROWS and suffix != "arrow" else {},
+    )
+    assert peak < 400
+
+
+@pytest.mark.parametrize("options", [[], ["--sketch"]], ids=["exact", "sketch"])
+def test_distance(race, folder, options):
+    rng, n = np.random.default_rng(0), 4 * 10**6
+    paths = [folder / "u.npy", folder / "v.npy"]
+    for path in paths:
+        np.save(path, rng.lognormal(size=n))
+    load = f"import numpy as np; u, v = map(np.load, {list(map(str, paths))})\n"
+    race(
+        "steinbound distance",
+        " ".join(["Wasserstein, two npy", *options]),
+        2 * n,
+        command("distance", *paths, "--metric", "wasserstein", *options),
+        {"NumPy": python("-c", load + "u.sort(); v.sort(); abs(u - v).mean()")},
+        read=python("-c", load + "u.sum(), v.sum()"),
+    )
+
+
+def test_a_billion_values_through_a_pipe(benchmark):
+    chunk = np.random.default_rng(0).normal(size=10**6)
+    chunk = (chunk - chunk.mean()).tobytes()
+    words = ["-c", PEAK, sys.executable, "-m", "steinbound", "asclt", "-", "--dtype=f8", "--json"]
+
+    def run():
+        with subprocess.Popen([sys.executable, *words], stdin=-1, stdout=-1) as process:
+            for _ in range(1000):
+                process.stdin.write(chunk)
+            return process.communicate()[0].splitlines()
+
+    found, peak = benchmark.pedantic(run)
+    benchmark.extra_info.update(megabytes=megabytes(peak))
+    assert json.loads(found)["n"] == 10**9
+    assert megabytes(peak) < 200

@@ -1,0 +1,157 @@
+"""Test a stream against the almost sure central limit theorem, in constant memory.
+
+  steinbound asclt --demo
+  steinbound asclt returns.csv --column close --diff --mean 0
+  steinbound asclt chain.csv --column tau --path stationary
+  generator | steinbound asclt - --dtype float64 --mean 0 --std 1 --fail-below 0.01
+
+Exits with 0 on success, 1 where the p-value is under --fail-below, and 2 on bad input.
+"""
+
+import math
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+
+from steinbound import _options
+from steinbound._cli import progress
+from steinbound._cli.asclt_report import LEAST_LEVEL, Origin, report
+from steinbound._cli.options import (
+    FILE_HELP,
+    add_file_options,
+    add_output_options,
+    source_of,
+    source_rows,
+    whole_number,
+)
+from steinbound._cli.report import Report
+from steinbound._files import Chunk, Source
+from steinbound._stream import Monitor
+
+# For each path: how to make its monitor, the options that it needs, and those that it may have.
+_PATHS: dict[str, tuple[Callable[..., Monitor], tuple[str, ...], tuple[str, ...]]] = {
+    "iid": (Monitor, (), ("mean", "std", "weight_exponent")),
+    "stationary": (Monitor.stationary, (), ("mean",)),
+    "martingale": (Monitor.martingale, ("variances",), ()),
+    "maximum": (partial(Monitor.functional, "maximum"), ("mean", "std"), ()),
+    "occupation": (partial(Monitor.functional, "occupation"), ("mean", "std"), ()),
+    "area": (partial(Monitor.functional, "area"), ("mean", "std"), ()),
+    "product": (Monitor.product, ("mean",), ()),
+}
+
+DEMO_ROLLS = 20_000_000
+_DEMO_CHUNK = 500_000
+_DIE = {"mean": 3.5, "std": math.sqrt(35 / 12)}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", nargs="?", metavar="FILE", help=FILE_HELP)
+    add("--demo", action="store_true", help="use seeded rolls of a die in place of a file")
+    add("--mean", type=float, help="the mean that the values should have; else it is estimated")
+    add("--std", type=float, help="their standard deviation, likewise")
+    add(
+        "--path",
+        choices=list(_PATHS),
+        default="iid",
+        metavar="KIND",
+        help=f"the kind of stream or statistic: {', '.join(_PATHS)} (default: iid)",
+    )
+    add("--variances", metavar="NAME", help="the column of a martingale's conditional variances")
+    add("--burn-in", type=whole_number, default=0, metavar="N", help="leave out the first N points")
+    add("--weight-exponent", type=float, metavar="A", help="use the weights exp((log k)^A) / k")
+    add("--seed", type=whole_number, default=0, help="of the simulated null paths (default: 0)")
+    add("--fail-below", type=float, metavar="P", help="exit with 1 if the p-value is under P")
+    add("--checkpoint", metavar="PATH", help="save here as the run goes, and resume from here")
+    add(
+        "--checkpoint-every",
+        type=float,
+        default=1.0,
+        metavar="SECONDS",
+        help="the time between saves (default: 1)",
+    )
+    add_file_options(parser)
+    add_output_options(parser)
+
+
+def run(args: Namespace) -> Report:
+    if args.demo == (args.file is not None):
+        raise ValueError("give one FILE, or - for standard input, or --demo")
+    if args.fail_below is not None and not LEAST_LEVEL <= args.fail_below <= 1:
+        raise ValueError(f"--fail-below must be from {LEAST_LEVEL} to 1, not {args.fail_below}")
+    monitor, origin = _demo(args) if args.demo else _read(args)
+    return report(monitor, origin, args.seed, args.fail_below)
+
+
+def _new_monitor(args: Namespace, defaults: dict[str, float]) -> Monitor:
+    make, needed, allowed = _PATHS[args.path]
+    settings = {name: defaults[name] for name in (*needed, *allowed) if name in defaults}
+    for name in ("mean", "std", "weight_exponent", "variances"):
+        option, value = "--" + name.replace("_", "-"), getattr(args, name)
+        if value is not None and name not in (*needed, *allowed):
+            raise ValueError(f"--path {args.path} takes no {option}")
+        if value is None and name in needed and name not in settings:
+            raise ValueError(f"--path {args.path} needs {option}")
+        if value is not None and name != "variances":
+            settings[name] = value
+    return make(burn_in=args.burn_in, **settings)
+
+
+def _read(args: Namespace) -> tuple[Monitor, Origin]:
+    monitor = _new_monitor(args, {})
+    positive = args.path == "product" and not args.diff
+    with source_of(args, args.file, weights=args.variances, positive=positive) as source:
+        rows = []
+        if args.checkpoint is None:
+            _feed(monitor, source.chunks(), source)
+        else:
+            from steinbound._cli.resuming import Run
+
+            seconds = _options.non_negative(args.checkpoint_every, "--checkpoint-every")
+            saved = Run(monitor, source, args.checkpoint, seconds)
+            _feed(monitor := saved.monitor, saved.chunks(), source)
+            resumed = f", resumed after {saved.resumed_at:,} values" if saved.resumed_at else ""
+            rows.append(("Checkpoint", args.checkpoint + resumed))
+    return monitor, Origin(source.name, source.summary(), [*source_rows(source), *rows])
+
+
+def _feed(monitor: Monitor, chunks: Iterable[Chunk], source: Source) -> None:
+    with progress.shown(chunks, source) as tracked:
+        for values, variances in tracked:
+            try:
+                monitor.update(values, variances=variances)
+            except ValueError as error:
+                where = f"among the values that follow the first {monitor.n:,}, " * bool(monitor.n)
+                raise ValueError(f"{source.name}: {where}{error}") from None
+
+
+def _demo(args: Namespace) -> tuple[Monitor, Origin]:
+    if args.checkpoint is not None or args.path == "martingale":
+        raise ValueError("--checkpoint and --path martingale need a FILE")
+    monitor = _new_monitor(args, _DIE)
+    rng = np.random.default_rng([args.seed, DEMO_ROLLS])  # Not the stream of the null paths.
+    seconds = 0.0
+    for _ in range(DEMO_ROLLS // _DEMO_CHUNK):
+        rolls = rng.integers(1, 7, _DEMO_CHUNK, dtype=np.int32)
+        began = time.perf_counter()
+        monitor.update(rolls)
+        seconds += time.perf_counter() - began
+    speed = DEMO_ROLLS / seconds
+    rows = [
+        ("Input", f"{DEMO_ROLLS:,} rolls of a fair die, from seed {args.seed}"),
+        ("Throughput", f"{speed / 1e6:,.0f} million values a second, on one core"),
+    ]
+    notes = [
+        "Add up the rolls as they come, and scale each running sum to mean 0 and variance 1. The "
+        "theorem says that along this one run, those sums fill out a bell curve. The distances "
+        "say how far from it they still are. They shrink very slowly, so compare them with the "
+        "typical range, and not with 0.",
+    ]
+    if args.mean is None:
+        notes.append(
+            "To see a false claim caught, add --mean 3.503. To use your data, name a file."
+        )
+    return monitor, Origin("the demo", {"values_per_second": speed}, rows, notes)

@@ -1,0 +1,167 @@
+"""Measure the distance between two samples, or between a sample and a law.
+
+  steinbound distance before.csv after.csv --column latency
+  steinbound distance trial.csv trial.csv --column control --column-b treated
+  steinbound distance residuals.npy --against norm:0,1
+  steinbound distance huge.parquet --against gamma:2,scale=3 --sketch
+
+The distances are exact, and need the values in memory. With --sketch, files of any length are
+read in constant memory, and each distance comes with bounds that certainly contain it.
+"""
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Generator
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import steinbound as sb
+from steinbound._cli import figures, progress
+from steinbound._cli.laws import law_of
+from steinbound._cli.options import (
+    FILE_HELP,
+    add_file_options,
+    add_output_options,
+    source_of,
+    source_rows,
+)
+from steinbound._cli.report import Report, enclosure, number
+from steinbound._files import Chunk, Source
+from steinbound._options import thread_count
+
+_METRICS = {
+    "wasserstein": "Wasserstein distance",
+    "bounded_wasserstein": "Bounded Wasserstein",
+    "kolmogorov": "Kolmogorov distance",
+}
+
+#: The machine's memory must have so many bytes for each value of a file that is read whole.
+BYTES_A_VALUE = 128
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("a", metavar="A", help=FILE_HELP)
+    add("b", metavar="B", nargs="?", help="the file to compare it with")
+    add("--against", metavar="LAW", help="or a SciPy law with its parameters, such as t:5,0,2")
+    add("--sketch", action="store_true", help="give enclosures, in constant memory")
+    add(
+        "--metric",
+        action="append",
+        type=lambda name: name.replace("-", "_"),
+        choices=list(_METRICS),
+        metavar="NAME",
+        help=f"only this one of {', '.join(_METRICS)}; may be repeated",
+    )
+    add("--column-b", metavar="NAME", help="the column of B, if it is not --column")
+    add("--weights-b", metavar="NAME", help="the weights of B, if not --weights; '' for none")
+    add("--workers", type=int, default=-1, metavar="N", help="threads (default: one for each core)")
+    add_file_options(parser, weights=True)
+    add_output_options(parser)
+
+
+def run(args: Namespace) -> Report:
+    if (args.b is None) == (args.against is None):
+        raise ValueError("give either a second file or --against LAW, such as --against norm:0,1")
+    if args.b is None and (args.column_b, args.weights_b) != (None, None):
+        raise ValueError("--column-b and --weights-b need a second file")
+    if args.a == args.b == "-":
+        raise ValueError("standard input can be only one of the two files")
+    if args.sketch and args.plot is not None:
+        raise ValueError("--plot draws the exact witness, so it cannot go with --sketch")
+    workers = thread_count(args.workers)
+    law = None if args.against is None else law_of(args.against)
+    sources = _sources(args)
+    u, *others = (
+        _sketched(source) if args.sketch else _whole(source) for source in sources.values()
+    )
+    v = others[0] if others else law
+
+    if isinstance(u, Chunk):
+        v, v_weights = v if isinstance(v, Chunk) else (v, None)
+        operands = (u.values, v, u.weights, v_weights)
+        found, notes = _measured(args, lambda name: getattr(sb, name)(*operands, workers=workers))
+        plots = [
+            partial(_draw, operands, [*map(Source.description, sources.values()), args.against])
+        ]
+    else:
+        found, notes = _measured(args, lambda name: getattr(u, name)(v))
+        plots = []
+
+    rows = [row for label, source in sources.items() for row in source_rows(source, label.upper())]
+    rows += [] if law is None else [("Against", args.against)]
+    shown = enclosure if args.sketch else partial(number, digits=10)
+    rows += [(_METRICS[name], shown(value)) for name, value in found.items() if value is not None]
+    inputs = {label: source.summary() for label, source in sources.items()}
+    return Report(
+        {**found, **inputs, "against": args.against, "sketch": args.sketch},
+        "Distances, from sketches" if args.sketch else "Exact distances",
+        rows,
+        notes,
+        plots,
+    )
+
+
+def _sources(args: Namespace) -> dict[str, Source]:
+    sources = {"a": source_of(args, args.a, infinite=True)}
+    if args.b is not None:
+        weights = args.weights if args.weights_b is None else args.weights_b or None
+        column = args.column_b or args.column
+        sources["b"] = source_of(args, args.b, infinite=True, column=column, weights=weights)
+        if args.b != "-":
+            os.stat(args.b)  # A misspelt name should not wait for A to be read.
+    return sources
+
+
+def _whole(source: Source) -> Chunk:
+    most = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // BYTES_A_VALUE
+    parts = []
+    with closing(_chunks(source)) as chunks:
+        for chunk in chunks:
+            if max(source.used, source.stated_rows or 0) > most:
+                raise ValueError(
+                    f"{source.name} has more than the {most:,} rows that an exact distance can "
+                    "hold in this machine's memory; pass --sketch"
+                )
+            parts.append(chunk)
+    return Chunk.joined(parts)
+
+
+def _sketched(source: Source) -> "sb.Sketch":
+    sketch = sb.Sketch()
+    with closing(_chunks(source)) as chunks:
+        for values, weights in chunks:
+            sketch.update(values, weights)
+    return sketch
+
+
+def _chunks(source: Source) -> Generator[Chunk, None, None]:
+    """Those that have some weight."""
+    weightless = True
+    with source, progress.shown(source.chunks(), source) as chunks:
+        for chunk in chunks:
+            if chunk.weights is None or chunk.weights.any():
+                weightless = False
+                yield chunk
+    if weightless:
+        raise ValueError(f"{source.name}: every weight is 0")
+
+
+def _measured(args: Namespace, measure: Callable[[str], Any]) -> tuple[dict[str, Any], list[str]]:
+    """One distance may be undefined, as Wasserstein's between infinities, and not the others."""
+    found, failures = dict.fromkeys(args.metric or _METRICS), {}
+    for name in found:
+        try:
+            found[name] = measure(name)
+        except ValueError as error:
+            failures[name] = error
+    if failures and (args.metric or len(failures) == len(found)):
+        raise next(iter(failures.values()))
+    return found, [f"{_METRICS[name]}: {error}." for name, error in failures.items()]
+
+
+def _draw(operands: tuple[Any, ...], names: list[str], ax: Any) -> None:
+    sb.plot.witness(*operands, ax=ax)
+    short = [figures.label(name if len(name) < 50 else "..." + name[-46:]) for name in names[:2]]
+    ax.set_xlabel(f"u: {short[0]}\nv: {short[1]}")

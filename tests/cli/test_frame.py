@@ -1,0 +1,95 @@
+"""What all subcommands share: output, errors, the terminal, and life without the extras."""
+
+import contextlib
+import json
+import math
+import os
+import pty
+import subprocess
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import steinbound as sb
+from steinbound._cli import report
+from tests.cli.process import COMMAND, with_prelude, without
+
+
+@pytest.mark.parametrize("words", ["", "asclt --help", "distance --help"])
+def test_help(command, words):
+    code, out, _ = command(words)
+    assert (code, out[:17]) == (0, "usage: steinbound")
+
+
+def test_json_is_strict():
+    data = {"a": sb.Enclosure(1.0, -math.inf, math.inf), "b": np.array([np.nan]), "c": np.int8(3)}
+    assert json.loads(report.Report(data, "", []).as_json()) == {
+        "a": {"value": 1.0, "lower": "-inf", "upper": "inf"},
+        "b": [None],
+        "c": 3,
+    }
+
+
+@given(st.floats(-1e300, 1e300, allow_subnormal=False), st.floats(0, 1))
+def test_a_printed_interval_contains_the_real_one(low, spread):
+    high = low + abs(low) * spread**20
+    first, last = map(float, report.interval(low, high)[1:-1].split(", "))
+    assert first <= low <= high <= last
+
+
+def test_control_characters_never_reach_the_terminal(command, refusal, tmp_path):
+    name = "a\x1b[2J\n.csv"
+    (tmp_path / name).write_text("x\x9b\u202e\n1\n2\n4\n")
+    shown = command("asclt", name).out + refusal("asclt", name, "--column", "\x1b]0;")
+    shown += refusal("asclt", name + "!") + refusal("asclt", name, "\x07")
+    assert r"a\x1b[2J\n.csv" in shown
+    assert shown.replace("\n", "").isprintable()
+
+
+def test_the_base_install(tmp_path, rng):
+    x = rng.normal(size=20_000)
+    np.save(tmp_path / "x.npy", x)
+    np.savetxt(tmp_path / "x.txt", x)
+    x.tofile(tmp_path / "x.raw")
+    pq.write_table(pa.table({"x": x}), tmp_path / "x.parquet")
+
+    def run(words):
+        bare = without("pyarrow", "rich", "matplotlib", "pandas", "dask", "scipy")
+        return subprocess.run([*bare, *words.split()], capture_output=True, text=True, cwd=tmp_path)
+
+    assert "Verdict: pass" in run("asclt --demo").stdout
+    for words in "x.npy", "x.txt", "x.raw --dtype float64":
+        assert json.loads(run(f"asclt --json {words}").stdout)["peak"] == sb.asclt(x).peak
+    for words, extra in ("x.parquet", "cli"), ("x.npy --plot x.png", "plot"):
+        done = run(f"asclt {words}")
+        assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+        assert f"'{extra}' extra" in done.stderr
+
+
+def test_a_bar_is_drawn_on_a_terminal_and_kept_out_of_the_json(tmp_path, rng):
+    np.save(tmp_path / "[bold]x.npy", rng.normal(size=1000))
+    eager = with_prelude("from steinbound._cli import progress; progress.QUIET_SECONDS = 0")
+    words = [*eager, "asclt", "[bold]x.npy", "--json"]
+    screen, terminal = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"}
+    out = subprocess.check_output(words, stderr=terminal, cwd=tmp_path, env=environment)
+    os.close(terminal)
+    drawn = b""
+    with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as file:
+        while part := file.read(4096):
+            drawn += part
+    assert json.loads(out)["n"] == 1000
+    assert all(piece in drawn for piece in (b"[bold]x.npy", b"100%", b"1,000 rows"))
+    assert subprocess.run(words, capture_output=True, cwd=tmp_path).stderr == b""
+
+
+def test_a_closed_pipe_is_quiet():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "asclt", "--demo"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")

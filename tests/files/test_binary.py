@@ -1,0 +1,139 @@
+import gzip
+import io
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from steinbound._files import arrays, arrow
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(arrays, "BATCH_BYTES", 40)
+    monkeypatch.setattr(arrow, "BATCH_ROWS", 3)
+
+
+def npy(array):
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+def parquet(table):
+    buffer = io.BytesIO()
+    pq.write_table(table, buffer, row_group_size=7)
+    return buffer.getvalue()
+
+
+def ipc(table, new=pa.ipc.new_file):
+    buffer = io.BytesIO()
+    with new(buffer, table.schema) as writer:
+        writer.write_table(table, max_chunksize=7)
+    return buffer.getvalue()
+
+
+def stream(table):
+    return ipc(table, pa.ipc.new_stream)
+
+
+ARROW = pytest.mark.parametrize("saved", [parquet, ipc, stream])
+
+
+@pytest.mark.parametrize("packed", [bytes, gzip.compress])
+@pytest.mark.parametrize("dtype", ["f8", ">f8", "f4", "f2", "i1", "u2", ">i4", "i8", "u8", "?"])
+def test_npy_and_raw(read, rng, dtype, packed):
+    x = rng.integers(0, 9, 100).astype(dtype)
+    for content, options in (npy(x), {}), (x.tobytes(), {"dtype": dtype}):
+        assert read(packed(content), **options) == x.tolist()
+        assert read(packed(content), skip=33, until=71, **options) == x[33:71].tolist()
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_matrix_is_a_table(opened, read, rng, order):
+    x = np.asarray(rng.random((20, 3)), order=order)
+    with opened(npy(x), column="3", weights="1", skip=2) as source:
+        np.testing.assert_array_equal(source.read(), [x[2:, 2], x[2:, 0]])
+    with pytest.raises(ValueError, match="3 columns hold numbers"):
+        read(npy(x))
+    assert read(npy(x[:, :1])) == read(npy(x[:, :1].T)) == x[:, 0].tolist()
+
+
+def test_records_have_names(read):
+    x = np.array([("a", 1.5), ("b", 2.5)], dtype=[("k", "U3"), ("x", "f4")])
+    assert read(npy(x)) == read(npy(x), column="X") == [1.5, 2.5]
+    with pytest.raises(ValueError, match="column 'k' holds <U3, not real numbers"):
+        read(npy(x), column="k")
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (npy(np.ones(50))[:-8], {}, "cut short"),
+        (npy(np.ones(5)) * 2, {}, "more bytes follow the 5 rows"),
+        (npy(np.ones(5))[:40], {}, "header is damaged"),
+        (npy(np.array([1, None])), {}, "pickled objects"),
+        (npy(np.ones((2, 2, 2))), {}, r"shape \(2, 2, 2\)"),
+        (npy(np.ones(3, complex)), {}, "no column of numbers"),
+        (npy(np.ones(0)), {}, "no data"),
+        (npy([0] * 30 + [np.nan]), {}, "row 31: 'nan' is a missing value"),
+        (npy([1, 2**53 + 1]), {}, "row 2: '9007199254740993' is an integer beyond"),
+        (npy([1, 2**53 + 1, -9]), {"na": ("-9",), "nan_policy": "omit"}, "row 2: .* beyond"),
+        (
+            npy([[1.0, 1], [1, -1]]),
+            {"weights": "2"},
+            "row 2, column 2: '-1.0' must not be negative",
+        ),
+        (npy([1e308, -1e308]), {"diff": True}, "--diff gives a change that is not finite"),
+        (npy([1.0]), {"diff": True}, "at least two values"),
+        (npy([1.0]), {"dtype": "f8"}, "this is in npy format"),
+        (np.ones(9).tobytes(), {}, "--dtype float64"),
+        (np.ones(9).tobytes()[:-1], {"dtype": "f8"}, "71 bytes are not a whole number"),
+        (b"1.5\n2.5\n", {"dtype": "f8"}, "this is text"),
+        (bytes(8), {"dtype": "complex"}, "--dtype must be a real"),
+        (gzip.compress(parquet(pa.table({"x": [1]}))), {}, "cannot be piped in or compressed"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_faults(read, content, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, **options)
+
+
+def test_differences_of_small_integers_do_not_wrap(read):
+    assert read(npy(np.array([200, 3], "u1")), diff=True) == [-197]
+
+
+@ARROW
+@pytest.mark.parametrize("kind", ["float64", "float32", "int8", "uint64", "bool"])
+def test_arrow_types_with_nulls(opened, rng, saved, kind):
+    x, null = rng.integers(0, 5, 40).astype(kind), rng.random(40) < 0.3
+    table = pa.table({"w": np.arange(40), "k": ["a"] * 40, "x": pa.array(x, mask=null)})
+    with opened(
+        saved(table), column="X", weights="w", skip=9, until=37, nan_policy="omit"
+    ) as source:
+        values, weights = source.read()
+    kept = [i for i in range(9, 37) if not null[i]]
+    assert (weights.tolist(), values.tolist()) == (kept, x[kept].tolist())
+    assert source.dropped == 28 - len(kept)
+
+
+@ARROW
+def test_decimals_dictionaries_and_a_frames_index(read, saved):
+    assert read(saved(pa.table({"x": [Decimal("0.10"), Decimal("-2.35")]}))) == [0.1, -2.35]
+    assert read(saved(pa.table({"x": pa.array([7, 8, 7]).dictionary_encode()}))) == [7, 8, 7]
+    assert read(saved(pa.table({"x": [2], "__index_level_0__": [5]}))) == [2]
+
+
+@ARROW
+def test_arrow_faults(read, saved):
+    with pytest.raises(ValueError, match=r"row 12: .* is a missing value"):
+        read(saved(pa.table({"x": [1] * 11 + [None]})))
+    with pytest.raises(ValueError, match=r"row 2: '9007199254740993' is an integer beyond"):
+        read(saved(pa.table({"x": [None, 2**53 + 1]})), nan_policy="omit")
+    with pytest.raises(ValueError, match="column 'k' holds string"):
+        read(saved(pa.table({"k": ["1"], "x": [1]})), column="k")
+    with pytest.raises(ValueError, match="data: cannot be read"):
+        read(saved(pa.table({"x": np.arange(50.0)}))[:-30])
