@@ -13,6 +13,12 @@ Columns columns_of(const py::array& x, const Companion& companion) {
   return {values_of(x), companion ? values_of(*companion) : simd::Values{}};
 }
 
+Doubles copy_of(const simd::Values& values) {
+  Doubles copy(static_cast<py::ssize_t>(values.size));
+  values.copy_to(copy.mutable_data());
+  return copy;
+}
+
 py::tuple tuple_of(const Enclosure& e) { return py::make_tuple(e.value, e.lower, e.upper); }
 
 // Positions travel between processes as their count and totals.
@@ -128,10 +134,8 @@ void bind(py::module_& m) {
                                return py::make_tuple(s.kind, s.mean, s.std, s.burn_in,
                                                      s.weight_exponent);
                              })
-      .def("head",
-           [](const Monitor& self) {
-             return Doubles(static_cast<py::ssize_t>(self.head().size()), self.head().data());
-           })
+      .def("head", [](const Monitor& self) { return copy_of(self.head().x); })
+      .def("head_companion", [](const Monitor& self) { return copy_of(self.head().companion); })
       .def("snapshot", &Monitor::snapshot, Released())
       .def("history",
            [](const Monitor& self) {

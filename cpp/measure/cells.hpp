@@ -95,7 +95,7 @@ class Cells {
 };
 
 // Points come to the cells in blocks of this many.
-inline constexpr std::size_t kBlock = 256;
+inline constexpr std::size_t kBlock = 512;
 
 // A block of weighted points that lie within [lowest, highest].
 struct Points {

@@ -47,10 +47,7 @@ void scatter(const Points& points, int low, int high, Content* contents) {
   }
   Content terms[kBlock];
   for (std::size_t i = 0; i < kBlock; ++i) terms[i] = {points.w[i], points.w[i] * points.z[i]};
-  // Neighbours often share a cell. Visiting four distant points in turn shortens that chain.
-  for (std::size_t i = 0; i < kBlock / 4; ++i) {
-    for (std::size_t j = i; j < kBlock; j += kBlock / 4) contents[cells[j]].add(terms[j]);
-  }
+  for (std::size_t i = 0; i < kBlock; ++i) contents[cells[i]].add(terms[i]);
 }
 
 double deposit(const Points& points, Cells& cells) {

@@ -34,12 +34,14 @@ void Collector::take(const Path& path, const Block& block, std::uint64_t n,
   // The values that make no point: the burn-in, and with an estimated mean the first of all.
   const std::uint64_t silent = block.parameters->burn_in + path.estimates_mean;
   if (n + block.count <= silent) return;
-  Emission out{{z_[free_row_], w_, 0, 0}, 0, false};
+  Emission out{{z_[free_row_].values, w_.values, 0, 0}, 0, false};
   path.emit(block, out);
   Points& points = out.points;
 
-  std::size_t from = 0;
-  if (out.gaps || n < silent || block.count < kBlock) [[unlikely]] {
+  std::optional<std::size_t> from;
+  if (atoms || out.gaps || n < silent || block.count < kBlock) [[unlikely]] {
+    put_in_order(points.z);
+    put_in_order(points.w);
     from = keep_points(points, n < silent ? silent - n : 0, block.count);
     if (from == kBlock) return;
   }
@@ -57,15 +59,22 @@ void Collector::take(const Path& path, const Block& block, std::uint64_t n,
     free_row_ ^= 1;
   }
   if (!atoms) return;
-  for (std::size_t i = from; i < block.count; ++i) {
+  for (std::size_t i = *from; i < block.count; ++i) {
     if (points.w[i] > 0) atoms->push_back({points.z[i], points.z[i], points.w[i], points.z[i]});
   }
 }
 
+void Collector::put_in_order(double* row) const {
+  double natural[kBlock];
+  simd::kernels<PathKernels>().deinterleave(row, natural);
+  std::ranges::copy(natural, row);
+}
+
 Tally Collector::finish() {
   if (peak_ >= 0) {
-    const double* z = z_[free_row_ ^ 1];
-    std::size_t place = peak_from_;
+    double* z = z_[free_row_ ^ 1].values;
+    if (!peak_from_) put_in_order(z);
+    std::size_t place = peak_from_.value_or(0);
     while (std::abs(z[place]) != peak_) ++place;
     tally_.raise_peak(std::abs(peak_), peak_block_ + place + 1);
   }

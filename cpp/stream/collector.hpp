@@ -1,6 +1,7 @@
 // Takes the scanned blocks of one worker, in order, and tallies their points.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "stream/path.hpp"
@@ -17,13 +18,15 @@ class Collector {
   Tally finish();
 
  private:
+  void put_in_order(double* row) const;
+
   // Two rows of z take turns: the one that holds the peak is kept, and searched only at the end.
-  alignas(64) double z_[2][kBlock];
-  alignas(64) double w_[kBlock];
+  Row z_[2];
+  Row w_;
   int free_row_ = 0;
   double peak_ = -1;
-  std::uint64_t peak_block_ = 0;  // the values before the block that holds the peak
-  std::size_t peak_from_ = 0;     // the place of that block's first point
+  std::uint64_t peak_block_ = 0;          // the values before the block that holds the peak
+  std::optional<std::size_t> peak_from_;  // the place of its first point, once it is in order
   const CellKernels& kernels_ = simd::kernels<CellKernels>();
   Tally tally_;
 };

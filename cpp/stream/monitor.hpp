@@ -52,7 +52,7 @@ class Monitor {
   const Settings& settings() const { return settings_; }
   const Path& path() const { return *path_; }
   std::uint64_t n() const { return done_.position.n + held_.x.size(); }
-  const std::vector<double>& head() const { return head_ ? head_->x : held_.x; }
+  Columns head() const { return (head_ ? *head_ : held_).columns(); }
 
   Snapshot snapshot() const { return snapshot_of(done_, held_.columns()); }
   // At each power of two at which there was a point, and now.

@@ -21,7 +21,10 @@ Snapshot Monitor::snapshot_of(Mark mark, const Columns& rest) const {
   const auto& [n, totals] = mark.position;
   const double j = static_cast<double>(n) - path_->estimates_mean;
   const Estimates estimates = path_->estimate(totals, j, parameters_);
-  Measure measure = Measure::of(*path_->law, std::move(cells), mark.tally, n, estimates.unit);
+  // A weight is added within its tally, and then once for each later tally that is merged.
+  const std::uint64_t additions = std::min<std::uint64_t>(n, kMostInOneTally) + n / kBlock;
+  Measure measure =
+      Measure::of(*path_->law, std::move(cells), mark.tally, additions, estimates.unit);
   const bool has_point = !measure.cells.empty();
   const double scale = parameters_.scale;
   return {
@@ -52,9 +55,8 @@ std::vector<Reading> Monitor::past_readings() const {
 
 std::vector<Reading> Monitor::history() const {
   std::vector<Reading> readings;
-  const Columns head = (head_ ? *head_ : held_).columns();
-  for (std::size_t count = 1; count < head.size(); count *= 2) {
-    add_reading(readings, {}, head.slice(0, count));
+  for (std::size_t count = 1; count < head().size(); count *= 2) {
+    add_reading(readings, {}, head().slice(0, count));
   }
   for (const Reading& reading : past_readings()) readings.push_back(reading);
   if (readings.empty() || readings.back().n != n()) add_reading(readings, done_, held_.columns());

@@ -15,6 +15,7 @@
 #include "distance/limit_law.hpp"
 #include "measure/cells.hpp"
 #include "measure/sum.hpp"
+#include "simd/values.hpp"
 
 namespace steinbound::stream {
 
@@ -22,7 +23,7 @@ inline constexpr std::size_t kMostSlots = 7;
 inline constexpr int kMostRounds = 4;
 
 // Bounds the rounding of a scan, relative to the sum of its terms' sizes. A term passes through at
-// most kBlock / 2 + 1 additions within its block, and the blocks are joined with compensation.
+// most kBlock / 2 + 2 additions within its block, and the blocks are joined with compensation.
 inline constexpr double kScanError = kBlock * kRoundoff;
 
 enum class Fold { sum, maximum, latest };
@@ -59,13 +60,16 @@ struct Parameters {
   std::uint64_t burn_in = 0;
 };
 
+// A block's worth of numbers, in the order that interleave.hpp describes, and one batch more.
+struct alignas(64) Row {
+  double values[kBlock + 8];
+};
+
 struct Block {
   const Parameters* parameters;
   double first;       // the index on the path, j, of the block's first value
   std::size_t count;  // the values past this many are padding
-  const double* x;
-  const double* companion;    // the second column, for a path that has one
-  double* scans;              // kBlock running values for each slot after kLargest
+  Row* rows;  // the values; a scan for each slot after kLargest; the companion column, if any
   double before[kMostSlots];  // each slot's total over all earlier blocks
   double own[kMostSlots];     // and over this block alone
   std::uintptr_t ahead;       // where a later block's values lie, to be fetched meanwhile
@@ -112,6 +116,9 @@ struct Path {
 
 struct PathKernels {
   std::span<const Path> paths;
+  // From at most kBlock values, padded, to a row; and from a row to the stream's order.
+  void (*interleave)(const simd::Values& values, double padding, double* row);
+  void (*deinterleave)(const double* row, double* natural);
 
   template <simd::Isa>
   static const PathKernels& build();

@@ -2,48 +2,17 @@
 #pragma once
 
 #include <cmath>
-#include <tuple>
 #include <utility>
 
-#include "simd/batch.hpp"
+#include "stream/interleave.hpp"
+#include "stream/inverse_powers.hpp"
 #include "stream/path.hpp"
 
 namespace steinbound::stream {
 namespace {
 
-using simd::Batch;
-using simd::kLanes;
-
 // A path marks a value that it cannot take by making a term of a sum NaN.
 constexpr double kRefused = std::numeric_limits<double>::quiet_NaN();
-
-// 1 / √(base + offset), for offsets of at most `spread`. Where that is small beside the base, a
-// Taylor polynomial is as accurate as a root and a division, and several times as fast.
-class InverseRoot {
- public:
-  XSIMD_INLINE InverseRoot(double base, double spread)
-      : base_(base), inverse_(1 / base), root_(std::sqrt(inverse_)) {
-    const double reach = spread * inverse_;
-    degree_ = reach < 0x1p-17 ? 2 : reach < 0x1p-10 ? 4 : 0;
-  }
-
-  XSIMD_INLINE Batch operator()(Batch offset) const {
-    if (degree_ == 0) [[unlikely]] {
-      return 1.0 / xsimd::sqrt(offset + base_);
-    }
-    const Batch t = offset * inverse_;
-    Batch sum = root_ * (3.0 / 8);
-    if (degree_ == 4) {
-      sum = xsimd::fma(xsimd::fma(t, Batch(root_ * (35.0 / 128)), Batch(root_ * (-5.0 / 16))), t,
-                       sum);
-    }
-    return xsimd::fma(xsimd::fma(sum, t, Batch(root_ * -0.5)), t, Batch(root_));
-  }
-
- private:
-  double base_, inverse_, root_;
-  int degree_;
-};
 
 template <Fold How>
 struct Folder {
@@ -68,74 +37,73 @@ struct RoundedPoint {
   Batch error;
 };
 
-// Each place in a block, counted from the block's middle.
-constexpr double kMiddle = kBlock / 2;
-alignas(64) constexpr auto kOffsets = [] {
-  std::array<double, kBlock> offsets{};
-  for (std::size_t i = 0; i < kBlock; ++i) offsets[i] = static_cast<double>(i) - kMiddle;
-  return offsets;
-}();
-
-// A block of path P, a batch at a time; `i` is the place of a batch's first lane. It works on a
-// copy of the block's fields, which the compiler can keep in registers across stores.
+// A block of path P, a batch at a time; `i` steps through the interleaved values. It copies what
+// loops need from the block, so that the compiler can keep that in registers across stores.
 template <class P>
 class Lanes {
  public:
   XSIMD_INLINE explicit Lanes(const Block& block)
       : parameters(*block.parameters),
         b_(block),
+        rows_(block.rows),
+        middle_(block.first + kMiddle),
         minus_shift_(-parameters.shift * parameters.scale) {}
 
   const Parameters parameters;
 
-  XSIMD_INLINE Batch x(std::size_t i) const { return Batch::load_unaligned(b_.x + i); }
+  XSIMD_INLINE Batch x(std::size_t i) const { return Batch::load_aligned(rows_[0].values + i); }
   XSIMD_INLINE Batch companion(std::size_t i) const {
-    return Batch::load_unaligned(b_.companion + i);
+    return Batch::load_aligned(rows_[std::size(P::kSlots)].values + i);
   }
   XSIMD_INLINE Batch deviation(std::size_t i) const {
     return xsimd::fma(x(i), Batch(parameters.scale), Batch(minus_shift_));
   }
 
   // The index j on the path is middle() + offset(i).
-  XSIMD_INLINE double middle() const { return b_.first + kMiddle; }
+  XSIMD_INLINE double middle() const { return middle_; }
   XSIMD_INLINE static Batch offset(std::size_t i) { return Batch::load_aligned(&kOffsets[i]); }
   XSIMD_INLINE Batch index(std::size_t i) const { return offset(i) + middle(); }
   // No point of the block has an index outside these.
   XSIMD_INLINE double least_index() const { return std::max(b_.first, 1.0); }
   XSIMD_INLINE double greatest_index() const { return b_.first + kBlock; }
-  // Gives 1 / √j from offset(i).
-  XSIMD_INLINE InverseRoot index_root() const { return {middle(), kMiddle}; }
+  // The indices, with offset(i) as their offsets.
+  XSIMD_INLINE Near indices() const { return {middle(), kMiddle}; }
 
-  // A slot of an earlier round: its total before the block, in the block alone, and up to place i.
+  // A slot of an earlier round: its total before the block, and in the block alone.
   XSIMD_INLINE double before(int slot) const { return b_.before[slot]; }
   XSIMD_INLINE double own(int slot) const { return b_.own[slot]; }
-  XSIMD_INLINE Batch within(int slot, std::size_t i) const {
-    return Batch::load_aligned(scan_of(slot) + i);
+  XSIMD_INLINE double largest() const { return std::max(before(kLargest), own(kLargest)); }
+  // Its total before each lane's run, and up to each value.
+  template <int S>
+  XSIMD_INLINE Batch start() const {
+    return FolderOf<S>{}(Batch(before(S)), Batch::load_aligned(scan_of(S) + kBlock));
   }
   template <int S>
-  XSIMD_INLINE Batch total(std::size_t i) const {
-    return Folder<P::kSlots[S].fold>{}(Batch(before(S)), within(S, i));
+  XSIMD_INLINE auto totals() const {
+    return running_from<S>(start<S>());
   }
-  XSIMD_INLINE double largest() const { return std::max(before(kLargest), own(kLargest)); }
+  // A sum that never falls, with its offsets from the total before the block.
+  XSIMD_INLINE Near rising(int slot) const { return {before(slot), own(slot)}; }
+  template <int S>
+  XSIMD_INLINE auto rises() const {
+    return running_from<S>(Batch::load_aligned(scan_of(S) + kBlock));
+  }
 
-  // Scans the slots S..., whose terms at place i are the array terms(i).
+  // Scans the slots S..., whose terms are the array terms(i).
   template <int... S, class Terms>
   XSIMD_INLINE void scan(Block& block, Terms terms) const {
-    std::tuple scans{
-        simd::PrefixScan<Folder<P::kSlots[S].fold>>(Folder<P::kSlots[S].fold>::kIdentity)...};
     constexpr bool kFirstRound = ((P::kSlots[S].round == 0) && ...);
-    Batch size = 0.0;
-#pragma GCC unroll 2
+    Batch runs[kMostSlots], size = 0.0;
+    ((runs[S] = FolderOf<S>::kIdentity), ...);
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < kBlock; i += kLanes) {
       if constexpr (kFirstRound) size = xsimd::max(size, xsimd::abs(deviation(i)));
       const std::array<Batch, sizeof...(S)> now = terms(i);
-      [&]<std::size_t... K>(std::index_sequence<K...>) __attribute__((always_inline)) {
-        const Batch prefixes[] = {std::get<K>(scans)(now[K])...};
-        (prefixes[K].store_aligned(scan_of(S) + i), ...);
-      }(std::make_index_sequence<sizeof...(S)>());
+      const Batch* term = now.data();
+      ((runs[S] = FolderOf<S>{}(runs[S], *term++)).store_aligned(scan_of(S) + i), ...);
     }
     if constexpr (kFirstRound) block.own[kLargest] = xsimd::reduce_max(size);
-    ((block.own[S] = scan_of(S)[b_.count - 1]), ...);
+    (join_runs<S>(block, runs[S]), ...);
   }
 
   // Writes point(i) for every place. Each z is within `error`, or within its own, of the truth.
@@ -143,13 +111,14 @@ class Lanes {
   XSIMD_INLINE void emit(Emission& out, double error, MakePoint point) const {
     double* const zs = out.points.z;
     double* const ws = out.points.w;
+    const std::uintptr_t ahead = b_.ahead, stride = b_.stride;
     Batch lowest = -kNoTerm, highest = kNoTerm, worst = error;
 #pragma GCC unroll 2
     for (std::size_t i = 0; i < kBlock; i += kLanes) {
-      __builtin_prefetch(reinterpret_cast<const void*>(b_.ahead + i * b_.stride), 0, 2);
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead + i * stride), 0, 2);
       const auto made = point(i);
-      made.z.store_unaligned(zs + i);
-      made.w.store_unaligned(ws + i);
+      made.z.store_aligned(zs + i);
+      made.w.store_aligned(ws + i);
       lowest = xsimd::min(lowest, made.z);
       highest = xsimd::max(highest, made.z);
       if constexpr (requires { made.error; }) worst = xsimd::max(worst, made.error);
@@ -160,9 +129,36 @@ class Lanes {
   }
 
  private:
-  XSIMD_INLINE double* scan_of(int slot) const { return b_.scans + (slot - 1) * kBlock; }
+  template <int S>
+  using FolderOf = Folder<P::kSlots[S].fold>;
 
-  const Block b_;
+  // A slot's row holds each lane's running total over its own run, then the totals before the runs.
+  XSIMD_INLINE double* scan_of(int slot) const { return rows_[slot].values; }
+
+  template <int S>
+  XSIMD_INLINE auto running_from(Batch first) const {
+    return [first, scan = scan_of(S)](std::size_t i) {
+      return FolderOf<S>{}(first, Batch::load_aligned(scan + i));
+    };
+  }
+
+  template <int S>
+  XSIMD_INLINE void join_runs(Block& block, Batch runs) const {
+    const Batch none = FolderOf<S>::kIdentity;
+    const Batch ends = simd::PrefixScan<FolderOf<S>>(none)(runs);
+    const Batch starts = simd::shift_in<1>(none, ends);
+    starts.store_aligned(scan_of(S) + kBlock);
+    if (b_.count == kBlock) [[likely]] {
+      block.own[S] = simd::shift_in<1>(ends, ends).first();
+      return;
+    }
+    const std::size_t last = b_.count - 1;
+    block.own[S] = running_from<S>(starts)(last % kRun * kLanes).get(last / kRun);
+  }
+
+  const Block& b_;
+  Row* const rows_;
+  const double middle_;
   const double minus_shift_;
 };
 

@@ -22,6 +22,6 @@ constexpr Path kPaths[] = {
 
 }  // namespace
 
-STEINBOUND_KERNELS(PathKernels, kPaths);
+STEINBOUND_KERNELS(PathKernels, kPaths, interleave, deinterleave);
 
 }  // namespace steinbound::stream

@@ -13,16 +13,12 @@ namespace {
 // A tile is the blocks that a worker scans before joining them to the rest. Alone, it is few enough
 // to stay in the first-level cache. Shared, it fills part of the second, so that threads meet
 // seldom.
-constexpr std::size_t kLoneTile = 2;
-constexpr std::size_t kSharedTile = 64;
+constexpr std::size_t kLoneTile = 1;
+constexpr std::size_t kSharedTile = 32;
 // Fewer values than this do not repay starting a thread.
 constexpr std::size_t kLeastForWorker = std::size_t{1} << 17;
 // Values are fetched from memory at least this many blocks before their turn.
 constexpr std::size_t kBlocksAhead = 4;
-
-struct alignas(64) Row {
-  double values[kBlock];
-};
 
 // The chained scan: tiles take turns, round by round, to carry the totals across their blocks.
 class Chain {
@@ -81,15 +77,16 @@ class Tile {
     std::size_t used = 0;
     for (; used < blocks_.size() && first < columns.size(); ++used, first += kBlock) {
       Block& block = blocks_[used];
-      Row* rows = &rows_[used * rows_a_block_];
       block.parameters = &segment.parameters;
       block.first = start + static_cast<double>(first);
       block.count = std::min(kBlock, columns.size() - first);
-      block.x = read(columns.x.slice(first, block.count), *rows++, segment.parameters.shift);
+      block.rows = &rows_[used * rows_a_block_];
+      kernels_.interleave(columns.x.slice(first, block.count), segment.parameters.shift,
+                          block.rows[0].values);
       if (segment.path.has_companion) {
-        block.companion = read(columns.companion.slice(first, block.count), *rows++, 0);
+        kernels_.interleave(columns.companion.slice(first, block.count), 0,
+                            block.rows[rows_a_block_ - 1].values);
       }
-      block.scans = reinterpret_cast<double*>(rows);
       block.stride = columns.x.stride;
       block.ahead =
           reinterpret_cast<std::uintptr_t>(columns.x.data) + (first + ahead) * block.stride;
@@ -98,13 +95,7 @@ class Tile {
   }
 
  private:
-  static const double* read(const simd::Values& values, Row& row, double padding) {
-    if (values.size == kBlock) return values.read(row.values).data();
-    values.copy_to(row.values);
-    std::fill(row.values + values.size, row.values + kBlock, padding);
-    return row.values;
-  }
-
+  const PathKernels& kernels_ = simd::kernels<PathKernels>();
   std::size_t rows_a_block_;
   std::unique_ptr<Row[]> rows_;
   std::vector<Block> blocks_;
@@ -166,15 +157,17 @@ Tally Segment::replay(Position& position, std::vector<Cell>& atoms) const {
 
 void Segment::trace(Position& position, double* z, std::size_t workers) const {
   const std::uint64_t start = position.n;
-  run(*this, position, path.rounds, workers_for(*this, workers),
-      [&](std::size_t, const Block& block, std::uint64_t n) {
-        Row spare, w;
-        double* const into = z + (n - start);
-        Emission out{{block.count == kBlock ? into : spare.values, w.values, 0, 0}, 0, false};
-        path.emit(block, out);
-        if (block.count < kBlock) std::copy_n(spare.values, block.count, into);
-        if (std::isinf(out.points.lowest) || std::isinf(out.points.highest)) throw Refused();
-      });
+  const auto deinterleave = simd::kernels<PathKernels>().deinterleave;
+  const auto write = [&](std::size_t, const Block& block, std::uint64_t n) {
+    Row row, spare;
+    Emission out{{row.values, spare.values, 0, 0}, 0, false};
+    path.emit(block, out);
+    if (std::isinf(out.points.lowest) || std::isinf(out.points.highest)) throw Refused();
+    double* const into = z + (n - start);
+    deinterleave(row.values, block.count == kBlock ? into : spare.values);
+    if (block.count < kBlock) std::copy_n(spare.values, block.count, into);
+  };
+  run(*this, position, path.rounds, workers_for(*this, workers), write);
 }
 
 Position Segment::summarise(const Position& start, int round, std::size_t workers) const {

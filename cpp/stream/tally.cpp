@@ -39,7 +39,7 @@ Tally Tally::read(ByteReader& in) {
 }
 
 Measure Measure::of(const LimitLaw& law, std::vector<Cell> cells, const Tally& tally,
-                    std::uint64_t n, double unit) {
+                    std::uint64_t additions, double unit) {
   Sum<> weight;
   for (const Cell& cell : cells) weight.add(cell.mass);
   const double total = weight.value();
@@ -47,11 +47,9 @@ Measure Measure::of(const LimitLaw& law, std::vector<Cell> cells, const Tally& t
   for (Cell& cell : cells) {
     cell = {cell.left / unit, cell.right / unit, cell.mass / total, cell.centre / unit};
   }
-  // The error of the CDF, and relative error of each moment: one rounding for each point added to a
-  // tally and each tally merged, and a few for each weight, each cell and each value of the law.
-  const auto additions =
-      static_cast<double>(std::min<std::uint64_t>(n, kMostInOneTally) + n / kBlock);
-  const double level = kRoundoff * (additions + 0x1p14);
+  // The error of the CDF, and the relative error of each moment: a rounding for each addition, and
+  // a few for each weight, each cell and each value of the law.
+  const double level = kRoundoff * (static_cast<double>(additions) + 0x1p14);
   const double wasserstein =
       tally.displacement / total / unit + 8 * level * (1 + tally.peak / unit);
   double moved = law.rise(tally.worst_error / unit);

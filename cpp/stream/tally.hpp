@@ -52,10 +52,10 @@ struct Measure {
   double wasserstein_slack = 0;
   double kolmogorov_slack = 0;
 
-  // `cells` are those of the tally, or its points as atoms. They came from n values, and one unit
-  // of the law is `unit` long on the grid.
+  // `cells` are those of the tally, or its points as atoms. No weight has passed through more than
+  // `additions` additions, and one unit of the law is `unit` long on the grid.
   static Measure of(const LimitLaw& law, std::vector<Cell> cells, const Tally& tally,
-                    std::uint64_t n, double unit);
+                    std::uint64_t additions, double unit);
 
   // Rounding included. There must be a point.
   Distances distances() const;

@@ -136,6 +136,10 @@ def _unwrap(x: Any, name: str) -> Data:
         if x.null_count and sys.modules["pyarrow"].types.is_integer(x.type):
             return Data(np.asarray(x.fill_null(0)), null=np.asarray(x.is_null()))
         return Data(x.to_numpy(zero_copy_only=False))
+    if isinstance(x, Iterator):
+        raise TypeError(
+            f"{name} is an iterator, but must be a sequence here; sb.asclt and sb.Sketch take those"
+        )
     try:
         return Data(np.asarray(x))
     except ValueError as error:

@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Self, TypeAlias
 FilePath: TypeAlias = str | os.PathLike[str]
 
 VERSION = 1
-#: No object needs a quarter of this, so a longer file is refused without being read.
-MAX_BYTES = 1 << 22
+#: Above the largest object, an SGD monitor with the most coordinates.
+MAX_BYTES = 1 << 29
 
 _MAGIC = b"\x89STEINB\n"
 _HEADER = struct.Struct("<8sI4sQ")  # magic, version, kind, length of the payload
@@ -38,20 +38,23 @@ def unpack(saved: bytes) -> tuple[bytes, bytes]:
             "it is damaged or was saved by a newer steinbound"
         )
     end = _HEADER.size + length
-    if len(saved) != end + _CHECKSUM.size:
-        fault = "cut short" if len(saved) < end + _CHECKSUM.size else "damaged"
-        raise ValueError(
-            f"the file is {fault}: expected {end + _CHECKSUM.size} bytes, found {len(saved)}"
-        )
+    size = end + _CHECKSUM.size
+    if len(saved) < size:
+        raise ValueError(f"the file is cut short: expected {size} bytes, found {len(saved)}")
+    if len(saved) > size:
+        raise ValueError(f"the file is damaged: expected {size} bytes, found more")
     if _CHECKSUM.unpack_from(saved, end)[0] != zlib.crc32(saved[:end]):
         raise ValueError("the file is damaged: its checksum does not match")
     return kind, saved[_HEADER.size : end]
 
 
 def read_saved(path: FilePath) -> bytes:
-    """A saved file's bytes, or enough of an overlong file for `unpack` to refuse it."""
+    """A saved file's bytes, or just enough of any other file for `unpack` to refuse it."""
     with open(path, "rb") as file:
-        return file.read(MAX_BYTES)
+        header = file.read(_HEADER.size)
+        if len(header) < _HEADER.size or not header.startswith(_MAGIC):
+            return header
+        return header + file.read(min(_HEADER.unpack(header)[-1], MAX_BYTES) + _CHECKSUM.size + 1)
 
 
 def write_atomically(path: FilePath, content: bytes) -> None:

@@ -19,18 +19,21 @@ struct Area : PathDefaults {
     if constexpr (Round == 0) {
       scan_increments<false, false, 0>(b, block);
     } else {
-      b.scan<kArea>(block, [&](std::size_t i) { return std::array{b.total<kSum>(i)}; });
+      b.scan<kArea>(block, [sum = b.totals<kSum>()](std::size_t i) { return std::array{sum(i)}; });
     }
   }
 
   static void emit(const Lanes<Area>& b, Emission& out) {
     const double factor = std::numbers::sqrt3 * b.parameters.factor;
-    const InverseRoot root = b.index_root();
     // The area is j times an average of sums, each with its error, and is rounded as much again.
     const double error = 2 * factor * sum_error<false>(b, b.largest()) / std::sqrt(b.least_index());
-    b.emit(out, error, [&](std::size_t i) {
-      const Batch r = root(b.offset(i));
-      return Point{b.total<kArea>(i) * (r * r) * (r * factor), r * r};
+    const auto area = b.totals<kArea>();
+    with_powers(b.indices(), [&](auto powers) {
+      const auto root = powers.inverse_root(b.indices());
+      b.emit(out, error, [&](std::size_t i) {
+        const Batch r = root(b.offset(i));
+        return Point{area(i) * (r * r) * (r * factor), r * r};
+      });
     });
   }
 };

@@ -9,36 +9,37 @@ namespace {
 // Slot 1 is always the sum of the deviations. With a given mean it is Σe as well.
 constexpr int kDeviations = 1;
 
-// With the mean unknown, e_j = (x_{j+1} - the mean of x_1..x_j) √(j / (j + 1)), which is
-// ((j + 1) d - T) / √(j (j + 1)) for the deviation d from x_1 and the sum T of those up to it.
-template <bool EstimatesMean, class L>
-XSIMD_INLINE auto increments(const L& b) {
-  if constexpr (!EstimatesMean) {
-    return [&b](std::size_t i) { return b.deviation(i); };
-  } else {
-    const double m = b.middle();
-    const InverseRoot root(m * (m + 1), kMiddle * (2 * m + 1 + kMiddle));
-    return [&b, m, root](std::size_t i) {
-      const Batch t = b.offset(i);
-      const Batch e = xsimd::fms(t + (m + 1), b.deviation(i), b.template total<kDeviations>(i)) *
-                      root(t * (t + (2 * m + 1)));
-      return m == kMiddle ? xsimd::select(b.index(i) > 0, e, Batch(0.0)) : e;
-    };
-  }
-}
-
-// Scans Σe, and Σe² if asked, into the slots that follow. An estimated mean takes a round first.
+// Scans Σe, and Σe² if asked, into the slots that follow. An estimated mean takes a round first:
+// then e_j = (x_{j+1} - the mean of x_1..x_j) √(j / (j + 1)), which is ((j + 1) d - T) / √(j (j +
+// 1)) for the deviation d from x_1 and the sum T of those up to it.
 template <bool EstimatesMean, bool Squares, int Round, class L>
 XSIMD_INLINE void scan_increments(const L& b, Block& block) {
   constexpr int kSum = kDeviations + Round;
-  const auto increment = increments<Round == 1>(b);
-  if constexpr (Squares && Round == EstimatesMean) {
-    b.template scan<kSum, kSum + 1>(block, [&](std::size_t i) {
-      const Batch e = increment(i);
-      return std::array{e, e * e};
-    });
+  const auto scan = [&](auto increment) {
+    if constexpr (Squares && Round == EstimatesMean) {
+      b.template scan<kSum, kSum + 1>(block, [&](std::size_t i) {
+        const Batch e = increment(i);
+        return std::array{e, e * e};
+      });
+    } else {
+      b.template scan<kSum>(block, [&](std::size_t i) { return std::array{increment(i)}; });
+    }
+  };
+  if constexpr (Round == 0) {
+    scan([&](std::size_t i) { return b.deviation(i); });
   } else {
-    b.template scan<kSum>(block, [&](std::size_t i) { return std::array{increment(i)}; });
+    const double m = b.middle();
+    const Near products{m * (m + 1), kMiddle * (2 * m + 1 + kMiddle)};
+    const auto sum = b.template totals<kDeviations>();
+    with_powers(products, [&]<int Degree>(Powers<Degree> powers) {
+      const auto root = powers.inverse_root(products);
+      scan([&](std::size_t i) {
+        const Batch t = b.offset(i);
+        const Batch e =
+            xsimd::fms(t + (m + 1), b.deviation(i), sum(i)) * root(t * (t + (2 * m + 1)));
+        return Degree == 0 ? xsimd::select(b.index(i) > 0, e, Batch(0.0)) : e;
+      });
+    });
   }
 }
 
@@ -53,12 +54,15 @@ XSIMD_INLINE double sum_error(const L& b, double largest) {
 template <bool EstimatesMean, int S, class L>
 XSIMD_INLINE void emit_scaled_sums(const L& b, Emission& out) {
   const double factor = b.parameters.factor;
-  const InverseRoot root = b.index_root();
   const double error =
       factor * sum_error<EstimatesMean>(b, b.largest()) / std::sqrt(b.least_index());
-  b.emit(out, error, [&](std::size_t i) {
-    const Batch r = root(b.offset(i));
-    return Point{b.template total<S>(i) * factor * r, r * r};
+  const auto sum = b.template totals<S>();
+  with_powers(b.indices(), [&](auto powers) {
+    const auto root = powers.inverse_root(b.indices());
+    b.emit(out, error, [&](std::size_t i) {
+      const Batch r = root(b.offset(i));
+      return Point{sum(i) * factor * r, r * r};
+    });
   });
 }
 
@@ -66,15 +70,17 @@ XSIMD_INLINE void emit_scaled_sums(const L& b, Emission& out) {
 // squares. There is no point while Q is 0.
 template <int S, int Q, class L>
 XSIMD_INLINE void emit_self_normalised(const L& b, Emission& out, double factor, double error) {
-  const InverseRoot root = b.index_root();
-  const InverseRoot norm(b.before(Q), b.own(Q));
+  const auto top = b.template totals<S>();
+  const auto squares = b.template rises<Q>();
   out.gaps = b.before(Q) == 0;
-  const bool gaps = out.gaps;
-  b.emit(out, error, [&](std::size_t i) {
-    const Batch r = root(b.offset(i));
-    const Batch squares = b.within(Q, i);
-    const Batch w = gaps ? xsimd::select(squares > 0, r * r, Batch(0.0)) : r * r;
-    return Point{b.template total<S>(i) * factor * norm(squares), w};
+  with_powers(b.indices(), b.rising(Q), [&]<int Degree>(Powers<Degree> powers) {
+    const auto weight = powers.inverse(b.indices());
+    const auto norm = powers.inverse_root(b.rising(Q), factor);
+    b.emit(out, error, [&](std::size_t i) {
+      Batch w = weight(b.offset(i));
+      if (Degree == 0) w = xsimd::select(squares(i) + b.before(Q) > 0, w, Batch(0.0));
+      return Point{top(i) * norm(squares(i)), w};
+    });
   });
 }
 

@@ -25,14 +25,17 @@ struct Martingale : PathDefaults {
   }
 
   static void emit(const Lanes<Martingale>& b, Emission& out) {
-    const InverseRoot root(b.before(kVariance), b.own(kVariance));
-    const bool gaps = out.gaps = b.before(kVariance) == 0;
-    b.emit(out, 0, [&](std::size_t i) {
-      const Batch variance = b.within(kVariance, i);
-      const Batch r =
-          gaps ? xsimd::select(variance > 0, root(variance), Batch(0.0)) : root(variance);
-      return RoundedPoint{b.total<kSum>(i) * r, b.companion(i) * r * r,
-                          b.total<kSizes>(i) * r * kScanError};
+    const auto sum = b.totals<kSum>();
+    const auto sizes = b.totals<kSizes>();
+    const auto variance = b.rises<kVariance>();
+    out.gaps = b.before(kVariance) == 0;
+    with_powers(b.rising(kVariance), [&]<int Degree>(Powers<Degree> powers) {
+      const auto root = powers.inverse_root(b.rising(kVariance));
+      b.emit(out, 0, [&](std::size_t i) {
+        Batch r = root(variance(i));
+        if (Degree == 0) r = xsimd::select(variance(i) + b.before(kVariance) > 0, r, Batch(0.0));
+        return RoundedPoint{sum(i) * r, b.companion(i) * r * r, sizes(i) * r * kScanError};
+      });
     });
   }
 };

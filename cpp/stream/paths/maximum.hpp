@@ -18,7 +18,8 @@ struct Maximum : PathDefaults {
     if constexpr (Round == 0) {
       scan_increments<false, false, 0>(b, block);
     } else {
-      b.scan<kRecord>(block, [&](std::size_t i) { return std::array{b.total<kSum>(i)}; });
+      b.scan<kRecord>(block,
+                      [sum = b.totals<kSum>()](std::size_t i) { return std::array{sum(i)}; });
     }
   }
 

@@ -25,19 +25,22 @@ struct Occupation : PathDefaults {
     } else {
       // A sum within its own rounding of 0 counts as 0. Otherwise steps of ±0.1, which return to 0
       // as often as steps of ±1, would be counted by the luck of their last bit.
+      const auto sum = b.totals<kSum>();
+      const auto sizes = b.totals<kSizes>();
       b.scan<kPositives>(block, [&](std::size_t i) {
-        const auto positive = b.total<kSum>(i) > kScanError * b.total<kSizes>(i);
-        return std::array{xsimd::select(positive, Batch(1.0), Batch(0.0))};
+        return std::array{xsimd::select(sum(i) > kScanError * sizes(i), Batch(1.0), Batch(0.0))};
       });
     }
   }
 
   static void emit(const Lanes<Occupation>& b, Emission& out) {
-    const InverseRoot root = b.index_root();
-    b.emit(out, 0, [&](std::size_t i) {
-      const Batch r = root(b.offset(i));
-      // A true division keeps the atom at 1 exactly on its edge.
-      return Point{kUnit * b.total<kPositives>(i) / b.index(i), r * r};
+    const auto positives = b.totals<kPositives>();
+    with_powers(b.indices(), [&](auto powers) {
+      const auto weight = powers.inverse(b.indices());
+      b.emit(out, 0, [&](std::size_t i) {
+        // A true division keeps the atom at 1 exactly on its edge.
+        return Point{kUnit * positives(i) / b.index(i), weight(b.offset(i))};
+      });
     });
   }
 

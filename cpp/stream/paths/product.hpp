@@ -25,14 +25,15 @@ struct Product : PathDefaults {
         return std::array{d, d * d, xsimd::select(x > 0, x * b.parameters.scale, Batch(kRefused))};
       });
     } else {
-      const InverseRoot root = b.index_root();
+      const auto sum = b.totals<kSum>();
+      const auto values = b.totals<kValues>();
       b.scan<kLogs>(block, [&](std::size_t i) {
-        const Batch r = root(b.offset(i)), per_mean = r * r * b.parameters.factor;
-        const Batch t = b.total<kSum>(i) * per_mean;
+        const Batch per_mean = b.parameters.factor / b.index(i);
+        const Batch t = sum(i) * per_mean;
         if (xsimd::all(xsimd::abs(t) < 0x1p-7)) return std::array{small_log1p(t)};
         // Near -1 the deviations have lost the values themselves.
         return std::array{
-            xsimd::select(t < -0.5, xsimd::log(b.total<kValues>(i) * per_mean), xsimd::log1p(t))};
+            xsimd::select(t < -0.5, xsimd::log(values(i) * per_mean), xsimd::log1p(t))};
       });
     }
   }

@@ -28,22 +28,22 @@ struct Stationary : PathDefaults {
   static void scan(const Lanes<Stationary>& b, Block& block) {
     if constexpr (Round < EstimatesMean + 1) {
       scan_increments<EstimatesMean, true, Round>(b, block);
-    } else if constexpr (Round == EstimatesMean + 1) {
-      // A batch ends just before a square. Its own last term still needs the anchor before it, so
-      // the sum is taken at the square, from the lane before.
-      const auto length = batch_lengths(b);
-      Batch earlier = b.before(kSum);
-      b.template scan<kAnchor>(block, [&](std::size_t i) {
-        const Batch sum = b.template total<kSum>(i);
-        const Batch previous = simd::shift_in<1>(std::exchange(earlier, sum), sum);
-        return std::array{xsimd::select(length(i) == Batch(1.0), previous, Batch(kNoTerm))};
-      });
     } else {
       const auto length = batch_lengths(b);
-      b.template scan<kBatchSquares, kBatchMoments>(block, [&](std::size_t i) {
-        const Batch u = b.template total<kSum>(i) - b.template total<kAnchor>(i);
-        return std::array{u * u, u * length(i)};
-      });
+      const auto sum = b.template totals<kSum>();
+      if constexpr (Round == EstimatesMean + 1) {
+        Batch earlier = b.template start<kSum>();
+        b.template scan<kAnchor>(block, [&](std::size_t i) {
+          const Batch previous = std::exchange(earlier, sum(i));
+          return std::array{xsimd::select(length(i) == Batch(1.0), previous, Batch(kNoTerm))};
+        });
+      } else {
+        const auto anchor = b.template totals<kAnchor>();
+        b.template scan<kBatchSquares, kBatchMoments>(block, [&](std::size_t i) {
+          const Batch u = sum(i) - anchor(i);
+          return std::array{u * u, u * length(i)};
+        });
+      }
     }
   }
 

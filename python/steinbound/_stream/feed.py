@@ -11,6 +11,16 @@ _SLAB = 1 << 24
 _FILTERED_SLAB = 1 << 18
 
 
+def fed_quickly(core: _core.Monitor, x: object, threads: int) -> _core.Monitor | None:
+    """The core after x, if that is a short, clean NumPy vector. Otherwise None: use `fed`."""
+    if type(x) is np.ndarray and x.ndim == 1 and x.size <= _FILTERED_SLAB:
+        try:
+            return core.updated(x, None, threads)
+        except (TypeError, ValueError):
+            pass
+    return None
+
+
 def fed(core: _core.Monitor, chunk: Chunk, omit: bool, threads: int) -> _core.Monitor:
     """The core after the chunk. Nothing looks for NaN unless the core refuses something."""
     size, first = chunk.size, 0

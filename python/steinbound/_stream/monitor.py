@@ -13,7 +13,7 @@ from steinbound._options import NanPolicy
 from steinbound._saving import Saveable
 from steinbound._stream.chunk import Chunk
 from steinbound._stream.distributed import fed_in_place
-from steinbound._stream.feed import fed
+from steinbound._stream.feed import fed, fed_quickly
 from steinbound._stream.measure import Measure
 from steinbound._stream.state import Reading, Settings, State
 
@@ -120,7 +120,9 @@ class Monitor(Saveable):
                 else "only Monitor.martingale() takes variances"
             )
         with self._lock:
-            if is_dask(x):
+            if variances is None and (core := fed_quickly(self._core, x, threads)):
+                self._core = core
+            elif is_dask(x):
                 self._core = fed_in_place(self._core, x, variances, omit, threads)
             else:
                 self._core = fed(self._core, Chunk.of(x, variances), omit, threads)
@@ -271,7 +273,10 @@ class Monitor(Saveable):
 
     @classmethod
     def _from_payload(cls, payload: bytes) -> Self:
-        return cls._of(_core.Monitor.from_bytes(payload))
+        core = _core.Monitor.from_bytes(payload)
+        if core.settings[0] == "iterate":
+            raise ValueError("the saved state is damaged: it names no kind of monitor")
+        return cls._of(core)
 
 
 def asclt(
@@ -294,11 +299,14 @@ def asclt(
     if is_dask(x):
         return monitor.update(x, nan_policy, workers)
     omit, threads = _options.omits_nan(nan_policy), _options.thread_count(workers)
-    offset = 0
+    core, offset = monitor._core, 0
     for values in chunks_of(x, "x"):
-        chunk = Chunk.of(values, None, "x", offset)
-        monitor._core = fed(monitor._core, chunk, omit, threads)
-        offset += chunk.size
+        if quick := fed_quickly(core, values, threads):
+            core, offset = quick, offset + len(values)
+        else:
+            chunk = Chunk.of(values, None, "x", offset)
+            core, offset = fed(core, chunk, omit, threads), offset + chunk.size
+    monitor._core = core
     return monitor
 
 

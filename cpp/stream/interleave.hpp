@@ -1,0 +1,107 @@
+// Within a block each lane holds one run of neighbouring values, and a batch takes the same place
+// of every run. A prefix sum is then one addition a batch, where the natural order would need
+// shuffles for every sum. Include only from paths.simd.cpp and what it lists.
+#pragma once
+
+#include <array>
+#include <cstring>
+
+#include "measure/cells.hpp"
+#include "simd/batch.hpp"
+#include "simd/values.hpp"
+
+namespace steinbound::stream {
+namespace {
+
+using simd::Batch;
+using simd::kLanes;
+
+constexpr std::size_t kRun = kBlock / kLanes;
+
+template <std::size_t Side, bool Second>
+struct SwappedCorners {
+  static constexpr std::uint64_t get(std::size_t lane, std::size_t lanes) {
+    const std::size_t from = Second ? lane | Side : lane & ~Side;
+    return lane & Side ? lanes + from : from;
+  }
+};
+
+// Swaps the off-diagonal corners of each 2 by 2 square, then of each 4 by 4, and so on.
+template <std::size_t Side = 1>
+XSIMD_INLINE void transpose(Batch (&square)[kLanes]) {
+  if constexpr (Side < kLanes) {
+    using Arch = Batch::arch_type;
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < kLanes; ++row) {
+      if (row & Side) continue;
+      const Batch a = square[row], b = square[row + Side];
+      square[row] = xsimd::shuffle(
+          a, b, xsimd::make_batch_constant<std::uint64_t, SwappedCorners<Side, false>, Arch>());
+      square[row + Side] = xsimd::shuffle(
+          a, b, xsimd::make_batch_constant<std::uint64_t, SwappedCorners<Side, true>, Arch>());
+    }
+    transpose<2 * Side>(square);
+  }
+}
+
+template <class T>
+XSIMD_INLINE Batch load_widened(const std::byte* natural, std::size_t place) {
+  typedef T Narrow __attribute__((vector_size(kLanes * sizeof(T))));
+  typedef double Wide __attribute__((vector_size(kLanes * sizeof(double))));
+  Narrow narrow;
+  std::memcpy(&narrow, natural + place * sizeof(T), sizeof narrow);
+  const Wide wide = __builtin_convertvector(narrow, Wide);
+  return Batch::load_unaligned(reinterpret_cast<const double*>(&wide));
+}
+
+template <class T>
+XSIMD_INLINE void interleave_from(const std::byte* natural, double* out) {
+  for (std::size_t place = 0; place < kRun; place += kLanes) {
+    Batch square[kLanes];
+#pragma GCC unroll 8
+    for (std::size_t run = 0; run < kLanes; ++run)
+      square[run] = load_widened<T>(natural, run * kRun + place);
+    transpose(square);
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < kLanes; ++k) square[k].store_aligned(out + (place + k) * kLanes);
+  }
+}
+
+void interleave(const simd::Values& values, double padding, double* out) {
+  const auto holds = [&values](simd::Type type, std::ptrdiff_t stride) {
+    return values.size == kBlock && values.type == type && values.stride == stride &&
+           !values.swapped;
+  };
+  if (holds(simd::Type::f64, sizeof(double))) return interleave_from<double>(values.data, out);
+  if (holds(simd::Type::f32, sizeof(float))) return interleave_from<float>(values.data, out);
+  alignas(64) double natural[kBlock];
+  values.copy_to(natural);
+  for (std::size_t i = values.size; i < kBlock; ++i) natural[i] = padding;
+  interleave_from<double>(reinterpret_cast<const std::byte*>(natural), out);
+}
+
+void deinterleave(const double* interleaved, double* natural) {
+  for (std::size_t place = 0; place < kRun; place += kLanes) {
+    Batch square[kLanes];
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < kLanes; ++k)
+      square[k] = Batch::load_aligned(interleaved + (place + k) * kLanes);
+    transpose(square);
+#pragma GCC unroll 8
+    for (std::size_t run = 0; run < kLanes; ++run)
+      square[run].store_unaligned(natural + run * kRun + place);
+  }
+}
+
+// The place in the block of each interleaved value, counted from the block's middle.
+constexpr double kMiddle = kBlock / 2;
+alignas(64) constexpr auto kOffsets = [] {
+  std::array<double, kBlock> offsets{};
+  for (std::size_t i = 0; i < kBlock; ++i) {
+    offsets[i] = static_cast<double>(i % kLanes * kRun + i / kLanes) - kMiddle;
+  }
+  return offsets;
+}();
+
+}  // namespace
+}  // namespace steinbound::stream
