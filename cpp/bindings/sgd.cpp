@@ -1,0 +1,53 @@
+#include "bindings/area.hpp"
+#include "sgd/run.hpp"
+
+namespace steinbound::bindings {
+namespace {
+
+using sgd::Moments;
+using sgd::Run;
+
+// The rows of a 2-D array.
+std::vector<simd::Values> rows_of(const py::array& array) {
+  std::vector<simd::Values> rows(array.shape(0), values_of(array));
+  for (py::ssize_t row = 0; simd::Values& values : rows) values.data += row++ * array.strides(0);
+  return rows;
+}
+
+Doubles array_of(const std::vector<double>& values) {
+  return Doubles(static_cast<py::ssize_t>(values.size()), values.data());
+}
+
+void bind(py::module_& m) {
+  m.attr("MOST_COORDINATES") = sgd::kMostCoordinates;
+  py::class_<Run>(m, "Run")
+      .def(py::init<std::optional<std::uint64_t>>())
+      .def("updated",
+           [](const Run& self, const py::array& iterates, const py::array& gradients,
+              const py::array& sizes, std::size_t workers) {
+             const sgd::Steps steps{rows_of(iterates), rows_of(gradients), values_of(sizes)};
+             py::gil_scoped_release released;
+             return self.updated(steps, workers);
+           })
+      .def_property_readonly("n", &Run::n)
+      .def_property_readonly("dimension",
+                             [](const Run& self) { return self.last_iterate().size(); })
+      .def("last",
+           [](const Run& self) {
+             return std::pair(array_of(self.last_iterate()), self.last_size());
+           })
+      .def("moments",
+           [](const Run& self) {
+             const Moments all = self.moments();
+             return py::make_tuple(all.count, all.time, array_of(all.mean), array_of(all.scatter),
+                                   array_of(all.gradients));
+           })
+      .def("measure", &Run::measure)
+      .def("to_bytes", [](const Run& self) { return py::bytes(self.to_bytes()); })
+      .def_static("from_bytes", &Run::from_bytes);
+}
+
+const Area area{"sgd", bind};
+
+}  // namespace
+}  // namespace steinbound::bindings

@@ -1,0 +1,65 @@
+#include "sgd/moments.hpp"
+
+#include "simd/batch.hpp"
+
+namespace steinbound::sgd {
+namespace {
+
+using simd::Batch;
+using simd::kLanes;
+
+double centre(std::span<double> column) {
+  // Summed as differences from the first value, so that a constant column has exactly no spread.
+  const double first = column[0];
+  const std::size_t whole = column.size() / kLanes * kLanes;
+  Batch sums = 0.0;
+  for (std::size_t i = 0; i < whole; i += kLanes) sums += Batch::load_unaligned(&column[i]) - first;
+  double sum = xsimd::reduce_add(sums);
+  for (double x : column.subspan(whole)) sum += x - first;
+  const double mean = first + sum / static_cast<double>(column.size());
+  for (double& x : column) x -= mean;
+  return mean;
+}
+
+// Three columns against three at a time, whose nine sums fit in any processor's registers.
+void gram(const Table& table, double* out) {
+  constexpr std::size_t kSide = 3;
+  const std::size_t d = table.columns(), whole = table.rows / kLanes * kLanes;
+  for (std::size_t i = 0; i < d; i += kSide) {
+    for (std::size_t j = 0; j <= i; j += kSide) {
+      const double *left[kSide], *right[kSide];
+      Batch sums[kSide][kSide];
+      for (std::size_t a = 0; a < kSide; ++a) {
+        left[a] = table.column(std::min(i + a, d - 1)).data();
+        right[a] = table.column(std::min(j + a, d - 1)).data();
+        for (Batch& sum : sums[a]) sum = 0.0;
+      }
+      for (std::size_t row = 0; row < whole; row += kLanes) {
+        for (std::size_t a = 0; a < kSide; ++a) {
+          for (std::size_t b = 0; b < kSide; ++b) {
+            sums[a][b] = xsimd::fma(Batch::load_unaligned(left[a] + row),
+                                    Batch::load_unaligned(right[b] + row), sums[a][b]);
+          }
+        }
+      }
+      double totals[kSide][kSide];
+      for (std::size_t a = 0; a < kSide; ++a) {
+        for (std::size_t b = 0; b < kSide; ++b) totals[a][b] = xsimd::reduce_add(sums[a][b]);
+      }
+      for (std::size_t a = 0; a < kSide && i + a < d; ++a) {
+        for (std::size_t b = 0; b < kSide && j + b < d; ++b) {
+          double total = totals[a][b];
+          for (std::size_t row = whole; row < table.rows; ++row)
+            total += left[a][row] * right[b][row];
+          out[(i + a) * d + j + b] = out[(j + b) * d + i + a] = total;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+STEINBOUND_KERNELS(MomentKernels, centre, gram);
+
+}  // namespace steinbound::sgd

@@ -1,0 +1,164 @@
+#include "sgd/run.hpp"
+
+#include <bit>
+#include <cmath>
+#include <stdexcept>
+
+#include "simd/fork_join.hpp"
+#include "stream/replay.hpp"
+#include "stream/settings.hpp"
+
+namespace steinbound::sgd {
+namespace {
+
+constexpr std::uint64_t kFirstEpoch = 64;
+// A worker converts about this many numbers at a time, which then stay in its cache.
+constexpr std::size_t kTileValues = std::size_t{1} << 15;
+
+// Reads the rows from `first` on, a strip at a time, since they usually lie row by row in memory.
+void load(const std::vector<simd::Values>& columns, std::size_t first, const Table& into) {
+  for (std::size_t row = 0; row < into.rows; row += kBlock) {
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      columns[j]
+          .slice(first + row, std::min(kBlock, into.rows - row))
+          .copy_to(&into.column(j)[row]);
+    }
+  }
+}
+
+struct Standard {
+  std::span<const double> centres;
+  std::span<const double> deviations;
+};
+
+void add_tile(const Steps& steps, std::size_t first, const Table& table, std::span<double> buffer,
+              const Standard& standard, Epoch& epoch) {
+  const MomentKernels& kernels = simd::kernels<MomentKernels>();
+  const std::span<const double> sizes = steps.sizes.slice(first, table.rows).read(buffer.data());
+  Moments moments(table.columns());
+  moments.count = table.rows;
+  bool positive = true;
+  for (double size : sizes) {
+    moments.time += size;
+    positive &= size > 0;
+  }
+  if (!positive) throw stream::Refused();
+
+  load(steps.iterates, first, table);
+  for (std::size_t j = 0; j < table.columns(); ++j) {
+    if (j < standard.deviations.size() && standard.deviations[j] > 0) {
+      const stream::Settings settings{
+          .kind = "iterate", .mean = standard.centres[j], .std = standard.deviations[j]};
+      const stream::Path& path = *stream::PathId(settings);
+      const stream::Columns columns{simd::Values::of(table.column(j)), simd::Values::of(sizes)};
+      stream::Position position;
+      epoch.tallies[j].merge(
+          stream::Segment{path, parameters_of(path, settings), columns}.replay(position, 1));
+    }
+    moments.mean[j] = kernels.centre(table.column(j));
+  }
+  kernels.gram(table, moments.scatter.data());
+  load(steps.gradients, first, table);
+  kernels.gram(table, moments.gradients.data());
+  epoch.moments.merge(moments);
+}
+
+Epoch epoch_of(const Steps& steps, std::size_t first, std::size_t count, const Standard& standard,
+               std::size_t workers) {
+  const std::size_t d = steps.iterates.size();
+  const std::size_t rows =
+      std::min(count, std::max<std::size_t>(kTileValues / d / kBlock, 1) * kBlock);
+  const std::size_t tiles = (count + rows - 1) / rows;
+  workers = std::clamp<std::size_t>(tiles / 2, 1, workers);
+  std::vector<Epoch> parts(workers, Epoch(d));
+  std::vector<std::vector<double>> buffers(workers, std::vector<double>((d + 1) * rows));
+  simd::fork_join(workers, tiles, [&](std::size_t worker, std::size_t tile) {
+    const std::size_t taken = std::min(rows, count - tile * rows);
+    const std::span<double> buffer = buffers[worker];
+    add_tile(steps, first + tile * rows, {buffer.first(d * taken), taken}, buffer.last(taken),
+             standard, parts[worker]);
+  });
+  for (std::size_t worker = 1; worker < workers; ++worker) parts[0].merge(parts[worker]);
+  if (!parts[0].moments.is_finite()) throw stream::Refused();
+  return std::move(parts[0]);
+}
+
+}  // namespace
+
+void Epoch::merge(const Epoch& other) {
+  moments.merge(other.moments);
+  for (std::size_t j = 0; j < tallies.size(); ++j) tallies[j].merge(other.tallies[j]);
+}
+
+Run Run::updated(const Steps& steps, std::size_t workers) const {
+  const std::size_t d = steps.iterates.size(), size = steps.sizes.size;
+  const auto fits = [size](const simd::Values& column) { return column.size == size; };
+  if (d == 0 || d > kMostCoordinates || (n_ > 0 && d != last_iterate_.size()) ||
+      steps.gradients.size() != d || !std::ranges::all_of(steps.iterates, fits) ||
+      !std::ranges::all_of(steps.gradients, fits)) {
+    throw std::invalid_argument("the steps do not have the run's shape");
+  }
+  Run next = *this;
+  if (size == 0) return next;
+  next.last_iterate_.resize(d);
+  for (std::size_t j = 0; j < d; ++j)
+    steps.iterates[j].slice(size - 1, 1).copy_to(&next.last_iterate_[j]);
+  steps.sizes.slice(size - 1, 1).copy_to(&next.last_size_);
+
+  for (std::size_t first = 0, count; first < size; first += count) {
+    const bool burning = next.n_ < burn_in_.value_or(0);
+    if (!burning && next.epochs_.empty()) next.open_epoch();
+    const std::uint64_t room = next.steps_to_next_epoch();
+    count = std::min<std::uint64_t>(size - first, room);
+    // The burn-in is checked like the rest, and then dropped.
+    Epoch part = epoch_of(steps, first, count, {next.centres_, next.deviations_}, workers);
+    next.n_ += count;
+    if (burning) continue;
+    part.merge(*next.epochs_.back());
+    next.epochs_.back() = std::make_shared<const Epoch>(std::move(part));
+    if (!next.moments().is_finite()) throw stream::Refused();
+    if (count == room) next.open_epoch();
+  }
+  return next;
+}
+
+std::uint64_t Run::steps_to_next_epoch() const {
+  const std::uint64_t origin = burn_in_.value_or(0);
+  if (n_ < origin) return origin - n_;
+  return std::max(std::bit_ceil(n_ - origin + 1), kFirstEpoch) - (n_ - origin);
+}
+
+void Run::open_epoch() {
+  const std::size_t d = last_iterate_.size();
+  if (epochs_.size() == kKeptEpochs) {
+    if (burn_in_) {
+      Epoch joined = *epochs_[0];
+      joined.merge(*epochs_[1]);
+      epochs_[1] = std::make_shared<const Epoch>(std::move(joined));
+    }
+    epochs_.erase(epochs_.begin());
+  }
+  const Moments past = moments();
+  centres_ = past.mean;
+  deviations_.assign(d, 0);
+  for (std::size_t j = 0; j < d && past.count > 0; ++j) {
+    const double deviation = std::sqrt(past.scatter[j * d + j] / past.time);
+    if (std::isfinite(deviation)) deviations_[j] = deviation;
+  }
+  epochs_.push_back(std::make_shared<const Epoch>(d));
+}
+
+Moments Run::moments() const {
+  Moments all(last_iterate_.size());
+  for (const auto& epoch : epochs_) all.merge(epoch->moments);
+  return all;
+}
+
+stream::Measure Run::measure(std::size_t coordinate) const {
+  stream::Tally all;
+  for (const auto& epoch : epochs_) all.merge(epoch->tallies.at(coordinate));
+  // A step is added to a tally once, and each update merges that tally once more.
+  return stream::Measure::of(kNormal, all.cells.occupied(all.peak), all, 2 * n_, 1);
+}
+
+}  // namespace steinbound::sgd

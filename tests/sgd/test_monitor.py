@@ -1,0 +1,159 @@
+import numpy as np
+import pytest
+from scipy import linalg
+
+import steinbound as sb
+from tests.stream import twin
+
+TRUTH = np.array([1.0, -2.0, 0.5])
+
+
+def least_squares(rng, runs, n, scales=(1, 1, 1), chunk=5000):
+    """Chunks of many runs at once, with shape (steps, runs, 3), and their step sizes."""
+    theta = np.zeros((runs, 3))
+    for start in range(0, n, chunk):
+        sizes = 0.5 * (np.arange(start + 1, start + chunk + 1) + 10.0) ** -0.6
+        features = rng.standard_normal((chunk, runs, 3)) * scales
+        targets = features @ TRUTH + rng.standard_normal((chunk, runs))
+        iterates, gradients = np.empty_like(features), np.empty_like(features)
+        for k in range(chunk):
+            gradients[k] = features[k] * (np.vecdot(features[k], theta) - targets[k])[:, None]
+            theta = iterates[k] = theta - sizes[k] * gradients[k]
+        yield iterates, gradients, sizes
+
+
+def results(rng, runs, n, **options):
+    monitors = [sb.sgd.Monitor() for _ in range(runs)]
+    for iterates, gradients, sizes in least_squares(rng, runs, n, **options):
+        for run, monitor in enumerate(monitors):
+            monitor.update(iterates[:, run], gradients[:, run], sizes)
+    return [monitor.result() for monitor in monitors]
+
+
+def coverage(intervals):
+    return np.mean([(i.low <= TRUTH) & (i.high >= TRUTH) for i in intervals])
+
+
+def test_intervals_cover_on_least_squares(rng):
+    found = results(rng, 200, 100_000)
+    assert 0.9 <= coverage([result.last for result in found]) < 0.99
+    assert 0.9 <= coverage([result.averaged for result in found]) < 0.99
+    assert not any(result.too_short for result in found)
+    # H and Γ are both the identity, so Σ is half of it.
+    mean = np.mean([result.covariance for result in found], axis=0)
+    np.testing.assert_allclose(mean, np.eye(3) / 2, atol=0.025)
+    assert np.median([result.wasserstein[0].value for result in found]) < 0.25
+
+
+def test_a_short_run_says_so(rng):
+    found = results(rng, 40, 10_000, scales=(1, 1, 0.1))
+    assert coverage([result.averaged for result in found]) < 0.9
+    assert all(result.too_short for result in found)
+    assert "TOO SHORT TO TRUST" in repr(found[0])
+
+
+def steps(rng, n, d):
+    sizes = np.arange(1, n + 1) ** -0.6
+    iterates = 1e6 + rng.normal(size=(n, d)) * np.sqrt(sizes)[:, None]
+    return iterates, rng.normal(size=(n, d)), sizes
+
+
+@pytest.mark.parametrize("d", [1, 3, 4, 11])
+@pytest.mark.parametrize("burn_in", [None, 0, 777])
+def test_agrees_with_numpy(d, burn_in, isa, rng):
+    iterates, gradients, sizes = steps(rng, 20_003, d)
+    result = sb.sgd.Monitor(burn_in=burn_in).update(iterates, gradients, sizes).result(0.9)
+    first = 2048 if burn_in is None else burn_in
+    assert result.burn_in == first
+    iterates -= 1e6
+
+    def covariance(rows):
+        centred = iterates[rows] - iterates[rows].mean(axis=0)
+        return centred.T @ centred / sizes[rows].sum()
+
+    sigma = covariance(slice(first, None))
+    noise = gradients[first:].T @ gradients[first:] / len(sizes[first:])
+    inverse = np.linalg.inv(linalg.solve_continuous_lyapunov(sigma, noise))
+    averaged = inverse @ noise @ inverse / len(sizes[first:])
+    # The offset of 1e6 costs the means, and so the covariances, about eight digits.
+    np.testing.assert_allclose(result.covariance, sigma, atol=1e-8)
+    np.testing.assert_allclose(result.averaged.covariance, averaged, atol=1e-11)
+    np.testing.assert_allclose(result.averaged.estimate - 1e6, iterates[first:].mean(0), atol=1e-9)
+    half = 1.6448536269514722 * np.sqrt(sizes[-1] * np.diag(sigma))
+    np.testing.assert_allclose(result.last.high - 1e6, iterates[-1] + half, atol=1e-9)
+
+    z, w = [], []
+    for length in 2 ** np.arange(11 if burn_in is None else 6, 15):
+        start = (burn_in or 0) + length
+        past, rows = (
+            slice(length // 8 if burn_in is None else burn_in, start),
+            slice(start, start + length),
+        )
+        scale = np.sqrt(np.outer(sizes[rows], np.diag(covariance(past))))
+        z.append((iterates[rows] - iterates[past].mean(axis=0)) / scale)
+        w.append(sizes[rows])
+    for j in range(d):
+        wasserstein, kolmogorov = twin.distances(np.concatenate(z)[:, j], np.concatenate(w))
+        assert wasserstein in result.wasserstein[j]
+        assert kolmogorov in result.kolmogorov[j]
+
+
+def test_chunks_workers_and_saving_change_nothing(rng):
+    iterates, gradients, sizes = steps(rng, 200_000, 3)
+    iterates -= 1e6
+    whole = sb.sgd.Monitor().update(iterates, gradients, sizes).result()
+    monitor = sb.sgd.Monitor()
+    for rows in np.split(np.arange(200_000), [0, 1, 64, 65, 9000]):
+        monitor.update(np.asfortranarray(iterates[rows]), gradients[rows], sizes[rows], workers=2)
+        monitor = sb.sgd.Monitor.from_bytes(monitor.to_bytes())
+    result = monitor.result()
+    np.testing.assert_allclose(result.averaged.high, whole.averaged.high, rtol=1e-10)
+    assert result.wasserstein[1].upper == pytest.approx(whole.wasserstein[1].upper, abs=1e-10)
+
+
+def test_a_frozen_coordinate_gets_no_false_interval(rng):
+    iterates, gradients, sizes = steps(rng, 5000, 2)
+    iterates[:, 1], gradients[:, 1] = 0.1, 0
+    result = sb.sgd.Monitor().update(iterates, gradients, sizes).result()
+    assert result.wasserstein[1] is None
+    assert result.too_short
+    assert np.isinf(result.averaged.high).all()
+    assert "never moves" in repr(result)
+
+
+@pytest.mark.parametrize("burn_in", [None, 10**6])
+@pytest.mark.parametrize(
+    ("column", "index", "value", "match"),
+    [
+        (0, (4000, 1), np.nan, r"iterates has NaN at position \(4000, 1\)"),
+        (1, (7, 0), -np.inf, r"gradients has -inf at position \(7, 0\)"),
+        (2, 4999, 0, "step_sizes has 0.0 at position 4999"),
+        (2, 10, np.inf, "step_sizes has inf at position 10"),
+        (0, (9, 1), 1e200, "diverged"),
+    ],
+)
+def test_bad_steps_leave_it_unchanged(column, index, value, match, burn_in, rng):
+    columns = steps(rng, 5000, 2)
+    monitor = sb.sgd.Monitor(burn_in=burn_in).update(*columns)
+    before = monitor.to_bytes()
+    columns[column][index] = value
+    with pytest.raises(ValueError, match=match):
+        monitor.update(*columns)
+    assert monitor.to_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("shapes", "match"),
+    [
+        (((5, 2), (5, 3), (5,)), "gradients has shape"),
+        (((5, 2), (5, 2), (4,)), "step_sizes has shape"),
+        (((5, 3), (5, 3), ()), "3 coordinates but the run has 2"),
+        (((1, 2000), (1, 2000), ()), "from 1 to 1,024 coordinates"),
+    ],
+)
+def test_bad_shapes(shapes, match):
+    monitor = sb.sgd.Monitor().update([[1, 2]], [[0, 1]], 0.1)
+    with pytest.raises(ValueError, match=match):
+        monitor.update(*map(np.ones, shapes))
+    with pytest.raises(ValueError, match="needs 2 steps"):
+        monitor.result()
