@@ -2,6 +2,8 @@
 
 import mpmath as mp
 import numpy as np
+from arviz_stats.base import array_stats
+from scipy import signal, stats
 
 DIGITS = 60
 
@@ -112,3 +114,30 @@ def on_grid(log_likelihood, log_prior, edges):
     gap = np.cumsum(first * (ratio - 1))[:-1]
     kernel = np.cumsum((first @ x - x) * first)[:-1]
     return abs(gap @ np.diff(x)), np.abs(gap) @ np.diff(x), kernel @ np.abs(np.diff(ratio))
+
+
+def effective_size(values):
+    """ArviZ's, for (chains, draws). It takes a spread under 1e-15 for none."""
+    return float(array_stats.ess((values - values.mean()) / np.ptp(values), method="mean"))
+
+
+def shift(draws, weights):
+    """The distance, its error and the noise floor, for (chains, draws) and normalised weights."""
+    x, w, size = draws.ravel().astype(float), weights.ravel(), draws.size
+    order = np.argsort(x)
+    gaps, differences = np.diff(x[order]), np.cumsum(w[order] - 1 / size)[:-1]
+    h = np.empty(size)
+    h[order] = np.append(0, -np.cumsum(gaps * np.sign(differences)))
+    z = (size * w * (h - w @ h) - (h - h.mean())).reshape(draws.shape)
+    share = np.arange(1, size) / size
+    floor = np.sqrt(2 / np.pi * share * (1 - share)) @ gaps
+    floor *= np.sqrt((size * w @ w - 1) / min(size, effective_size(x.reshape(draws.shape))))
+    distance = stats.wasserstein_distance(x, x, None, w)
+    return distance, z.std(ddof=1) / np.sqrt(effective_size(z)), floor
+
+
+def chains(rng, shape, correlation):
+    """Stationary autoregressions of standard normals along axis 1."""
+    noise = rng.normal(size=shape)
+    noise[:, 1:] *= np.sqrt(1 - correlation**2)
+    return signal.lfilter([1], [1, -correlation], noise, axis=1)

@@ -6,15 +6,32 @@
 - Bounds for several parameters: `normal_baseline`, `dirichlet_baseline`, `log_concave_baseline`.
 """
 
+from steinbound.prior._draws import from_draws
 from steinbound.prior._impact import Impact
 from steinbound.prior._models import binomial, exponential, normal_mean, normal_variance, poisson
 from steinbound.prior._scalar import impact
+from steinbound.prior._several import (
+    Bounds,
+    JointBounds,
+    dirichlet_baseline,
+    log_concave_baseline,
+    normal_baseline,
+)
+from steinbound.prior._shifts import Shift, Shifts
 
 __all__ = [
+    "Bounds",
     "Impact",
+    "JointBounds",
+    "Shift",
+    "Shifts",
     "binomial",
+    "dirichlet_baseline",
     "exponential",
+    "from_draws",
     "impact",
+    "log_concave_baseline",
+    "normal_baseline",
     "normal_mean",
     "normal_variance",
     "poisson",

@@ -1,0 +1,66 @@
+#include <cstdint>
+#include <vector>
+
+#include "bindings/area.hpp"
+#include "prior/shift.hpp"
+
+namespace steinbound::bindings {
+namespace {
+
+// The rows of some 2-D arrays, each of which is `chains` runs of draws.
+std::vector<simd::Values> rows_of(const std::vector<py::array>& arrays, py::ssize_t draws,
+                                  py::ssize_t chains) {
+  if (chains < 1 || draws % chains || draws / chains < 4 || draws > UINT32_MAX) {
+    throw py::value_error("expected chains of equal length, at least 4");
+  }
+  std::vector<simd::Values> rows;
+  for (const py::array& array : arrays) {
+    if (array.ndim() != 2 || array.shape(1) != draws) {
+      throw py::value_error("expected one row of draws for each parameter");
+    }
+    const simd::Values first = values_of(array);
+    for (py::ssize_t row = 0; row < array.shape(0); ++row) {
+      rows.emplace_back(first).data += row * array.strides(0);
+    }
+  }
+  return rows;
+}
+
+// An array with one row for each of `results`, which are structs of doubles.
+template <class Result>
+Doubles table_of(const std::vector<Result>& results) {
+  return Doubles({results.size(), sizeof(Result) / sizeof(double)},
+                 reinterpret_cast<const double*>(results.data()));
+}
+
+Doubles shifts(const std::vector<py::array>& draws, const Doubles& excess, py::ssize_t chains,
+               std::size_t workers) {
+  const std::vector<simd::Values> rows = rows_of(draws, excess.size(), chains);
+  const prior::Weighting weighting{span_of(excess), static_cast<std::size_t>(chains)};
+  std::vector<prior::Shift> results(rows.size());
+  {
+    const py::gil_scoped_release unlocked;
+    prior::measure_shifts(rows, weighting, std::max<std::size_t>(workers, 1), results);
+  }
+  return table_of(results);
+}
+
+Doubles means(const py::array& series, py::ssize_t chains) {
+  const std::vector<simd::Values> rows = rows_of({series}, series.shape(1), chains);
+  std::vector<prior::Mean> results(rows.size());
+  {
+    const py::gil_scoped_release unlocked;
+    prior::measure_means(rows, static_cast<std::size_t>(chains), results);
+  }
+  return table_of(results);
+}
+
+void bind(py::module_& m) {
+  m.def("shifts", shifts);
+  m.def("means", means);
+}
+
+const Area area{"prior", bind};
+
+}  // namespace
+}  // namespace steinbound::bindings

@@ -1,0 +1,45 @@
+// How far importance weights move each parameter of one fit. docs/prior.md has the derivation.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "simd/values.hpp"
+
+namespace steinbound::prior {
+
+// In the parameter's units. All are NaN if a draw, or the range of the draws, is not finite.
+struct Shift {
+  // The Wasserstein distance between the draws with equal weights and with the given ones.
+  double distance;
+  // Its Monte Carlo standard error.
+  double error;
+  // The distance to expect of a parameter on which the weights have no bearing.
+  double noise_floor;
+  // The change in the mean.
+  double mean_shift;
+  // Of the draws with equal weights.
+  double sd;
+};
+
+struct Weighting {
+  // Each draw's weight less 1 / draws. The weights sum to 1.
+  std::span<const double> excess;
+  // The draws are this many runs of equal length, at least 4.
+  std::size_t chains;
+};
+
+// Each of `parameters` has one value for each weight. Takes O(draws) memory for each worker.
+void measure_shifts(std::span<const simd::Values> parameters, Weighting weighting,
+                    std::size_t workers, std::span<Shift> out);
+
+struct Mean {
+  double value;
+  // Its Monte Carlo standard error.
+  double error;
+};
+
+// The mean of each series of draws.
+void measure_means(std::span<const simd::Values> series, std::size_t chains, std::span<Mean> out);
+
+}  // namespace steinbound::prior

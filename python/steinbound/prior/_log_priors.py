@@ -1,0 +1,106 @@
+"""The fitted log prior and the new one at each draw, from the many ways to give them."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from steinbound._inputs import Floats
+from steinbound.prior._fit import Fit, listed
+
+
+class LogPriors(NamedTuple):
+    """The sums of the terms that change, in chain order."""
+
+    fitted: Floats
+    new: Floats
+
+
+def per_draw_shape(*log_priors: Any) -> tuple[int, ...] | None:
+    """The shape of the first that is given as an array."""
+    arrays = (given for given in log_priors if not isinstance(given, Mapping) and not _names(given))
+    return next(filter(None, map(np.shape, arrays)), None)
+
+
+def columns_named(*log_priors: Any) -> list[str]:
+    """The variables that hold log priors, and so are no parameters."""
+    parts = (g.values() if isinstance(g, Mapping) else [g] for g in log_priors)
+    return [name for part in parts for given in part for name in _names(given)]
+
+
+def evaluate(fit: Fit, log_prior: Any, new_log_prior: Any) -> LogPriors:
+    by_term = isinstance(new_log_prior, Mapping)
+    fitted = _fitted_terms(fit, log_prior, by_term=by_term)
+    new = new_log_prior if by_term else {None: new_log_prior}
+    if by_term:
+        for term in new:
+            if term not in fitted:
+                raise ValueError(
+                    f"new_log_prior changes the term {term!r}, but the fitted log prior's terms "
+                    f"are {listed(filter(None, fitted))}; give log_prior as a mapping that has it"
+                )
+        fitted = {term: fitted[term] for term in new}
+    return LogPriors(_total(fit, fitted, "log_prior"), _total(fit, new, "new_log_prior"))
+
+
+def _names(given: Any) -> list[str]:
+    if isinstance(given, list | tuple) and given and isinstance(given[0], str):
+        return list(given)
+    return [given] if isinstance(given, str) else []
+
+
+def _fitted_terms(fit: Fit, log_prior: Any, *, by_term: bool) -> Mapping[Any, Any]:
+    """Each term under its name, or the whole under None."""
+    if isinstance(log_prior, Mapping):
+        return log_prior
+    if names := _names(log_prior):
+        terms = [name.removeprefix("log_prior_") for name in names]
+        if all(term in fit.terms for term in terms):
+            return {term: fit.terms[term] for term in terms}
+    if log_prior is not None:
+        return {None: log_prior}
+    if fit.total and not (by_term and fit.terms):
+        return {None: fit.total}
+    if not fit.terms:
+        raise ValueError(
+            "log_prior is needed, since the draws come with no log_prior group, no lprior variable "
+            "and no log_prior_<name> columns"
+        )
+    return fit.terms
+
+
+def _total(fit: Fit, terms: Mapping[Any, Any], argument: str) -> Floats:
+    total = np.zeros(fit.size)
+    for term, given in terms.items():
+        name = argument if term is None else f"{argument}[{term!r}]"
+        values = _term(fit, term, given, name)
+        # The new prior may rule a draw out. The fitted one cannot have.
+        wrong = ~np.isfinite(values) if argument == "log_prior" else ~(values < np.inf)
+        if wrong.any():
+            value, place = values[wrong][0], fit.place(int(wrong.argmax()))
+            hint = ", so the draws did not come from that prior" if value == -np.inf else ""
+            raise ValueError(f"{name} is {'NaN' if np.isnan(value) else value} at {place}{hint}")
+        total += values
+    return fit.in_chain_order(total)
+
+
+def _term(fit: Fit, term: Any, given: Any, name: str) -> Floats:
+    if names := _names(given):
+        parts = [fit.values(part) for one in names for part in fit.parts_of(one)]
+    elif hasattr(given, "logpdf"):
+        only = fit.parameters(None, ()) if term is None else [term]
+        if len(only) > 1:
+            raise ValueError(f"{name} is a law, so say whose it is, as in {{{only[0]!r}: law}}")
+        parts = [_call(given.logpdf, fit, only[0])]
+    elif callable(given):
+        parts = [given(fit.source) if term is None else _call(given, fit, term)]
+    else:
+        parts = [given]
+    return np.asarray(sum(fit.per_draw(part, name) for part in parts))
+
+
+def _call(function: Any, fit: Fit, variable: str) -> Any:
+    """A log-density at a variable's draws. Elements in separate columns make its last axis."""
+    parts = [np.asarray(fit.values(part), dtype=np.float64) for part in fit.parts_of(variable)]
+    with np.errstate(all="ignore"):
+        return function(parts[0].copy() if len(parts) == 1 else np.stack(parts, axis=-1))

@@ -1,0 +1,90 @@
+"""The table that `from_draws` returns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from steinbound._extras import require
+from steinbound._inputs import Floats
+
+Status = Literal["resolved", "not resolved", "probable underestimate", "refit needed"]
+
+_ROWS_SHOWN = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    """How far one parameter's posterior moves. The estimates are NaN where a refit is needed."""
+
+    parameter: str
+    #: An estimate of the Wasserstein distance, in the parameter's own units.
+    distance: float
+    #: Its Monte Carlo standard error.
+    error: float
+    #: `distance` in units of `posterior_sd`.
+    distance_in_sd: float
+    #: The new posterior mean less the fitted one.
+    mean_shift: float
+    #: Of the fitted draws.
+    posterior_sd: float
+    #: The distance that Monte Carlo noise alone would give.
+    noise_floor: float
+    pareto_k: float
+    status: Status
+
+
+_COLUMNS = tuple(field.name for field in fields(Shift))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shifts:
+    """One `Shift` for each parameter, kept by columns.
+
+    ``table["tau"]`` and ``table[0]`` give a row, and iteration gives each.
+    """
+
+    parameter: tuple[str, ...]
+    distance: Floats
+    error: Floats
+    distance_in_sd: Floats
+    mean_shift: Floats
+    posterior_sd: Floats
+    noise_floor: Floats
+    #: The weights are the same for every parameter, and so is this.
+    pareto_k: float
+    status: tuple[Status, ...]
+
+    def __len__(self) -> int:
+        return len(self.parameter)
+
+    def __contains__(self, parameter: object) -> bool:
+        return parameter in self.parameter
+
+    def __getitem__(self, key: str | int) -> Shift:
+        if isinstance(key, str) and key not in self:
+            raise KeyError(key)
+        row = self.parameter.index(key) if isinstance(key, str) else key
+        figures = {name: float(getattr(self, name)[row]) for name in _COLUMNS[1:-2]}
+        return Shift(
+            self.parameter[row], **figures, pareto_k=self.pareto_k, status=self.status[row]
+        )
+
+    def __iter__(self) -> Iterator[Shift]:
+        return map(self.__getitem__, range(len(self)))
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with the fields of `Shift`, indexed by parameter."""
+        columns = {name: getattr(self, name) for name in _COLUMNS}
+        return require("pandas", "draws").DataFrame(columns).set_index("parameter")
+
+    def __repr__(self) -> str:
+        lines = [("parameter", "distance", "error", "in sd", "status")]
+        for row in map(self.__getitem__, range(min(len(self), _ROWS_SHOWN))):
+            name = row.parameter if row.parameter.isprintable() else repr(row.parameter)
+            figures = f"{row.distance:.3g}", f"{row.error:.2g}", f"{row.distance_in_sd:.3f}"
+            lines.append((name, *figures, row.status))
+        width = max(len(line[0]) for line in lines)
+        text = [f"{a:<{width}} {b:>10} {c:>8} {d:>7}  {e}" for a, b, c, d, e in lines]
+        if len(self) > _ROWS_SHOWN:
+            text.append(f"... and {len(self) - _ROWS_SHOWN:,} more")
+        return "\n".join([*text, f"Monte Carlo estimates; Pareto k = {self.pareto_k:.2f}"])
