@@ -9,6 +9,8 @@ namespace steinbound::prior {
 namespace {
 
 constexpr std::size_t kMostLags = 64;
+// A correlation above this after the first few lags will outlast them all.
+constexpr double kSticky = 0.8;
 constexpr std::size_t kBlock = 4;
 
 }  // namespace
@@ -64,7 +66,8 @@ Chains::Sweep Chains::sum_autocorrelations() const {
 
   double time = -1, last_pair = 2;
   for (std::size_t lag = 0; variance > 0; lag += 2) {
-    if (lag == kMostLags) return {variance, time, false};
+    const bool hopeless = lag == kLagsAtOnce && length_ > kMostLags && last_pair > 2 * kSticky;
+    if (lag == kMostLags || hopeless) return {variance, time, false};
     if (lag && lag % kLagsAtOnce == 0) kernels.lagged_products(all, lag, products);
     const double pair = correlation(lag) + correlation(lag + 1);
     if (pair <= 0 || (lag && lag + 4 >= length_)) {

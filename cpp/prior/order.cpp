@@ -52,9 +52,12 @@ void Order::sort_by_keys(int digit_bits) {
 void Order::settle_equal_keys(std::span<const double> x) {
   const auto same_key = [](std::uint64_t a, std::uint64_t b) { return (a ^ b) >> 32 == 0; };
   const auto less = [x](std::uint64_t a, std::uint64_t b) { return x[index(a)] < x[index(b)]; };
-  // Looking for disorder, and not for equal keys, passes over runs of ties at full speed.
+  // Only equal keys cost a look at the values, and a run that is in order, as ties are, no more.
+  const auto descends = [&](std::uint64_t a, std::uint64_t b) {
+    return same_key(a, b) && less(b, a);
+  };
   const auto begin = entries_.begin(), end = entries_.end();
-  for (auto at = begin; (at = std::is_sorted_until(at, end, less)) != end;) {
+  for (auto at = begin; (at = std::adjacent_find(at, end, descends)) != end;) {
     auto first = at, last = at;
     while (first != begin && same_key(first[-1], *at)) --first;
     while (last != end && same_key(*last, *at)) ++last;

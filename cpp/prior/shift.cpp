@@ -13,8 +13,11 @@
 namespace steinbound::prior {
 namespace {
 
-// Neighbouring parameters often share cache lines, so one worker takes a run of them.
-constexpr std::size_t kParametersATask = 16;
+// Neighbouring parameters often share cache lines, so a task is a run of them, which is read a few
+// draws at a time into a buffer that stays in the cache.
+constexpr std::size_t kParametersATask = 8, kDrawsARead = 64, kValuesATask = 1 << 16;
+// How far ahead the walk through the sorted draws fetches them.
+constexpr std::size_t kFetchAhead = 24;
 
 // What all the parameters share.
 struct Weights {
@@ -38,22 +41,46 @@ struct Weights {
 
 class Worker {
  public:
-  Shift measure(const simd::Values& draws, const Weights& weights) {
+  void measure(std::span<const simd::Values> run, const Weights& weights, Shift* out) {
+    const std::size_t size = weights.excess.size();
+    buffer_.resize(run.size() * size);
+    const bool strided = run.size() > 1 && std::abs(run[0].stride) > std::ptrdiff_t{sizeof(double)};
+    for (std::size_t first = 0; strided && first < size; first += kDrawsARead) {
+      for (std::size_t i = 0; i < run.size(); ++i) {
+        run[i]
+            .slice(first, std::min(kDrawsARead, size - first))
+            .copy_to(&buffer_[i * size + first]);
+      }
+    }
+    for (std::size_t i = 0; i < run.size(); ++i) {
+      const std::span<double> room(&buffer_[strided ? i * size : 0], size);
+      out[i] = measure_one(strided ? room : run[i].read(room.data()), room, weights);
+    }
+  }
+
+ private:
+  // `unit` gets the draws, moved and scaled onto [0, 1].
+  Shift measure_one(std::span<const double> draws, std::span<double> unit, const Weights& weights) {
     const DrawKernels& kernels = simd::kernels<DrawKernels>();
-    const std::size_t size = draws.size;
-    x_.resize(size);
+    const std::size_t size = draws.size();
     witness_.resize(size);
-    const double range = kernels.to_unit(draws.read(x_.data()), x_.data()).range;
+    const double range = kernels.to_unit(draws, unit.data()).range;
     if (!(range > 0)) return {range, range, range, range, range};
-    const ChainSummary spread = chains_.summarise(x_, weights.chains);
+    const ChainSummary spread = chains_.summarise(unit, weights.chains);
 
     // `gap` is the new CDF less the old one. The witness h is the 1-Lipschitz function whose mean
     // the weights raise the most, and they raise it by the distance.
-    const std::span<const std::uint64_t> order = order_.of(x_);
-    const double *x = x_.data(), *excess = weights.excess.data(), *bridge = weights.bridge.data();
+    const std::span<const std::uint64_t> order = order_.of(unit);
+    const double *x = unit.data(), *excess = weights.excess.data(), *bridge = weights.bridge.data();
     double* witness = witness_.data();
     double gap = 0, previous = 0, h = 0, h_total = 0, distance = 0, floor = 0;
     for (std::size_t rank = 0; rank < size; ++rank) {
+      if (size > kValuesATask && rank + kFetchAhead < size) {
+        const std::uint32_t later = Order::index(order[rank + kFetchAhead]);
+        __builtin_prefetch(x + later);
+        __builtin_prefetch(excess + later);
+        __builtin_prefetch(witness + later, 1);
+      }
       const std::uint32_t i = Order::index(order[rank]);
       const double step = x[i] - previous;
       distance += step * std::abs(gap);
@@ -74,15 +101,12 @@ class Worker {
         range * distance,
         range * (count * influence.sd / std::sqrt(influence.effective)),
         range * (floor * std::sqrt(weights.variance / std::min(count, spread.effective))),
-        range * kernels.dot(x_, excess),
+        range * kernels.dot(unit, excess),
         range * spread.sd,
     };
   }
 
- private:
-  // The draws, moved and scaled onto [0, 1].
-  std::vector<double> x_;
-  std::vector<double> witness_;
+  std::vector<double> buffer_, witness_;
   Order order_;
   Chains chains_;
 };
@@ -92,12 +116,12 @@ class Worker {
 void measure_shifts(std::span<const simd::Values> parameters, Weighting weighting,
                     std::size_t workers, std::span<Shift> out) {
   const Weights weights(weighting);
-  const std::size_t run = std::clamp(parameters.size() / workers, std::size_t{1}, kParametersATask);
+  const std::size_t most = std::min(kParametersATask, kValuesATask / weighting.excess.size());
+  const std::size_t run = std::max(std::size_t{1}, std::min(parameters.size() / workers, most));
   std::vector<Worker> pool(workers);
   const auto measure_run = [&](std::size_t worker, std::size_t task) {
-    for (std::size_t i = task * run; i < std::min((task + 1) * run, parameters.size()); ++i) {
-      out[i] = pool[worker].measure(parameters[i], weights);
-    }
+    const std::size_t first = task * run, count = std::min(run, parameters.size() - first);
+    pool[worker].measure(parameters.subspan(first, count), weights, &out[first]);
   };
   simd::fork_join(workers, (parameters.size() + run - 1) / run, measure_run);
 }

@@ -236,7 +236,7 @@ def test_errors_name_the_cause(fit, frame):
         ((fit, OLD), "log_prior is a law, so say whose it is"),
         ((fit, zeros, {"tau": NEW}), "changes the term 'tau', but .* terms are none"),
         ((frame, None, {"mu": NEW}), "terms are 'tau'"),
-        ((frame, "lprior"), "no variable 'lprior'; it has 'chain', 'draw'"),
+        ((frame, "lprior"), "no variable 'lprior'; they have 'chain', 'draw'"),
         ((np.zeros(24), 0), "from 25 to 100,000,000 draws, not 24"),
         ((np.broadcast_to(0.0, 10**12), 0), "from 25 to 100,000,000 draws"),
         ((np.zeros((50, 60)), OLD), r"could start with \(chains, draws\) or"),

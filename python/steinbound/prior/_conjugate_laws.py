@@ -21,8 +21,8 @@ from steinbound._density import panels
 from steinbound._inputs import Floats
 from steinbound.prior._impact import Curve
 
-#: Beyond this |u|, exp(u) nears the end of float64.
-LARGEST = 600.0
+# Beyond this |u|, exp(u) nears the end of float64.
+_LARGEST = 600.0
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,14 @@ class Conjugate(ABC):
     def decays(self) -> tuple[float, float]:
         """The rates at which the density in u, times θ - centre, falls far below and far above."""
 
-    @property
+    @cached_property
     @abstractmethod
     def width(self) -> float:
         """The density's scale in u, from its curvature at 0."""
 
     @abstractmethod
     def log_density(self, u: Floats) -> Floats:
-        """In u, and 0 at u = 0."""
+        """At increasing u. It is 0 at u = 0."""
 
     @abstractmethod
     def position(self, u: Floats) -> tuple[Floats, Floats]:
@@ -87,6 +87,14 @@ class Conjugate(ABC):
             density = values / slopes / cdf[-1]
         return Curve.trimmed(float(self.centre) + offsets, density, cdf / cdf[-1])
 
+    def _exp_less_tangent(self, x: Floats) -> Floats:
+        """exp(x) - 1 - x. Taken directly, it puts an error of 1e-15 / width in the log-density."""
+        direct = np.expm1(np.minimum(x, _LARGEST)) - x
+        if self.width > 1e-2:
+            return direct
+        series = x * x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x / 720))))
+        return np.where(np.abs(x) < 4e-3, series, direct)
+
 
 class Normal(Conjugate):
     """`weight` is the precision."""
@@ -99,7 +107,7 @@ class Normal(Conjugate):
     def decays(self) -> tuple[float, float]:
         return math.inf, math.inf
 
-    @property
+    @cached_property
     def width(self) -> float:
         return self.sd
 
@@ -128,19 +136,19 @@ class Gamma(Conjugate):
     def decays(self) -> tuple[float, float]:
         return float(self.total), math.inf
 
-    @property
+    @cached_property
     def width(self) -> float:
         return 1 / math.sqrt(self.total)
 
     def log_density(self, u: Floats) -> Floats:
-        return -float(self.total) * exp_less_tangent(u)
+        return -float(self.total) * self._exp_less_tangent(u)
 
     def position(self, u: Floats) -> tuple[Floats, Floats]:
-        u = np.minimum(u, LARGEST)
+        u = np.minimum(u, _LARGEST)
         return float(self.centre) * np.expm1(u), float(self.centre) * np.exp(u)
 
     def coordinate(self, theta: Fraction) -> float | None:
-        return _log(theta / self.centre) if theta > 0 else None
+        return _log(*(theta / self.centre).as_integer_ratio()) if theta > 0 else None
 
 
 class InverseGamma(Gamma):
@@ -158,7 +166,7 @@ class InverseGamma(Gamma):
     def decays(self) -> tuple[float, float]:
         return math.inf, float(self.weight)
 
-    @property
+    @cached_property
     def width(self) -> float:
         return 1 / math.sqrt(self.weight + 1)
 
@@ -169,7 +177,7 @@ class InverseGamma(Gamma):
         return np.union1d(edges, np.arange(0, edges[-1], 3))
 
     def log_density(self, u: Floats) -> Floats:
-        return -float(self.weight + 1) * exp_less_tangent(-u)
+        return -float(self.weight + 1) * self._exp_less_tangent(-u)
 
     def tilt(self, other: Self) -> tuple[float, float]:
         slope = other.total / self.centre - (other.weight + 1)
@@ -191,7 +199,7 @@ class Beta(Conjugate):
     def decays(self) -> tuple[float, float]:
         return float(self.total), float(self.weight - self.total)
 
-    @property
+    @cached_property
     def width(self) -> float:
         return 1 / math.sqrt(float(self.weight) * math.prod(self._shares))
 
@@ -199,37 +207,32 @@ class Beta(Conjugate):
         """-weight log(q exp(-p u) + p exp(q u)), in which the linear terms cancel exactly."""
         p, q = self._shares
         down, up = -p * u, q * u
-        logs = np.log1p(q * exp_less_tangent(down) + p * exp_less_tangent(up))
-        if (far := np.maximum(down, up) > LARGEST).any():
+        logs = np.log1p(q * self._exp_less_tangent(down) + p * self._exp_less_tangent(up))
+        if max(down.flat[0], up.flat[-1]) > _LARGEST:
+            far = np.maximum(down, up) > _LARGEST
             logs[far] = np.logaddexp(math.log(q) + down[far], math.log(p) + up[far])
         return -float(self.weight) * logs
 
     def position(self, u: Floats) -> tuple[Floats, Floats]:
         p, q = self._shares
-        u = np.minimum(u, LARGEST)
+        u = np.minimum(u, _LARGEST)
         odds = p * np.exp(u)
         complement = q / (q + odds)
         return p * np.expm1(u) * complement, odds / (q + odds) * complement
 
     def coordinate(self, theta: Fraction) -> float | None:
-        if not 0 < theta < 1:
-            return None
-        return _log(theta * (self.weight - self.total) / ((1 - theta) * self.total))
+        (a, b), (c, d) = theta.as_integer_ratio(), self.mean.as_integer_ratio()
+        return _log(a * (d - c), (b - a) * c) if 0 < a < b else None
 
 
-def exp_less_tangent(x: Floats) -> Floats:
-    """exp(x) - 1 - x, to a relative 1e-13."""
-    series = x * x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x / 720))))
-    return np.where(np.abs(x) < 4e-3, series, np.expm1(np.minimum(x, LARGEST)) - x)
-
-
-def _log(ratio: Fraction) -> float:
-    if 0.5 < (rounded := float(ratio)) < 2:
-        return math.log1p(ratio - 1)
-    return math.log(rounded)
+def _log(numerator: int, denominator: int) -> float:
+    if denominator < 2 * numerator < 4 * denominator:
+        return math.log1p((numerator - denominator) / denominator)
+    return math.log(numerator) - math.log(denominator)
 
 
 def _continued(steps: Floats, decay: float) -> Floats:
     """`steps`, then growing ones until a tail that falls at the rate `decay` is spent."""
     growths = math.ceil(2 * math.log2(1 + 45 / (decay * steps[-1])) - 0.05)
-    return np.append(steps, steps[-1] * np.exp2(np.arange(1, growths + 1) / 2))
+    last = float(steps[-1])
+    return np.concatenate([steps, [last * 2 ** (k / 2) for k in range(1, growths + 1)]])

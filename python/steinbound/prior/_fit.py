@@ -2,25 +2,18 @@
 
 import itertools
 import math
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._inputs import Floats, as_data, as_floats
+from steinbound.prior import _names
 
 #: Fewer draws leave too short a tail to fit.
 MIN_DRAWS = 25
 MAX_DRAWS = 10**8
-
-_CHAIN = ("chain", ".chain", "chain__")
-_DRAW = ("draw", ".draw", "draw__", "iteration", ".iteration")
-_TOTALS = ("log_prior", "lprior")
-_TERM = "log_prior_"
-# Besides the counters: what samplers report, log-densities, and a saved frame's index.
-_NOT_A_PARAMETER = re.compile(r".*__$|(lprior|log_prior|log_lik)($|[_.\[])|Unnamed: 0$")
 
 
 class Fit:
@@ -46,11 +39,11 @@ class Fit:
             self.variables = _variables(source)
             self.shape = self._leading_shape(per_draw)
         self.terms |= {
-            name.removeprefix(_TERM): values
+            name.removeprefix(_names.TERM): values
             for name, values in self.variables.items()
-            if name.startswith(_TERM)
+            if name.startswith(_names.TERM)
         }
-        self.total = next((name for name in _TOTALS if name in self.variables), None)
+        self.total = next((name for name in _names.TOTALS if name in self.variables), None)
         self.size = math.prod(self.shape)
         self._order, self.chains = self._chain_order()
         if not MIN_DRAWS <= self.size <= MAX_DRAWS:
@@ -60,27 +53,18 @@ class Fit:
         if self.size < 4 * self.chains:
             raise ValueError(f"each chain needs 4 draws, but {self.chains} chains have {self.size}")
 
-    def parameters(self, var_names: Any, besides: Iterable[str]) -> list[str]:
+    def parameters(self, var_names: Any, besides: Collection[str]) -> list[str]:
         if var_names is not None:
             wanted = [var_names] if isinstance(var_names, str) else var_names
             names = list(dict.fromkeys(name for one in wanted for name in self.parts_of(one)))
         else:
-            skipped = {*_CHAIN, *_DRAW, *besides}
-            names = [
-                n for n in self.variables if n not in skipped and not _NOT_A_PARAMETER.match(n)
-            ]
+            names = [n for n in self.variables if n not in besides and _names.is_parameter(n)]
         if not names:
             raise ValueError("draws has no parameters")
         return names
 
     def parts_of(self, name: str) -> list[str]:
-        """The variable, or the columns that hold its elements, such as theta.1 or theta[1]."""
-        if (name := str(name)) in self.variables:
-            return [name]
-        element = re.compile(re.escape(name) + r"(\[.*\]|([._]\d+)+)")
-        if parts := list(filter(element.fullmatch, self.variables)):
-            return parts
-        raise ValueError(f"draws has no variable {name!r}; it has {listed(self.variables)}")
+        return _names.parts_of(str(name), self.variables)
 
     def values(self, name: str) -> NDArray[Any]:
         """A variable in its own dtype, with the draws on the leading axes."""
@@ -126,9 +110,8 @@ class Fit:
         layouts = (("chain", "draw"), ("draw",), ("sample",))
         self._dims = next((dims for dims in layouts if set(dims) <= set(dataset.dims)), ())
         if not self._dims:
-            raise ValueError(
-                f"draws must have the dimensions chain and draw, but has {listed(dataset.dims)}"
-            )
+            found = _names.listed(dataset.dims)
+            raise ValueError(f"draws must have the dimensions chain and draw, but has {found}")
         self.variables = {str(name): dataset.variables[name] for name in dataset.data_vars}
         self.shape = tuple(dataset.sizes[dim] for dim in self._dims)
 
@@ -177,31 +160,26 @@ class Fit:
             "log prior as an array with one value a draw, to settle which"
         )
 
-    def _counter(self, names: tuple[str, ...]) -> NDArray[Any] | None:
-        for name in names:
-            if name in self.variables:
-                return np.asarray(self.variables[name])
-            if self._index is not None and name in self._index.names:
-                return np.asarray(self._index.get_level_values(name))
+    def _counter(self, is_wanted: Callable[[str], bool]) -> NDArray[Any] | None:
+        for name in filter(is_wanted, self.variables):
+            return np.asarray(self.variables[name])
+        for level in () if self._index is None else self._index.names:
+            if is_wanted(str(level)):
+                return np.asarray(self._index.get_level_values(level))
         return None
 
     def _chain_order(self) -> tuple[NDArray[np.intp] | None, int]:
         """What puts a table's rows chain after chain, if they are not, and the number of chains."""
         if len(self.shape) == 2:
             return None, self.shape[0]
-        if (chain := self._counter(_CHAIN)) is None:
+        if (chain := self._counter(_names.is_chain)) is None:
             return None, 1
         _, codes, counts = np.unique(chain, return_inverse=True, return_counts=True)
-        draw = self._counter(_DRAW)
+        draw = self._counter(_names.is_draw)
         order = np.lexsort([codes] if draw is None else [draw, codes])
         # Chains of unequal length are taken end to end, as one.
         chains = counts.size if np.unique(counts).size == 1 else 1
         return (None if (np.diff(order) == 1).all() else order), chains
-
-
-def listed(names: Iterable[Any], most: int = 12) -> str:
-    shown = [repr(name) for name in itertools.islice(names, most + 1)]
-    return ", ".join(shown[:most] + ["..."] * (len(shown) > most)) or "none"
 
 
 def _is_from(value: object, library: str) -> bool:
@@ -225,4 +203,7 @@ def _variables(source: Any) -> dict[str, Any]:
         return {str(getattr(source, "name", None) or "x"): source}
     if len(set(names)) < len(names):
         raise ValueError("draws has two columns of the same name")
+    if _is_from(source, "pandas"):
+        # An array is much quicker to handle than a Series, which adds up over many columns.
+        return {str(n): c.values if isinstance(c.dtype, np.dtype) else c for n, c in source.items()}
     return {str(name): source[name] for name in names}

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from steinbound._inputs import Floats
-from steinbound.prior._fit import Fit, listed
+from steinbound.prior._fit import Fit
+from steinbound.prior._names import TERM, listed
 
 
 class LogPriors(NamedTuple):
@@ -54,7 +55,7 @@ def _fitted_terms(fit: Fit, log_prior: Any, *, by_term: bool) -> Mapping[Any, An
     if isinstance(log_prior, Mapping):
         return log_prior
     if names := _names(log_prior):
-        terms = [name.removeprefix("log_prior_") for name in names]
+        terms = [name.removeprefix(TERM) for name in names]
         if all(term in fit.terms for term in terms):
             return {term: fit.terms[term] for term in terms}
     if log_prior is not None:
