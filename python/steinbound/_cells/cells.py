@@ -14,6 +14,8 @@ ROUNDOFF = 2.0**-53
 #: The columns in which a CDF is described on an interval, as in ``CdfOnCell``.
 BEFORE, AFTER, MEAN = range(3)
 
+_LARGEST = np.finfo(np.float64).max
+
 
 class Cells(NamedTuple):
     """Cells in increasing order, each with its mass somewhere in ``[left, right]``."""
@@ -73,7 +75,13 @@ def law_on(
         after = np.maximum(before, after)
         area = integral(a[half], b[half])
         with np.errstate(over="ignore"):
+            # Standardising an end moves it by a rounding or two.
+            moved = sum(
+                4 * ROUNDOFF * np.abs((end[half] - law.loc).clip(-_LARGEST, _LARGEST) * level)
+                for end, level in ((a, before), (b, after))
+            )
             mean = np.clip(sign * area.value / widths[half], before, after)
-            error[half] = np.minimum(area.error / widths[half], after - before)
+            error[half] = np.minimum((area.error + moved) / widths[half], after - before)
         rows[half, BEFORE], rows[half, AFTER], rows[half, MEAN] = before, after, mean
+    error[endless] = 0
     return rows, error

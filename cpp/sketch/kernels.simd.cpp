@@ -1,0 +1,64 @@
+#include "sketch/kernels.hpp"
+
+#include <bit>
+
+#include "simd/batch.hpp"
+
+namespace steinbound::sketch {
+namespace {
+
+using simd::Batch;
+using simd::kLanes;
+
+// Calls visit on batches that between them hold every number, some perhaps twice.
+template <class Visit>
+XSIMD_INLINE void cover(std::span<const double> numbers, Visit visit) {
+  if (numbers.size() < kLanes) {
+    for (double x : numbers) visit(Batch(x));
+    return;
+  }
+  const std::size_t last = numbers.size() - kLanes;
+  for (std::size_t i = 0; i < last; i += kLanes) visit(Batch::load_unaligned(&numbers[i]));
+  visit(Batch::load_unaligned(&numbers[last]));
+}
+
+double survey(const Block& block) {
+  // x - x is +0, which has no bits set, unless x is infinite or NaN.
+  Batch faults(0.0), least(1.0), largest(block.weights.empty() ? 1.0 : 0.0);
+  cover(block.values, [&](Batch x) { faults |= x - x; });
+  cover(block.weights, [&](Batch weight) {
+    faults |= weight - weight;
+    least = xsimd::min(least, weight);
+    largest = xsimd::max(largest, weight);
+  });
+  return xsimd::all((faults == 0.0) & (least > 0.0)) ? xsimd::reduce_max(largest) : 0;
+}
+
+// A plain loop, which the compiler vectorises.
+template <bool Weighted>
+void locate_all(const double* __restrict values, const double* __restrict weights, std::size_t size,
+                unsigned shift, double factor, Located& __restrict out) {
+  const std::uint64_t mask = offset_mask(shift);
+  for (std::size_t i = 0; i < size; ++i) {
+    const auto bits = std::bit_cast<std::uint64_t>(values[i] + 0.0);  // The sum turns -0 into 0.
+    // Before AVX-512 no instruction converts a 64-bit integer, so it is put in a mantissa.
+    const double offset =
+        std::bit_cast<double>((bits & mask) | std::bit_cast<std::uint64_t>(0x1p52)) - 0x1p52;
+    const double mass = Weighted ? weights[i] * factor : factor;
+    out.keys[i] = bits & ~mask;
+    out.hashes[i] = hash_of(bits & ~mask, shift);
+    out.loads[i].mass = mass;
+    out.loads[i].moment = mass * offset;
+  }
+}
+
+void locate(const Block& block, unsigned shift, double factor, Located& out) {
+  const auto run = block.weights.empty() ? locate_all<false> : locate_all<true>;
+  run(block.values.data(), block.weights.data(), block.values.size(), shift, factor, out);
+}
+
+}  // namespace
+
+STEINBOUND_KERNELS(Kernels, survey, locate);
+
+}  // namespace steinbound::sketch
