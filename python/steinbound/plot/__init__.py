@@ -1,1 +1,6 @@
 """Plots. Each takes Matplotlib axes as `ax`, or makes its own, and returns them."""
+
+from steinbound.plot._distances import witness
+from steinbound.plot._stream import history, measure
+
+__all__ = ["history", "measure", "witness"]
