@@ -1,4 +1,4 @@
-#include "bindings/area.hpp"
+#include "bindings/arrays.hpp"
 #include "sgd/run.hpp"
 
 namespace steinbound::bindings {
@@ -12,10 +12,6 @@ std::vector<simd::Values> rows_of(const py::array& array) {
   std::vector<simd::Values> rows(array.shape(0), values_of(array));
   for (py::ssize_t row = 0; simd::Values& values : rows) values.data += row++ * array.strides(0);
   return rows;
-}
-
-Doubles array_of(const std::vector<double>& values) {
-  return Doubles(static_cast<py::ssize_t>(values.size()), values.data());
 }
 
 void bind(py::module_& m) {

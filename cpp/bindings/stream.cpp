@@ -1,4 +1,4 @@
-#include "bindings/area.hpp"
+#include "bindings/arrays.hpp"
 #include "stream/harmonic.hpp"
 #include "stream/monitor.hpp"
 
@@ -44,12 +44,7 @@ void bind_snapshot(py::module_& m) {
       .def_property_readonly("law", [](const Measure& measure) { return measure.law->name; })
       .def_readonly("total_weight", &Measure::total_weight)
       .def_readonly("slack", &Measure::wasserstein_slack)
-      .def("cells",
-           [](const Measure& measure) {
-             const auto rows = static_cast<py::ssize_t>(measure.cells.size());
-             return Doubles({rows, py::ssize_t{4}},
-                            reinterpret_cast<const double*>(measure.cells.data()));
-           })
+      .def("cells", [](const Measure& measure) { return array_of(measure.cells); })
       .def("distances", [](const Measure& measure) {
         if (measure.cells.empty()) throw py::value_error("the measure has no point");
         const Distances distances = measure.distances();
@@ -93,12 +88,10 @@ void bind_distributed(py::class_<Monitor>& monitor) {
               const Companion& companion, std::size_t workers) {
              const Columns columns = columns_of(x, companion);
              ByteWriter out;
-             {
-               py::gil_scoped_release released;
-               const std::vector<Mark> marks = self.replay(unpacked(start), columns, workers);
-               out.integer(marks.size());
-               for (const Mark& mark : marks) mark.write(out, self.path());
-             }
+             const auto marks =
+                 unlocked([&] { return self.replay(unpacked(start), columns, workers); });
+             out.integer(marks.size());
+             for (const Mark& mark : marks) mark.write(out, self.path());
              return py::bytes(out.bytes());
            })
       .def("absorbed", [](const Monitor& self, std::string_view replayed) {
@@ -154,21 +147,16 @@ void bind(py::module_& m) {
     const Columns columns = columns_of(x, {});
     Doubles z(static_cast<py::ssize_t>(columns.size()));
     double* const out = z.mutable_data();
-    {
-      py::gil_scoped_release released;
-      Position start;
-      Monitor({.mean = mean, .std = std}).segment(columns).trace(start, out, workers);
-    }
+    Position start;
+    unlocked(
+        [&] { Monitor({.mean = mean, .std = std}).segment(columns).trace(start, out, workers); });
     return z;
   });
 
   m.def("harmonic_weights", [](py::ssize_t n, std::size_t workers) {
     Doubles weights(n);
     const std::span<double> out = output_of(weights);
-    {
-      py::gil_scoped_release released;
-      harmonic_weights(out, workers);
-    }
+    unlocked([&] { harmonic_weights(out, workers); });
     return weights;
   });
 }

@@ -115,13 +115,9 @@ Monitor Monitor::from_bytes(std::string_view bytes) {
     return held;
   };
   Held head = read_held("head");
-  monitor.held_ = read_held("held values");
+  const Held held = read_held("held values");
   const std::uint64_t done = monitor.position().n;
-  const std::size_t held = monitor.held_.x.size();
-  ByteReader::require(head.x.empty()
-                          ? done == 0 && held < kHead
-                          : head.x.size() == kHead && done >= kHead &&
-                                done % kBlock + held < kBlock && done + held <= kMostValues,
+  ByteReader::require(head.x.empty() ? done == 0 : head.x.size() == kHead && done >= kHead,
                       "its count does not match the values that it holds");
   if (!head.x.empty()) monitor.head_ = std::make_shared<const Held>(std::move(head));
 
@@ -130,6 +126,8 @@ Monitor Monitor::from_bytes(std::string_view bytes) {
   }
   in.finish();
   try {
+    // Fed again, the held values are checked, and the format is free of the size of a block.
+    monitor = monitor.updated(held.columns(), 1);
     monitor.history();
   } catch (const Refused&) {
     ByteReader::require(false, "it holds values that its path cannot take");
