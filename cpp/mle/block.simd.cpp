@@ -1,0 +1,173 @@
+#include "mle/block.hpp"
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+
+#include "simd/batch.hpp"
+
+namespace steinbound::mle {
+namespace {
+
+using simd::Batch;
+using simd::kLanes;
+using simd::Mask;
+using Bits = xsimd::batch<std::uint64_t>;
+
+// Independent accumulators, which hide the latency of an addition or a product.
+constexpr std::size_t kChains = 4;
+constexpr std::size_t kStep = kChains * kLanes;
+
+struct Block {
+  const double* values;
+  std::size_t size;
+
+  // Calls visit(chain, x, or_else) for each batch x. Lanes past the end repeat the first value, and
+  // or_else(y, neutral) is y with `neutral` in those lanes.
+  template <class Visit>
+  XSIMD_INLINE void each(Visit visit) const {
+    const auto full = [](Batch y, double) { return y; };
+    std::size_t i = 0;
+    for (; i + kStep <= size; i += kStep) {
+#pragma GCC unroll 4
+      for (std::size_t chain = 0; chain < kChains; ++chain) {
+        visit(chain, Batch::load_unaligned(values + i + chain * kLanes), full);
+      }
+    }
+    for (; i < size; i += kLanes) {
+      alignas(64) double last[kLanes];
+      for (std::size_t lane = 0; lane < kLanes; ++lane) {
+        last[lane] = values[i + lane < size ? i + lane : 0];
+      }
+      const Mask present = simd::lane_numbers() < Batch(static_cast<double>(size - i));
+      visit(0, Batch::load_aligned(last),
+            [&](Batch y, double neutral) { return xsimd::select(present, y, Batch(neutral)); });
+    }
+  }
+};
+
+struct Range {
+  double least;
+  double most;
+};
+
+// The block's range, or NaN at both ends if it has a NaN or, with Whole, a fraction.
+template <bool Whole>
+Range total_of(const Block& block, Sum<>& total) {
+  Sum<Batch> sums[kChains];
+  Batch least[2] = {block.values[0], block.values[0]};
+  Batch most[2] = {least[0], least[0]};
+  Batch fractions(0.0);
+  block.each([&](std::size_t chain, Batch x, auto or_else) {
+    sums[chain].add(or_else(x, 0.0));
+    least[chain % 2] = xsimd::min(least[chain % 2], x);
+    most[chain % 2] = xsimd::max(most[chain % 2], x);
+    if constexpr (Whole) fractions |= x - xsimd::nearbyint(x);
+  });
+  for (std::size_t chain = 1; chain < kChains; ++chain) sums[0].add(sums[chain]);
+  alignas(64) double highs[kLanes];
+  sums[0].high.store_aligned(highs);
+  total = {0, xsimd::reduce_add(sums[0].low)};
+  for (const double high : highs) total.add(high);
+
+  bool refused = xsimd::any(fractions != Batch(0.0));
+  if (std::isnan(total.high)) {  // from a NaN, or from partial sums that overflow both ways
+    block.each([&](std::size_t, Batch x, auto) { refused |= xsimd::any(xsimd::isnan(x)); });
+  }
+  constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+  if (refused) return {kNan, kNan};
+  return {xsimd::reduce_min(xsimd::min(least[0], least[1])),
+          xsimd::reduce_max(xsimd::max(most[0], most[1]))};
+}
+
+// The corrected two-pass formula: with d = x - c for c near the mean, Σd² - (Σd)²/n.
+void squares_of(const Block& block, Range range, Sums& out) {
+  if (range.least == range.most) return;
+  out.unit = unit_for(range.most - range.least);
+  const Batch centre(out.total.value() / out.count);
+  const Batch scale(1 / out.unit);
+  Batch firsts[kChains] = {0.0, 0.0, 0.0, 0.0};
+  Batch seconds[kChains] = {0.0, 0.0, 0.0, 0.0};
+  block.each([&](std::size_t chain, Batch x, auto or_else) {
+    const Batch d = or_else((x - centre) * scale, 0.0);
+    firsts[chain] += d;
+    seconds[chain] = xsimd::fma(d, d, seconds[chain]);
+  });
+  const double first = xsimd::reduce_add((firsts[0] + firsts[1]) + (firsts[2] + firsts[3]));
+  const double second = xsimd::reduce_add((seconds[0] + seconds[1]) + (seconds[2] + seconds[3]));
+  out.squares.high = second - first * first / out.count;
+}
+
+// Σ ln y for normal numbers y = factor(x), as the logarithm of their product. The exponents are
+// added as integers and the mantissas multiplied, so a block takes one logarithm and not 2,048.
+template <class Factor>
+double log_of_product(const Block& block, Factor factor) {
+  Bits exponents(0);
+  const auto mantissa = [&](Batch y) {
+    const Bits bits = xsimd::bitwise_cast<std::uint64_t>(y);
+    exponents += (bits >> 52) - Bits(1023);
+    return xsimd::bitwise_cast<double>((bits & Bits((1ull << 52) - 1)) | Bits(1023ull << 52));
+  };
+  Batch products[kChains] = {1.0, 1.0, 1.0, 1.0};
+  block.each([&](std::size_t chain, Batch x, auto or_else) {
+    products[chain] *= mantissa(or_else(factor(x), 1.0));
+  });
+  Batch product(1.0);
+  for (const Batch chain : products) product *= mantissa(chain);
+  const double rest = xsimd::reduce_mul(product);
+  const auto exponent = static_cast<std::int64_t>(xsimd::reduce_add(exponents));
+  return static_cast<double>(exponent) * std::numbers::ln2 + std::log(rest);
+}
+
+// Σ ln(1 + d) for small d = excess(x). A product near 1 would round away the digits of d, so each
+// chain keeps its product less 1: (1 + q)(1 + d) - 1 = q + (d + qd).
+template <class Excess>
+double log_near_one(const Block& block, Excess excess) {
+  Batch chains[kChains] = {0.0, 0.0, 0.0, 0.0};
+  const auto times = [](Batch q, Batch d) { return q + xsimd::fma(q, d, d); };
+  block.each([&](std::size_t chain, Batch x, auto or_else) {
+    chains[chain] = times(chains[chain], or_else(excess(x), 0.0));
+  });
+  return xsimd::reduce_add(
+      xsimd::log1p(times(times(chains[0], chains[1]), times(chains[2], chains[3]))));
+}
+
+// The most that a factor may differ from 1 in log_near_one: a lane's product then stays above 1/e.
+constexpr double kNear = 2.0 / kBlock;
+
+double logs_of(const Block& block, Range range) {
+  if (range.least >= 1 - kNear && range.most <= 1 + kNear) {
+    return log_near_one(block, [](Batch x) { return x - 1.0; });
+  }
+  if (range.least >= std::numeric_limits<double>::min()) {
+    return log_of_product(block, [](Batch x) { return x; });
+  }
+  Sum<> logs;  // a subnormal's mantissa is not in [1, 2)
+  for (std::size_t i = 0; i < block.size; ++i) logs.add(std::log(block.values[i]));
+  return logs.value();
+}
+
+double complement_logs_of(const Block& block, Range range) {
+  return range.most <= kNear ? log_near_one(block, [](Batch x) { return -x; })
+                             : log_of_product(block, [](Batch x) { return 1.0 - x; });
+}
+
+bool summarise(const double* values, std::size_t size, const Recipe& recipe, Sums& out) {
+  const Block block{values, size};
+  out = {};
+  out.count = static_cast<double>(size);
+  const Range range =
+      recipe.whole ? total_of<true>(block, out.total) : total_of<false>(block, out.total);
+  if (!(range.least >= recipe.least && range.most <= recipe.most)) return false;
+  if (recipe.extra == Extra::squares) squares_of(block, range, out);
+  if (recipe.extra == Extra::log) out.logs.high = logs_of(block, range);
+  if (recipe.extra == Extra::log_complement) out.logs.high = complement_logs_of(block, range);
+  return true;
+}
+
+}  // namespace
+
+STEINBOUND_KERNELS(BlockKernels, summarise);
+
+}  // namespace steinbound::mle

@@ -1,0 +1,52 @@
+// The sufficient statistics of a sample, and the one pass that finds them.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "measure/sum.hpp"
+#include "simd/values.hpp"
+
+namespace steinbound::mle {
+
+// What a model needs beside the count and the total.
+enum class Extra { none, squares, log, log_complement };
+
+// The values that a model allows, and the statistic that it needs of them.
+struct Recipe {
+  double least = 0;  // both ends are finite, and allowed
+  double most = 0;
+  bool whole = false;
+  Extra extra = Extra::none;
+};
+
+struct Sums {
+  double count = 0;
+  Sum<> total;
+  Sum<> logs;
+  // The squared deviations from the mean add up to squares * unit^2. The unit is a power of two
+  // that keeps the squares of very large or very small data inside float64's range.
+  Sum<> squares;
+  double unit = 1;
+
+  // The root of the sum of squared deviations.
+  double spread() const;
+  void set_spread(double spread);
+  void merge(const Sums& other, Extra extra);
+};
+
+// A power of two in which numbers of about this size can be squared and added. Usually 1.
+double unit_for(double size);
+
+struct Sample {
+  simd::Values values;
+  std::optional<simd::Values> hidden;  // true where a value is to be left out
+  bool omit_nan = false;
+};
+
+// Adds the sample to `sums`. If the recipe does not allow some value, returns the position of the
+// first such, and leaves `sums` as it was. The result does not depend on `workers`.
+std::optional<std::size_t> add(Sums& sums, const Sample& sample, const Recipe& recipe,
+                               std::size_t workers);
+
+}  // namespace steinbound::mle

@@ -1,0 +1,24 @@
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Recipe:
+    def __init__(self, least: float, most: float, whole: bool, extra: int, /) -> None: ...
+
+class Sums:
+    @overload
+    def __init__(self) -> None: ...
+    @overload
+    def __init__(self, count: float, total: float, residue: float, spread: float, /) -> None: ...
+    def add(
+        self,
+        values: NDArray[Any],
+        hidden: NDArray[np.bool_] | None,
+        recipe: Recipe,
+        omit_nan: bool,
+        workers: int,
+        /,
+    ) -> int | None: ...
+    def merge(self, other: Sums, /) -> None: ...
+    def read(self) -> tuple[float, float, float, float, float]: ...

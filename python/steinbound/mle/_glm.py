@@ -1,0 +1,155 @@
+"""The log-likelihood of a logistic or Poisson regression, its maximum, and its profiles."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from steinbound._inputs import Floats
+from steinbound.mle._numerics import ROUNDOFF
+
+_STEPS = 200
+# Rows are taken so many at a time, so that the temporary arrays stay in the cache.
+_ROWS = 1 << 13
+
+
+class Link(ABC):
+    """The cumulant function b of one trial."""
+
+    @abstractmethod
+    def terms(self, eta: Floats, y: Floats, trials: Floats) -> tuple[float, Floats, Floats]:
+        """Σ (y η - trials b(η)), and each term's first and negated second derivative."""
+
+    @abstractmethod
+    def mixed(self, eta: Floats, variance: Floats) -> Floats:
+        """An upper bound on E b(H), for H normal with this mean and variance."""
+
+    @abstractmethod
+    def guess(self, y: Floats, trials: Floats) -> Floats:
+        """A finite η near each row's own maximum."""
+
+
+class Logit(Link):
+    def terms(self, eta: Floats, y: Floats, trials: Floats) -> tuple[float, Floats, Floats]:
+        # All in terms of the rarer outcome, whose probability 1 - p would round to 0.
+        odds = np.exp(-np.abs(eta))
+        rare = odds / (1 + odds)
+        against = y - trials * (eta > 0)
+        value = against @ eta - trials @ np.log1p(odds)
+        expected = trials * rare
+        return float(value), against + np.where(eta > 0, expected, -expected), expected * (1 - rare)
+
+    def mixed(self, eta: Floats, variance: Floats) -> Floats:
+        root = np.sqrt(eta * eta + variance)
+        return np.asarray((eta + root) / 2 + np.log1p(np.exp(-root)))
+
+    def guess(self, y: Floats, trials: Floats) -> Floats:
+        return np.log((y + 0.5) / (trials - y + 0.5))
+
+
+class Log(Link):
+    def terms(self, eta: Floats, y: Floats, trials: Floats) -> tuple[float, Floats, Floats]:
+        expected = trials * np.exp(eta)
+        return float(y @ eta - expected.sum()), y - expected, expected
+
+    def mixed(self, eta: Floats, variance: Floats) -> Floats:
+        return np.exp(eta + variance / 2)
+
+    def guess(self, y: Floats, trials: Floats) -> Floats:
+        return np.log((y + 0.5) / trials)
+
+
+class Point(NamedTuple):
+    position: Floats
+    value: float
+    gradient: Floats
+    #: The negated Hessian.
+    information: Floats
+
+
+class Likelihood:
+    """l(γ) for the linear predictor η = γ `basis`, whose rows are orthonormal."""
+
+    def __init__(self, link: Link, basis: Floats, y: Floats, trials: Floats) -> None:
+        self.link, self.basis, self.y, self.trials = link, basis, y, trials
+        eta = link.guess(y, trials)
+        weights = link.terms(eta, y, trials)[2]
+        #: More than the rounding error of l.
+        self.noise = 16 * ROUNDOFF * float(y @ np.abs(eta) + y.sum() + weights.sum() + y.size)
+        self.start: Floats = np.asarray(
+            np.linalg.lstsq((basis * weights) @ basis.T, basis @ (weights * eta))[0]
+        )
+
+    def at(self, position: Floats, precision: Floats | None = None) -> Point:
+        """With `precision`, l plus the log density of that centred normal prior."""
+        value, gradient, information = 0.0, np.zeros_like(position), np.zeros((position.size,) * 2)
+        for first in range(0, self.y.size, _ROWS):
+            rows = slice(first, first + _ROWS)
+            basis = self.basis[:, rows]
+            part, slopes, weights = self.link.terms(
+                position @ basis, self.y[rows], self.trials[rows]
+            )
+            value += part
+            gradient += basis @ slopes
+            information += (basis * weights) @ basis.T
+        if precision is not None:
+            pull = precision @ position
+            value, gradient = value - float(pull @ position) / 2, gradient - pull
+            information += precision
+        return Point(position, value, gradient, information)
+
+    def climb(self, start: Floats, precision: Floats | None = None) -> tuple[Point, Floats]:
+        """Newton's method: the last point, and the step that would come next."""
+        point = self.at(start, precision)
+        if not math.isfinite(point.value):
+            point = self.at(np.zeros_like(start), precision)
+        for _ in range(_STEPS):
+            step: Floats = np.asarray(np.linalg.solve(point.information, point.gradient))
+            if not point.gradient @ step > max(1e-13, self.noise**2):
+                break
+            point = self._advance(point, step, point.value, precision)
+        return point, step
+
+    def extreme(self, best: Point, direction: Floats, level: float) -> float:
+        """The greatest direction·γ with l(γ) >= level, or inf if the search fails.
+
+        Each step solves the problem for l's quadratic model. Far from the profile, where that model
+        is poor, the step only climbs back toward the profile.
+        """
+        point, depth = best, best.value - level
+        for _ in range(_STEPS):
+            newton, along = np.linalg.solve(
+                point.information, np.column_stack((point.gradient, direction))
+            ).T
+            variance = float(direction @ along)
+            if not 0 < variance < math.inf:
+                break
+            slope = float(direction @ newton) / variance
+            back = newton - slope * along
+            gain = float(point.gradient @ back) / 2
+            if gain > 0.05:
+                point = self._advance(point, back, point.value)
+                continue
+            # The profile is about excess + slope t - t² / (2 variance), at a distance t from here.
+            excess = point.value + gain - level
+            square = slope * slope + 2 * excess / variance
+            t = 2 * excess / (math.sqrt(square) - slope) if square > 0 else -excess / slope
+            if gain < 1e-6 + self.noise and abs(excess) < 1e-4 + self.noise and slope < 0:
+                # The profile is concave, so its tangent meets the level further out than it does.
+                return float(direction @ point.position) - (excess + abs(gain)) / slope
+            point = self._advance(
+                point, back + along * (t / variance), min(point.value, level) - depth
+            )
+        return math.inf
+
+    def _advance(
+        self, point: Point, step: Floats, floor: float, precision: Floats | None = None
+    ) -> Point:
+        """Take the step, shortened until the value stays above `floor`."""
+        for _ in range(_STEPS):
+            reached = self.at(point.position + step, precision)
+            if reached.value >= floor - self.noise:
+                return reached
+            step = step / 2
+        return point

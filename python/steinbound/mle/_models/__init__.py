@@ -1,0 +1,66 @@
+"""The models, by name."""
+
+from typing import Any, TypeAlias
+
+from steinbound._options import NanPolicy, choice
+from steinbound.mle._family import Family, Summarised
+from steinbound.mle._models.counts import Bernoulli, Poisson
+from steinbound.mle._models.custom import Custom
+from steinbound.mle._models.exponential import ExponentialMean, ExponentialRate
+from steinbound.mle._models.normal import NormalMean, NormalVariance
+from steinbound.mle._models.user import Model
+from steinbound.mle._reader import Reader
+from steinbound.mle._statistics import POSITIVE, REALS, Statistics
+
+ModelLike: TypeAlias = str | Family | Model
+
+FAMILIES = {
+    family.name: family
+    for family in (
+        Bernoulli(),
+        Poisson(),
+        ExponentialMean(),
+        ExponentialRate(),
+        NormalMean(),
+        NormalVariance(),
+    )
+}
+#: The models with two parameters.
+JOINT = {"normal": Reader("normal", REALS, "std"), "gamma": Reader("gamma", POSITIVE, "mean_log")}
+
+_ELSEWHERE = {
+    "beta": "pass sb.mle.Beta(b=...) or Beta(a=...), with the shape that is known",
+    "exponential": "say which parameter: 'exponential_rate' or 'exponential_mean'",
+    "gamma": "it has two parameters, so use sb.mle.gamma_region",
+    "normal": "use 'normal_mean' or 'normal_variance', or sb.mle.normal_region for both",
+}
+
+
+def family_of(model: ModelLike) -> Family:
+    if isinstance(model, str):
+        if model in _ELSEWHERE:
+            raise ValueError(f"model is {model!r}: {_ELSEWHERE[model]}")
+        return FAMILIES[choice(model, "model", FAMILIES)]
+    if isinstance(model, Family):
+        return model
+    if isinstance(model, Model):
+        return Custom(model)
+    found = f"the class {model.__name__}" if isinstance(model, type) else type(model).__name__
+    raise TypeError(f"model must be a model's name or an instance of a model, not {found}")
+
+
+def statistics(
+    x: Any, model: ModelLike, *, nan_policy: NanPolicy = "raise", workers: int = 1
+) -> Statistics:
+    """The sufficient statistics of `x` for a built-in model, ``"normal"`` or ``"gamma"``.
+
+    `x` is an array, an iterable of chunks, or a Dask array or series, which is summarised where its
+    chunks lie. It is read once, in constant memory, and each value is checked against the model's
+    support. The result is the same for any number of `workers`.
+    """
+    if isinstance(model, str) and model in JOINT:
+        return JOINT[model].read(x, nan_policy, workers)
+    family = family_of(model)
+    if not isinstance(family, Summarised):
+        raise TypeError(f"the {family.name} model has no sufficient statistics")
+    return family.reader.read(x, nan_policy, workers)

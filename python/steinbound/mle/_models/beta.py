@@ -1,0 +1,138 @@
+"""The beta law with one known shape. Its MLE solves ψ(t + b) - ψ(t) = -mean(ln x)."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+from scipy.optimize import brentq
+
+from steinbound._inputs import Floats
+from steinbound._options import positive
+from steinbound.mle._family import Crossing, Fit, Summarised, berry_esseen
+from steinbound.mle._implicit import ImplicitFamily, Smoothness
+from steinbound.mle._numerics import gamma_quantile, gauss_rule, log_ratio
+from steinbound.mle._reader import Reader
+from steinbound.mle._statistics import BELOW_ONE, UP_TO_ONE, Statistics
+
+_KNOWN = (1e-6, 1e12)
+_UNKNOWN = (1e-100, 1e100)
+# The terms of Hurwitz's ζ that are added one by one, before Euler and Maclaurin's series.
+_DIRECT = 12
+_EVEN = np.arange(2, 16, 2)
+
+
+class Beta(Summarised, ImplicitFamily):
+    """One shape of the law with density ∝ x^(a-1) (1-x)^(b-1). Give the shape that is known.
+
+    ``Beta(b=2)`` estimates a, and ``Beta(a=2)`` estimates b. A known shape lies in [1e-6, 1e12].
+    """
+
+    name = "beta"
+    natural = True
+    rounding = 2.0**-38
+
+    def __init__(self, *, a: float | None = None, b: float | None = None) -> None:
+        if (a is None) == (b is None):
+            raise ValueError("give Beta exactly one of a and b: the shape that is known")
+        # 1 - x swaps the shapes, so the formulas below call the known one b.
+        self._label = "b" if a is None else "a"
+        self._b = positive(b if a is None else a, self._label)
+        if not _KNOWN[0] <= self._b <= _KNOWN[1]:
+            raise ValueError(f"{self._label} must lie between 1e-6 and 1e12, not {self._b}")
+        self._statistic = "mean_log" if a is None else "mean_log1m"
+        self.reader = Reader(self.name, UP_TO_ONE if a is None else BELOW_ONE, self._statistic)
+
+    def __repr__(self) -> str:
+        return f"Beta({self._label}={self._b})"
+
+    def parameter(self, theta: float) -> float:
+        if not _UNKNOWN[0] <= (number := super().parameter(theta)) <= _UNKNOWN[1]:
+            raise ValueError(f"theta must lie between 1e-100 and 1e100, not {theta}")
+        return number
+
+    def fit_statistics(self, sample: Statistics) -> Fit:
+        target = -self.reader.need(getattr(sample, self._statistic), self._statistic)
+        # θ (ψ(θ + b) - ψ(θ)) lies between 1 and b.
+        least, most = min(self._b, 1) / 2, max(self._b, 1) * 2
+        if not most / _UNKNOWN[1] < target < least / _UNKNOWN[0]:
+            raise ValueError(
+                f"the beta likelihood has no maximum where {self._statistic} is {-target + 0:g}: "
+                f"it must be below 0, so not every value may be {int(self._label == 'b')}"
+            )
+        log_scaled = brentq(
+            lambda v: math.log(_cumulant(1, math.exp(v) / target, self._b)) - v,
+            math.log(least),
+            math.log(most),
+            xtol=1e-15,
+        )
+        return Fit(sample.n, math.exp(log_scaled) / target)
+
+    def deviation(self, theta: float) -> float:
+        return theta / math.sqrt(_cumulant(2, theta, self._b))
+
+    def rho(self, theta: float) -> float:
+        """At most the kurtosis to the power 3/4."""
+        kurtosis = 3 + 6 * _cumulant(4, theta, self._b) / _cumulant(2, theta, self._b) ** 2
+        return float(kurtosis**0.75)
+
+    def smoothness(self, theta: float, epsilon: float) -> Smoothness:
+        nearest = theta - epsilon
+        third = 2 * _cumulant(3, nearest, self._b) * (self.deviation(theta) / nearest) ** 3
+        return Smoothness(0.0, third, 0.0)
+
+    def shifts(self, theta: float, y: Floats) -> tuple[Floats, Floats]:
+        """∫ i from θ to y, over √i(θ)."""
+        variance = _cumulant(2, theta, self._b)
+        area = _cumulant(1, theta, self._b) - _cumulants(1, y, self._b) * (theta / y)
+        near = np.abs(y - theta) < 1e-3 * theta  # where that difference cancels
+        step = (y[near] - theta) / theta
+        ratios = 1 + np.multiply.outer(step, 0.5 + np.array([-0.5, 0.5]) / math.sqrt(3))
+        area[near] = step * (_cumulants(2, theta * ratios, self._b) / ratios**2).mean(axis=1)
+        return area / math.sqrt(variance), np.full(y.size, berry_esseen(self.rho(theta)))
+
+    def divergence(self, theta: float, y: float) -> float:
+        """KL(y, θ) = ∫ (u - θ) i(u) du from θ to y, in ln u. The closed form cancels near θ."""
+        v, weights = gauss_rule(log_ratio(y, theta), 2.0)
+        return float(weights @ (-np.expm1(-v) * _cumulants(2, theta * np.exp(v), self._b)))
+
+    def crossing(self, theta: float, y: float) -> Crossing:
+        shift, error = self.shifts(theta, np.array([y]))
+        tilt, tilted_error = abs(y - theta) / self.deviation(y), berry_esseen(self.rho(y))
+        return Crossing(self.divergence(theta, y), tilt, tilted_error, shift.item(), error.item())
+
+    def exact(self, fit: Fit, alpha: float, side: int) -> float | None:
+        """With b = 1, -ln x is exponential with rate θ."""
+        return fit.estimate * gamma_quantile(fit.n, alpha, side) / fit.n if self._b == 1 else None
+
+
+def _cumulants(s: int, theta: ArrayLike, b: float) -> Floats:
+    """θ^s (ζ(s, θ) - ζ(s, θ + b)): the cumulant of order s of -θ ln X, over (s - 1)!.
+
+    A difference of two polygamma functions cancels where θ is far above b. So the difference is
+    taken term by term: x^-p - (x + b)^-p = -x^-p expm1(-p log1p(b/x)).
+    """
+    offsets, powers, factors = _series(s)
+    theta = np.asarray(theta)[..., None]
+    x = theta + offsets
+    logs = np.log1p(b / x)
+    terms = -np.expm1(-powers * logs) * (theta / x) ** s * x ** (s - powers)
+    if s == 1:  # the limit of the integral term as its power tends to 0
+        terms[..., -1] = theta[..., 0] * logs[..., -1]
+    return np.asarray(terms @ factors)
+
+
+@lru_cache(maxsize=64)
+def _cumulant(s: int, theta: float, b: float) -> float:
+    return float(_cumulants(s, theta, b))
+
+
+@lru_cache
+def _series(s: int) -> tuple[Floats, Floats, Floats]:
+    """ζ(s, θ) as Σ factor (θ + offset)^-power, with the integral term last."""
+    bernoulli = special.bernoulli(int(_EVEN[-1]))[_EVEN]
+    corrections = bernoulli / special.factorial(_EVEN) * special.poch(s, _EVEN - 1)
+    factors = np.r_[np.ones(_DIRECT), 0.5, corrections, 1 / max(s - 1, 1)]
+    powers = np.r_[np.full(_DIRECT + 1, s), s + _EVEN - 1, s - 1.0]
+    return np.minimum(np.arange(factors.size), float(_DIRECT)), powers, factors

@@ -1,0 +1,87 @@
+"""Bernoulli and Poisson: θ is the mean, W is a standardised sum, and t may be on the boundary."""
+
+import math
+
+from scipy import special
+
+from steinbound.mle._expansion import Expansion
+from steinbound.mle._family import SHEVTSOVA, Crossing, Fit, Summarised, berry_esseen
+from steinbound.mle._inversion import Ray, limit
+from steinbound.mle._numerics import ROUNDOFF, divergence, gamma_quantile, log_ratio
+from steinbound.mle._reader import Reader
+from steinbound.mle._statistics import BINARY, COUNTS
+
+
+class Bernoulli(Summarised):
+    name = "bernoulli"
+    space = (0.0, 1.0)
+    closed = True
+    reader = Reader(name, BINARY)
+
+    def deviation(self, theta: float) -> float:
+        return math.sqrt(theta * (1 - theta))
+
+    def expansion(self, theta: float, n: float) -> Expansion:
+        rho = self._rho(theta)
+        return Expansion(n, self.deviation(theta), rho, rho, berry_esseen(rho) / math.sqrt(n))
+
+    def crossing(self, theta: float, y: float) -> Crossing:
+        kl = divergence(y, theta, y - theta) + divergence(1 - y, 1 - theta, theta - y)
+        tilt, tilted_error = 0.0, math.inf
+        if 0 < y < 1:
+            tilt = self.deviation(y) * abs(log_ratio(y, theta) - log_ratio(1 - y, 1 - theta))
+            tilted_error = berry_esseen(self._rho(y))
+        shift = (y - theta) / self.deviation(theta)
+        return Crossing(kl, tilt, tilted_error, shift, berry_esseen(self._rho(theta)))
+
+    def exact(self, fit: Fit, alpha: float, side: int) -> float:
+        """Clopper and Pearson's limit.
+
+        It is solved for here because SciPy's `betaincinv` cannot be trusted at large n: for 1,000
+        successes in 1e9 trials, SciPy 1.17 gives twice the right value.
+        """
+        successes, failures = fit.n * fit.estimate, fit.n * (1 - fit.estimate)
+        # The forward function raises 1 - θ to the power n, and its error grows with n.
+        alpha *= 1 - min(4 * fit.n * ROUNDOFF, 1e-6)
+
+        def tail(theta: float) -> float:
+            if side < 0:
+                return float(special.betainc(successes, failures + 1, theta))
+            return float(special.betaincc(successes + 1, failures, theta))
+
+        return limit(tail, alpha, Ray(self, fit, side), hull=False)
+
+    def _rho(self, p: float) -> float:
+        return (p * p + (1 - p) ** 2) / self.deviation(p)
+
+
+class Poisson(Summarised):
+    """The sum of n values is also the sum of any number of smaller Poisson terms.
+
+    As these shrink, ρ/√n tends to 1/√(nθ) and the 0.415 of `berry_esseen` drops out.
+    """
+
+    name = "poisson"
+    closed = True
+    reader = Reader(name, COUNTS)
+
+    def deviation(self, theta: float) -> float:
+        return math.sqrt(theta)
+
+    def expansion(self, theta: float, n: float) -> Expansion:
+        root = math.sqrt(theta)
+        return Expansion(n, root, (3 + 1 / theta) ** 0.75, 1 / root, _error(theta) / math.sqrt(n))
+
+    def crossing(self, theta: float, y: float) -> Crossing:
+        tilt = math.sqrt(y) * abs(log_ratio(y, theta)) if y else 0.0
+        shift = (y - theta) / math.sqrt(theta)
+        return Crossing(divergence(y, theta, y - theta), tilt, _error(y), shift, _error(theta))
+
+    def exact(self, fit: Fit, alpha: float, side: int) -> float:
+        """Garwood's limit."""
+        shape = fit.n * fit.estimate + (side > 0)
+        return gamma_quantile(shape, alpha, side) / fit.n if shape else 0.0
+
+
+def _error(mean: float) -> float:
+    return SHEVTSOVA / math.sqrt(mean) if mean else math.inf

@@ -1,0 +1,88 @@
+"""The exponential law, by its mean or by its rate."""
+
+import math
+
+import numpy as np
+
+from steinbound._inputs import Floats
+from steinbound.mle._expansion import Expansion, Remainder
+from steinbound.mle._family import Crossing, Fit, Summarised, berry_esseen
+from steinbound.mle._kolmogorov import by_score
+from steinbound.mle._models.scale import GammaScale
+from steinbound.mle._numerics import ROUNDOFF, divergence, gamma_quantile
+from steinbound.mle._reader import Reader
+from steinbound.mle._statistics import NON_NEGATIVE, Statistics
+
+_RHO = 12 / math.e - 2
+
+
+class ExponentialMean(GammaScale):
+    name = "exponential_mean"
+    reader = Reader(name, NON_NEGATIVE)
+    shape = 1.0
+    rho = _RHO
+
+    def fit_statistics(self, sample: Statistics) -> Fit:
+        return _positive(super().fit_statistics(sample))
+
+
+class ExponentialRate(Summarised):
+    """t = θ n / G, for G a Gamma(n) variable."""
+
+    name = "exponential_rate"
+    pivotal = True
+    reader = Reader(name, NON_NEGATIVE)
+
+    def fit_statistics(self, sample: Statistics) -> Fit:
+        return Fit(sample.n, 1 / _positive(super().fit_statistics(sample)).estimate)
+
+    def deviation(self, theta: float) -> float:
+        return theta
+
+    def expansion(self, theta: float, n: float) -> Expansion:
+        # W - S = √n (G - n)² / (n G), which is never negative and has this mean.
+        gap = math.sqrt(n) / (n - 1) if n > 1 else math.inf
+        square = n * (n + 2) / ((n - 1) * (n - 2)) if n > 2 else math.inf
+        return _RateExpansion(n, theta, _RHO, _RHO, gap=gap, second_moment=square, widest=theta)
+
+    def crossing(self, theta: float, y: float) -> Crossing:
+        # The score is a multiple of 1/y - X, as for the mean with θ and y in each other's place.
+        mirrored = ExponentialMean().crossing(y, theta)
+        return mirrored._replace(shift=-mirrored.shift)
+
+    def exact(self, fit: Fit, alpha: float, side: int) -> float:
+        return fit.estimate * (gamma_quantile(fit.n, alpha, side) / fit.n)
+
+
+class _RateExpansion(Expansion):
+    """l'' = -n/θ² is not random, and |l'''| <= 2n / (θ - ε)³."""
+
+    def remainder(self, epsilon: float, classic: bool) -> Remainder:
+        n, e = self.n, epsilon / self.deviation
+        second = self.second_moment / n  # E Δ² / θ²
+        if not classic:
+            chernoff = sum(math.exp(-n * divergence(1, 1 / (1 + d), d / (1 + d))) for d in (e, -e))
+            outside = min(second / e / e, chernoff, 1.0)
+            return Remainder(outside, 0.0, math.sqrt(n) * min(second, e * e) / (1 - e) ** 3)
+        fourth = math.inf
+        if n > 4:
+            fourth = (3 * n * n + 46 * n + 24) / ((n - 1) * (n - 2)) / ((n - 3) * (n - 4))
+        return Remainder(second / e / e, 0.0, math.sqrt(n * fourth) / (1 - e) ** 3)
+
+    def kolmogorov(self) -> float:
+        root = math.sqrt(self.n)
+        delta = berry_esseen(_RHO) / root + 16 * ROUNDOFF
+
+        def approximate(w: Floats) -> tuple[Floats, Floats]:
+            g = np.divide(w, 1 + w / root, out=np.full(w.size, -np.inf), where=w > -root)
+            return g, np.full(w.size, delta)
+
+        return by_score(approximate, concave=True)
+
+
+def _positive(fit: Fit) -> Fit:
+    if fit.estimate < 1e-300:
+        raise ValueError(
+            f"the mean of x is {fit.estimate:g}, but the exponential needs at least 1e-300"
+        )
+    return fit

@@ -1,0 +1,211 @@
+"""Simultaneous intervals for logistic and Poisson regression. docs/mle.md derives them."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg
+
+from steinbound._inputs import Floats, as_data, as_floats, refusal
+from steinbound._options import MAX_COUNT, NanPolicy, choice, omits_nan, positive, probability
+from steinbound.mle._glm import Likelihood, Log, Logit, Point
+from steinbound.mle._numerics import normal_quantile
+
+MAX_COEFFICIENTS = 200
+_LINKS = {"logistic": Logit(), "poisson": Log()}
+# A column is dependent if less than this share of it lies outside the span of those before it.
+_SINGULAR = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """Intervals that cover all the coefficients at once, with at least this probability.
+
+    They are the box around the region ``log-likelihood > threshold``. ``beta in result`` tests that
+    region, which is smaller than the box.
+    """
+
+    estimate: Floats
+    low: Floats
+    high: Floats
+    #: Wald's intervals, one coefficient at a time, for comparison. They guarantee nothing.
+    wald_low: Floats
+    wald_high: Floats
+    #: Of the log-likelihood Σ (y η - trials b(η)), which has no ln y! or binomial constants.
+    threshold: float
+    confidence_level: float
+    model: str
+    n: int
+    _likelihood: Likelihood = field(repr=False)
+    _factor: Floats = field(repr=False)
+
+    def __contains__(self, beta: Any) -> bool:
+        beta = as_floats(beta, "beta")
+        if beta.shape != self.estimate.shape:
+            raise ValueError(f"beta must have shape {self.estimate.shape}, not {beta.shape}")
+        with np.errstate(all="ignore"):
+            return self._likelihood.at(self._factor @ beta).value > self.threshold
+
+
+def regression(
+    design: Any,
+    y: Any,
+    model: Literal["logistic", "poisson"],
+    *,
+    trials: Any = None,
+    scale: float = 2.5,
+    confidence_level: float = 0.95,
+    nan_policy: NanPolicy = "raise",
+) -> Regression:
+    """Simultaneous intervals for the coefficients β of a regression with the predictor design @ β.
+
+    `design` has a row for each of the independent responses `y`, and at most 200 columns. No
+    intercept is added. `trials` gives each row's number of trials (logistic) or its exposure
+    (Poisson); it is 1 if left out.
+
+    `scale` is a rough size of the coefficients. The coverage holds for any value that was chosen
+    without looking at `y`, but the intervals widen where a coefficient is many times larger.
+
+    A singular design is refused, and so are separated data, for which no MLE exists. For n rows and
+    d columns, time is O(n d³) and memory O(n d).
+    """
+    link = _LINKS[choice(model, "model", _LINKS)]
+    level, scale = probability(confidence_level, "confidence_level"), positive(scale, "scale")
+    if not 1e-50 < scale < 1e50:
+        raise ValueError(f"scale must lie between 1e-50 and 1e50, not {scale}")
+    rows, y, trials = _table(design, y, trials, model, omits_nan(nan_policy))
+    basis, factor = _orthonormal(rows)
+    # β = inverse γ. In γ, a badly scaled or nearly dependent design costs no accuracy.
+    inverse = linalg.solve_triangular(factor, np.eye(len(factor)))
+    with np.errstate(all="ignore"):
+        likelihood = Likelihood(link, basis, y, trials)
+        best = _maximum(likelihood, inverse, factor)
+        threshold = _evidence(likelihood, best, inverse / scale) + math.log1p(-level)
+        threshold -= likelihood.noise
+        low = -np.array([_extreme(likelihood, best, -row, threshold) for row in inverse])
+        high = np.array([_extreme(likelihood, best, row, threshold) for row in inverse])
+    estimate = inverse @ best.position
+    errors = np.sqrt(np.sum(inverse.T * np.linalg.solve(best.information, inverse.T), axis=0))
+    half = normal_quantile((1 - level) / 2, 1) * errors
+    wald = (estimate - half, estimate + half)
+    return Regression(
+        estimate, low, high, *wald, threshold, level, model, y.size, likelihood, factor
+    )
+
+
+def _table(
+    design: Any, y: Any, trials: Any, model: str, omit: bool
+) -> tuple[Floats, Floats, Floats]:
+    """The rows that count, checked."""
+    given = {"design": design, "y": y, "trials": 1.0 if trials is None else trials}
+    data = {name: as_data(value, name) for name, value in given.items()}
+    rows, y, trials = (np.asarray(part.values, dtype=np.float64) for part in data.values())
+    if rows.ndim != 2 or not 1 <= rows.shape[1] <= MAX_COEFFICIENTS:
+        raise ValueError(
+            f"design must be a matrix of 1 to {MAX_COEFFICIENTS} columns, not of shape {rows.shape}"
+        )
+    for name, column in (("y", y), ("trials", trials)):
+        if column.shape != rows.shape[:1] and (name == "y" or column.ndim):
+            raise ValueError(f"{name} has shape {column.shape} but design has {len(rows)} rows")
+    trials = np.broadcast_to(trials, y.shape)
+
+    def in_rows(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.broadcast_to(flags.any(axis=1) if flags.ndim == 2 else flags, y.shape)
+
+    kept = np.ones(y.size, dtype=bool)
+    for part in data.values():
+        if part.masked is not None:
+            kept &= ~in_rows(part.masked)
+    for (name, part), values in zip(data.items(), (rows, y, trials), strict=True):
+        if part.null is None and np.isfinite(values).all():
+            continue
+        missing = kept & in_rows(np.isnan(values) | (False if part.null is None else part.null))
+        if missing.any() and not omit:
+            raise refusal(None, name, int(missing.argmax()))
+        kept &= ~missing
+        _require(~in_rows(np.isinf(values)) | ~kept, name, None, "finite")
+    counts = (y >= 0) & (y <= MAX_COUNT) & (y == np.floor(y))
+    _require(counts | ~kept, "y", y, "a whole number from 0 to 2**53")
+    if model == "logistic":
+        _require((trials >= 0) & (trials == np.floor(trials)) | ~kept, "trials", trials, "a count")
+        _require((y <= trials) | ~kept, "y", y, "at most the row's trials, which default to 1")
+    else:
+        _require((trials > 0) | (trials == 0) & (y == 0) | ~kept, "trials", trials, "positive")
+    kept &= trials > 0
+    if not kept.any():
+        raise ValueError("y is empty, or has only masked and missing values")
+    return rows if kept.all() else rows[kept], y[kept], trials[kept]
+
+
+def _require(good: NDArray[np.bool_], name: str, values: Floats | None, rule: str) -> None:
+    if not good.all():
+        row = int(good.argmin())
+        found = "an infinity" if values is None else f"{values[row]:g}"
+        raise ValueError(f"{name} has {found} at position {row}, but must be {rule}")
+
+
+def _orthonormal(rows: Floats) -> tuple[Floats, Floats]:
+    """Q transposed and R, for design = QR."""
+    n, d = rows.shape
+    if n < d:
+        raise ValueError(f"design is singular: it has {d} columns but only {n} rows")
+    q, r = linalg.qr(rows, mode="economic", check_finite=False)
+    sizes = np.abs(r).max(axis=0)
+    dependent = np.abs(np.diag(r)) <= _SINGULAR * sizes
+    if dependent.any():
+        raise ValueError(
+            f"design is singular: column {dependent.argmax()} is zero or a combination of the "
+            "columns before it, so the coefficients are not identified"
+        )
+    if not 1e-50 < sizes.min() <= sizes.max() < 1e50:
+        raise ValueError("each column of design must have a length between 1e-50 and 1e50")
+    return np.ascontiguousarray(q.T), np.asarray(r)
+
+
+def _maximum(likelihood: Likelihood, inverse: Floats, factor: Floats) -> Point:
+    """The MLE, or an error if the data are separated.
+
+    If Newton's step moves no η by 1 or more, the linearised residuals keep their signs and are
+    orthogonal to the design, which proves that no direction separates the data. For separated data
+    the step stays that long while its gain vanishes.
+    """
+    try:
+        point, step = likelihood.climb(likelihood.start)
+        if np.abs(step @ likelihood.basis).max() < 0.5:
+            return likelihood.at(point.position + step)
+        sizes = np.abs(inverse @ step) * np.linalg.norm(factor, axis=0)
+        columns = f" along columns {np.flatnonzero(sizes > 1e-3 * sizes.max()).tolist()}"
+    except np.linalg.LinAlgError:
+        columns = ""
+    raise ValueError(
+        f"the data are separated: the likelihood keeps rising{columns}, so there is no MLE and "
+        "the intervals are unbounded; drop or merge the columns that predict y perfectly"
+    )
+
+
+def _evidence(likelihood: Likelihood, best: Point, whitening: Floats) -> float:
+    """L, a lower bound on the log of the likelihood mixed over β ~ N(0, scale² I).
+
+    By Jensen's inequality that is at least E l - KL, for any normal law of β, with KL its
+    divergence from the prior. This takes the Laplace approximation of the posterior.
+    """
+    mode = likelihood.climb(best.position, whitening.T @ whitening)[0].position
+    # The covariance is (AᵀA)⁻¹. Factoring A, and not AᵀA, keeps the digits of a bad design.
+    values, vectors = np.linalg.eigh(likelihood.at(mode).information)
+    stacked = np.vstack(((vectors * np.sqrt(values.clip(0))).T, whitening))
+    root = linalg.solve_triangular(np.linalg.qr(stacked, mode="r"), np.eye(mode.size))
+    eta, spreads = mode @ likelihood.basis, root.T @ likelihood.basis
+    mixed = likelihood.link.mixed(eta, np.einsum("ij,ij->j", spreads, spreads))
+    expected = likelihood.y @ eta - likelihood.trials @ mixed
+    relative = whitening @ root  # triangular
+    squares = np.sum(relative**2) + np.sum((whitening @ mode) ** 2)
+    return float(expected - (squares - mode.size) / 2 + np.log(np.abs(np.diag(relative))).sum())
+
+
+def _extreme(likelihood: Likelihood, best: Point, direction: Floats, level: float) -> float:
+    try:
+        return likelihood.extreme(best, direction, level) if level > -math.inf else math.inf
+    except (np.linalg.LinAlgError, ZeroDivisionError):
+        return math.inf

@@ -1,0 +1,140 @@
+"""Sufficient statistics: what a model needs of a sample, whatever its size."""
+
+import math
+import sys
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from steinbound import _options
+from steinbound._core import mle as _core
+
+_LARGEST = sys.float_info.max
+
+
+class Support(NamedTuple):
+    """The values that a model allows. Both ends are among them."""
+
+    least: float
+    most: float
+    whole: bool
+    description: str
+
+    def covers(self, other: "Support") -> bool:
+        return self.least <= other.least and other.most <= self.most and self.whole <= other.whole
+
+
+REALS = Support(-_LARGEST, _LARGEST, False, "finite")
+NON_NEGATIVE = Support(0.0, _LARGEST, False, "finite and at least 0")
+POSITIVE = Support(math.ulp(0.0), _LARGEST, False, "finite and above 0")
+COUNTS = Support(0.0, _LARGEST, True, "whole and at least 0")
+BINARY = Support(0.0, 1.0, True, "0 or 1")
+UP_TO_ONE = Support(math.ulp(0.0), 1.0, False, "above 0 and at most 1")
+BELOW_ONE = Support(0.0, math.nextafter(1.0, 0.0), False, "at least 0 and below 1")
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Statistics:
+    """The sufficient statistics of `n` values. Every function that takes data takes these too.
+
+    `sb.mle.statistics` finds them in one pass. To type them in, give what the model needs:
+
+    - ``total`` or ``mean``: every model but the beta;
+    - ``std``, the standard deviation with divisor n - 1: the normal models;
+    - ``mean_log``, the mean of ln x: the gamma, and ``Beta(b=...)``;
+    - ``mean_log1m``, the mean of ln(1 - x): ``Beta(a=...)``.
+
+    ``a + b`` gives the statistics of two samples together.
+    """
+
+    n: int
+    total: float | None
+    mean: float | None
+    std: float | None
+    mean_log: float | None
+    mean_log1m: float | None
+    #: What rounding took from `total`. Merging needs it where the mean dwarfs the spread.
+    _residue: float
+    #: What every value was found to lie in. None if the statistics were typed in.
+    _support: Support | None
+
+    def __init__(
+        self,
+        n: int,
+        *,
+        total: float | None = None,
+        mean: float | None = None,
+        std: float | None = None,
+        mean_log: float | None = None,
+        mean_log1m: float | None = None,
+    ) -> None:
+        n = _options.count(n, "n", least=1)
+        if total is not None and mean is not None:
+            raise ValueError("give total or mean, not both")
+        if total is not None:
+            total = _options.finite(total, "total")
+            mean = total / n
+        elif mean is not None:
+            mean = _options.finite(mean, "mean")
+            total = _options.finite(mean * n, "n times the mean")
+        vars(self).update(
+            n=n,
+            total=total,
+            mean=mean,
+            std=None if std is None else _options.non_negative(std, "std"),
+            mean_log=None if mean_log is None else _options.finite(mean_log, "mean_log"),
+            mean_log1m=None if mean_log1m is None else _options.finite(mean_log1m, "mean_log1m"),
+            _residue=0.0,
+            _support=None,
+        )
+
+    def __add__(self, other: "Statistics") -> "Statistics":
+        if not isinstance(other, Statistics):
+            return NotImplemented
+        if not self.n or not other.n:
+            return self if self.n else other
+        if self._known() != other._known():
+            raise ValueError(
+                f"these statistics are of different models: one has {', '.join(self._known())}, "
+                f"and the other {', '.join(other._known())}"
+            )
+        sums = self._sums()
+        sums.merge(other._sums())
+        checked = [part._support for part in (self, other) if part._support]
+        widest = next((s for s in checked if all(map(s.covers, checked))), REALS)
+        merged = from_sums(sums, None if self.std is None else "std", widest if checked else None)
+        if self.total is None:
+            vars(merged).update(total=None, mean=None)
+        for name in {"mean_log", "mean_log1m"}.intersection(self._known()):
+            logs = getattr(self, name) * self.n + getattr(other, name) * other.n
+            vars(merged)[name] = logs / merged.n
+        return merged
+
+    def __repr__(self) -> str:
+        known = [f"{name}={getattr(self, name)}" for name in ("n", *self._known())]
+        return f"Statistics({', '.join(known)})"
+
+    def _known(self) -> list[str]:
+        names = ("total", "std", "mean_log", "mean_log1m")
+        return [name for name in names if getattr(self, name) is not None]
+
+    def _sums(self) -> _core.Sums:
+        spread = (self.std or 0.0) * math.sqrt(self.n - 1)
+        return _core.Sums(self.n, self.total or 0.0, self._residue, spread)
+
+
+def from_sums(sums: _core.Sums, extra: str | None, support: Support | None) -> Statistics:
+    """Name what the core found. `extra` is the statistic that it gathered beside the total."""
+    count, total, residue, spread, logs = sums.read()
+    if not math.isfinite(total) or not math.isfinite(spread):
+        raise ValueError("the sums of these values overflow float64; express them in a larger unit")
+    n = int(count)
+    mean = None
+    if n:  # In integers, so that the mean is rounded once and a constant's mean is itself.
+        (a, b), (c, d) = total.as_integer_ratio(), residue.as_integer_ratio()
+        mean = (a * d + c * b) / (b * d * n)
+    fields = vars(found := object.__new__(Statistics))
+    fields.update(n=n, total=total, mean=mean, _residue=residue, _support=support)
+    fields.update(std=None, mean_log=None, mean_log1m=None)
+    if extra and n:
+        fields[extra] = spread / math.sqrt(max(n - 1, 1)) if extra == "std" else logs / n
+    return found
