@@ -17,9 +17,8 @@ from steinbound.mle._family import Family
 from steinbound.mle._kolmogorov import by_score
 from steinbound.mle._numerics import ROUNDOFF, gauss_rule
 
-# The tail of the MLE is integrated in ln |t - θ|, over at most so many panels of this width.
-_PANEL = 0.5
-_PANELS = 240
+# The tail of the MLE is integrated in ln |t - θ|, as far as this.
+_FARTHEST = 1e30
 
 
 class Smoothness(NamedTuple):
@@ -126,11 +125,13 @@ class _Tail:
         self._knots = [min(1 / math.sqrt(self._n), self._edge)]
         panels: list[Floats] = []
         last = np.zeros(2)
-        while self._knots[-1] < self._edge and self.chance(self._knots[-1]) > 1e-60:
-            if len(panels) == _PANELS:  # The tail falls as a power, if at all.
+        while (r := self._knots[-1]) < self._edge and (1 + self._n * r * r) * self.chance(
+            r
+        ) > 1e-60:
+            if r > _FARTHEST:  # The tail falls as a power, if at all.
                 last = np.where(panels[-1] < 1e-12 * sum(panels), 100 * panels[-1], np.inf)
                 break
-            self._knots.append(min(self._knots[-1] * math.exp(_PANEL), self._edge))
+            self._knots.append(min(r * math.exp(_panel(r)), self._edge))
             panels.append(self._between(*self._knots[-2:]))
         self._from_knot = list(accumulate(reversed(panels), initial=last))[::-1]
 
@@ -147,7 +148,12 @@ class _Tail:
         return self._between(e, self._knots[index]) + self._from_knot[index]
 
     def _between(self, start: float, stop: float) -> Floats:
-        nodes, weights = gauss_rule(math.log(stop / start), _PANEL * 1.01)
+        nodes, weights = gauss_rule(math.log(stop / start), _panel(start) * 1.01)
         r = start * np.exp(nodes)
         terms = weights * r * [self.chance(point) for point in r.tolist()]
         return np.array([terms.sum(), 2 * terms @ r])
+
+
+def _panel(r: float) -> float:
+    """The width in ln r of a panel that starts at r. A tail that lasts to 1e4 falls slowly."""
+    return 0.5 if r < 1e4 else 4.0

@@ -197,11 +197,22 @@ def _evidence(likelihood: Likelihood, best: Point, whitening: Floats) -> float:
     stacked = np.vstack(((vectors * np.sqrt(values.clip(0))).T, whitening))
     root = linalg.solve_triangular(np.linalg.qr(stacked, mode="r"), np.eye(mode.size))
     eta, spreads = mode @ likelihood.basis, root.T @ likelihood.basis
-    mixed = likelihood.link.mixed(eta, np.einsum("ij,ij->j", spreads, spreads))
-    expected = likelihood.y @ eta - likelihood.trials @ mixed
+    variances = np.einsum("ij,ij->j", spreads, spreads)
     relative = whitening @ root  # triangular
-    squares = np.sum(relative**2) + np.sum((whitening @ mode) ** 2)
-    return float(expected - (squares - mode.size) / 2 + np.log(np.abs(np.diag(relative))).sum())
+    fixed = likelihood.y @ eta + (mode.size - np.sum((whitening @ mode) ** 2)) / 2
+    fixed += np.log(np.abs(np.diag(relative))).sum()
+
+    def shrunk(share: float) -> float:
+        mixed = likelihood.trials @ likelihood.link.mixed(eta, share * variances)
+        return float(
+            fixed - mixed - (share * np.sum(relative**2) - mode.size * math.log(share)) / 2
+        )
+
+    # A row far from the others can make E exp(η) huge. A narrower law then gives a better bound.
+    share, evidence = 1.0, shrunk(1.0)
+    while share > 1e-100 and ((narrower := shrunk(share / 4)) > evidence or evidence == -math.inf):
+        share, evidence = share / 4, narrower
+    return evidence
 
 
 def _extreme(likelihood: Likelihood, best: Point, direction: Floats, level: float) -> float:

@@ -1,6 +1,7 @@
 """Plots. Each takes Matplotlib axes as `ax`, or makes its own, and returns them."""
 
 from steinbound.plot._distances import witness
+from steinbound.plot._mle import interval_width
 from steinbound.plot._stream import history, measure
 
-__all__ = ["history", "measure", "witness"]
+__all__ = ["history", "interval_width", "measure", "witness"]

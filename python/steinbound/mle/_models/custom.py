@@ -109,14 +109,14 @@ class Custom(ImplicitFamily):
         return self._of(self._model.score, theta, y)
 
     def _crossing_score(self, theta: float, y: float) -> Variable:
-        """The same, with overflows away from the crossing cut back, which only makes it likelier."""
+        """The same, with overflows away from the crossing cut back. That makes it likelier."""
         nodes, side = self._nodes(theta), 1 if y > theta else -1
         toward = side * _call(self._model.score, nodes.points, y)
         least = toward.min(initial=0.0, where=toward > -HUGE)
         return nodes.variable(side * np.maximum(toward, least))
 
     def _inside(self, y: float) -> float:
-        """An MLE at a finite end is also beyond any point just inside it, where scores are finite."""
+        """An MLE at a finite end is beyond any point just inside it, where scores are finite."""
         low, high = self.space
         if y == low:
             return low + max(1e-12 * abs(low), 1e-40)
