@@ -15,7 +15,8 @@ from tests.mle.models import Rate
 
 def assert_same(found, expected):
     for name in ("n", "total", "mean", "std", "mean_log", "mean_log1m"):
-        assert getattr(found, name) == pytest.approx(getattr(expected, name), rel=1e-13, abs=0)
+        value = getattr(expected, name)
+        assert getattr(found, name) == (value and pytest.approx(value, rel=1e-13, abs=0))
 
 
 @pytest.mark.parametrize("model", ["normal", "gamma", "exponential_rate", Beta(a=2)])
@@ -60,7 +61,13 @@ def test_two_worker_processes_one_of_which_is_killed(tmp_path):
 
     parts = [dask.delayed(remote_chunk)(seed) for seed in range(40)]
     x = da.concatenate([da.from_delayed(part, (10_000,), float) for part in parts])
-    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
+    options = {
+        "host": "127.0.0.1",
+        # Even with no dashboard, the scheduler would serve HTTP on a fixed port.
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+        "local_directory": tmp_path,
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster):
         found = statistics(x, "normal")
         with pytest.raises(ValueError, match="partition 0 of x has -1"):
