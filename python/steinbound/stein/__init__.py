@@ -4,6 +4,7 @@ docs/stein.md gives the definitions and the sign conventions.
 """
 
 from steinbound.stein._bounds import Decomposition, decompose, normal_bound
+from steinbound.stein._density_kernel import DensityKernel, density_kernel
 from steinbound.stein._equation import Solution, residual, solve
 from steinbound.stein._operators import (
     backward_difference,
@@ -16,9 +17,11 @@ from steinbound.stein._operators import (
 
 __all__ = [
     "Decomposition",
+    "DensityKernel",
     "Solution",
     "backward_difference",
     "decompose",
+    "density_kernel",
     "forward_difference",
     "inverse_difference",
     "inverse_operator",

@@ -1,0 +1,124 @@
+"""The Stein kernel of a density."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from steinbound._density import LogDensity, as_support, moments
+from steinbound._inputs import Floats, as_floats
+from steinbound._laws import as_law, is_law
+from steinbound.stein._tails import tail_integrals
+
+# Differences of a log-density of this size have an error of 1e-6.
+_LARGEST_LOG = 2.0**32
+# Nearer a finite end than this share of its size, floats are too sparse for quadrature.
+_CLOSEST = 2.0**-28
+
+
+class DensityKernel:
+    """τ for one density. Call it on a number or any array.
+
+    It is 0 at a finite end of the support, and NaN wherever else the density is 0.
+    """
+
+    def __init__(self, log_density: LogDensity, support: Any, points: ArrayLike) -> None:
+        ends = as_support(support)
+        found = moments(log_density, ends, points)
+        self.support = ends.low, ends.high
+        self.mean = found.mean
+        #: Also the mean of τ. It is infinite where there is none.
+        self.variance = found.sd * found.sd
+        self._log_density, self._spread, self._edges = log_density, found.spread, found.edges
+
+    def __call__(self, x: ArrayLike) -> Any:
+        points = as_floats(x, "x")
+        low, high = self.support
+        inside = (low < points) & (points < high)
+        logs = np.full(points.shape, np.nan)
+        if inside.any():
+            logs[inside] = self._log_density(points[inside])
+        at_end = np.isfinite(points) & ((points == low) | (points == high))
+        tau = np.where(at_end | (logs == np.inf), 0.0, np.nan)
+        inside &= np.isfinite(logs)
+        if (lost := inside & (np.abs(logs) > _LARGEST_LOG)).any():
+            raise ValueError(
+                f"at x = {points[lost][0]} the log-density is {logs[lost][0]:.3g}, too large for "
+                "float64 to hold its differences"
+            )
+        # Each point takes the tail that leads away from the mean, in which nothing cancels.
+        for side, end in ((1.0, high), (-1.0, low)):
+            if (chosen := inside & ((points >= self.mean) == (side > 0))).any():
+                with np.errstate(all="ignore"):
+                    tau[chosen] = self._outward(side, side * end, side * points[chosen], logs[chosen])
+        return tau[()]
+
+    def __repr__(self) -> str:
+        return f"DensityKernel(support={self.support}, mean={self.mean}, variance={self.variance})"
+
+    def _outward(self, side: float, end: float, t: Floats, levels: Floats) -> Floats:
+        """τ at points beyond the mean, with the line mirrored so that they lie to its right."""
+        mean = side * self.mean
+
+        def log_density(y: Floats) -> Floats:
+            logs = self._log_density(side * y)
+            return np.where(np.isfinite(logs), logs, -np.inf)
+
+        def distance(y: Floats) -> Floats:
+            return y - mean if end == math.inf else end - y
+
+        # Past the last rung the integrand is taken to be a power of the distance. A heavy tail, or
+        # a pole at the end, can keep much of the integral there.
+        rungs = self._rungs(mean, end, t.max())
+        last = rungs[-2:]
+        heights = log_density(last)
+        spans = np.log(distance(last))
+        rate = -np.diff(heights + spans + np.log(last - mean))[0] / abs(np.diff(spans)[0])
+        per_rate = 1 / rate if rate > 0 else 0.0
+        start = np.maximum(t, last[1])
+        tau = (start - mean) * per_rate * distance(start)
+        if (near := t < last[1]).any():
+            edges = side * self._edges
+            mesh = np.union1d(rungs, edges[edges < last[1]])
+            scaled = np.exp(np.log(tau[near]) + heights[1] - levels[near])
+            tau[near] = scaled + tail_integrals(
+                lambda y: y - mean, log_density, t[near], mesh, "the density"
+            )
+        return np.asarray(tau)
+
+    def _rungs(self, mean: float, end: float, farthest: float) -> Floats:
+        """Points whose distance from the mean doubles, or whose distance from a finite end halves."""
+        if end == math.inf:
+            octaves = 160 + math.log2(max((farthest - mean) / self._spread, 1))
+            steps = np.exp2(np.arange(octaves) + math.log2(self._spread))
+            return np.asarray(mean + steps[: max(2, int(np.searchsorted(steps, 1e150)))])
+        gap = end - mean
+        closest = max(min(_CLOSEST * abs(end), gap * 2.0**-20), math.ulp(end), 1e-300)
+        halvings = math.log2(gap) - math.log2(max(closest, (end - farthest) * 2.0**-160))
+        return np.asarray(end - gap * np.exp2(-np.arange(1, max(halvings, 3))))
+
+
+def density_kernel(
+    law: Any, *, support: tuple[float, float] | None = None, points: ArrayLike = ()
+) -> DensityKernel:
+    """The kernel τ(x) = ∫ from -∞ to x of (μ - y) p(y) dy / p(x), as a callable.
+
+    It satisfies E (Y - μ) f(Y) = E τ(Y) f'(Y), and is constant for a normal law alone.
+
+    `law` is a continuous SciPy law, or a vectorised log-density up to any constant. It must have a
+    mean. `support` defaults to the law's, or to the whole line; a narrower one truncates the law.
+    `points` are places where the density has mass, for a narrow peak that a search could miss.
+    """
+    if isinstance(law, str):
+        raise TypeError(f"law must be a SciPy law or a log-density, such as scipy.stats.{law}(...)")
+    low, high = -math.inf, math.inf
+    if is_law(law):
+        adapted = as_law(law, "law")
+        if adapted.discrete:
+            raise ValueError("law is discrete; give its points and probabilities to stein.kernel")
+        low, high = adapted.support
+    if support is not None:
+        given = as_support(support)
+        low, high = max(low, given.low), min(high, given.high)
+    return DensityKernel(LogDensity.of(law, "law"), (low, high), points)
