@@ -1,6 +1,6 @@
 """How often `Monitor.test` rejects at the 5% level: the tables in docs/verdict.md.
 
-python -m benchmarks.calibration_study [--streams 2000] [size] [power] [kinds]
+python -m benchmarks.calibration_study [--streams 1000] [size] [power] [kinds]
 """
 
 import argparse
@@ -29,7 +29,7 @@ LAWS = {
     "lognormal": lambda rng, n: (rng.lognormal(size=n) - np.e**0.5) / np.sqrt(np.e**2 - np.e),
     "t(3)": lambda rng, n: rng.standard_t(3, n) / np.sqrt(3),
     "2% events": partial(events, chance=0.02),
-    "0.5% events": partial(events, chance=0.005),
+    "0.2% events": partial(events, chance=0.002),
 }
 CLAIMS = {
     "both given": {"mean": 0, "std": 1},
@@ -164,6 +164,9 @@ FAULTS = {
     "std twice that given": iid(scale=2, mean=0, std=1),
     "std half that given": iid(scale=0.5, mean=0, std=1),
     "AR(1) 0.6 in an i.i.d. monitor": filtered([0.6], monitor=sb.Monitor),
+    "a random walk in a stationary monitor": lambda rng, n: sb.Monitor.stationary().update(
+        np.cumsum(rng.standard_normal(n))
+    ),
 }
 
 
@@ -181,23 +184,25 @@ def table(title, columns, rows, streams, paths):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["size", "power", "kinds"])
-    parser.add_argument("--streams", type=int, default=2000, help="for each cell of the size table")
+    parser.add_argument("--streams", type=int, default=1000, help="for each cell of a size table")
     options = parser.parse_args()
-    sizes = {"n = 1e3": 10**3, "n = 1e5": 10**5}
+    streams, sizes = options.streams, {"n = 1e3": 10**3, "n = 1e5": 10**5}
     if "size" in options.parts:
         rows = {
             f"{law}, {label}": [(iid(law, **claim), n) for claim in CLAIMS.values()]
             for law in LAWS
             for label, n in sizes.items()
         }
-        table("Data", list(CLAIMS), rows, options.streams, 199)
+        normal = {name: rows.pop(name) for name in list(rows) if name.startswith("normal")}
+        table("Data", list(CLAIMS), normal, 4 * streams, 199)
+        table("Data", list(CLAIMS), rows, streams, 199)
+    if "power" in options.parts:
+        longer = sizes | {"n = 1e6": 10**6}
+        rows = {name: [(stream, n) for n in longer.values()] for name, stream in FAULTS.items()}
+        table("Fault", list(longer), rows, streams // 5, 999)
     if "kinds" in options.parts:
         rows = {name: [(stream, n) for n in sizes.values()] for name, stream in KINDS.items()}
-        table("Monitor and data", list(sizes), rows, options.streams // 2, 199)
-    if "power" in options.parts:
-        sizes["n = 1e6"] = 10**6
-        rows = {name: [(stream, n) for n in sizes.values()] for name, stream in FAULTS.items()}
-        table("Fault", list(sizes), rows, options.streams // 10, 999)
+        table("Monitor and data", list(sizes), rows, streams, 199)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -21,18 +22,15 @@ class Tally {
                                         : &kNormal),
         shrink_(walk == Walk::occupation ? 1.0 : 0.125) {}
 
-  void add(double z, double weight, double lift) {
+  void add(double z, double weight) {
     if (std::isnan(z)) return;
-    peak_ = std::max(peak_, std::abs(z) + lift);
     const double place = z * shrink_;
     const int cell = grid::cell_of(place);
     cells_.open(cell, cell)->add({weight, weight * place});
   }
 
-  double peak(double unit) const { return peak_ / unit; }
-
-  double wasserstein(double unit) const {
-    std::vector<Cell> cells = cells_.occupied(peak_ * shrink_);
+  double wasserstein(double peak, double unit) const {
+    std::vector<Cell> cells = cells_.occupied(peak * shrink_);
     if (cells.empty()) return NAN;
     double mass = 0;
     for (const Cell& cell : cells) mass += cell.mass;
@@ -47,7 +45,6 @@ class Tally {
   const LimitLaw* law_;
   double shrink_;
   Cells cells_;
-  double peak_ = 0;
 };
 
 class Drawer {
@@ -57,22 +54,55 @@ class Drawer {
         early_(model.early.values, model.early.masses),
         jumps_(model.jumps.values, model.jumps.masses) {}
 
-  // Fills one path's column of the rows that WalkKernels::walk takes, from the very first.
-  void fill(Bits bits, double* column) const {
-    const auto put = [&](double value) { *std::exchange(column, column + kGroup) = value; };
+  // Fills the rows that WalkKernels::walk takes, from the very first.
+  void fill(Bits& bits, double* rows) const {
     const std::size_t order = model_.coefficients.size();
-    const std::size_t start = below(model_.past.size() - order + 1, bits.next());
-    for (const double value : model_.past.subspan(start, order)) put(value);
-    put(early_(bits.next()));
-    const Steps& steps = model_.steps;
-    for (const double spread : steps.spread.first(steps.early)) put(spread * early_(bits.next()));
-    for (const double spread : steps.spread.subspan(steps.early)) put(spread * jumps_(bits.next()));
+    for (std::size_t lane = 0; lane < kGroup; ++lane) {
+      const std::size_t start = bits.next() % (model_.past.size() - order + 1);
+      for (std::size_t i = 0; i < order; ++i) rows[i * kGroup + lane] = model_.past[start + i];
+    }
+    rows += order * kGroup;
+    Bits local = bits;  // in a register, whatever the stores may alias
+    for (std::size_t row = 0; row <= model_.steps.time.size(); ++row, rows += kGroup) {
+      const Sampler& sampler = row <= model_.steps.early ? early_ : jumps_;
+      const double spread = row ? model_.steps.spread[row - 1] : 1.0;
+      for (std::size_t lane = 0; lane < kGroup; lane += 2) {
+        const std::uint64_t two = local.next();
+        rows[lane] = spread * sampler(static_cast<std::uint32_t>(two));
+        rows[lane + 1] = spread * sampler(static_cast<std::uint32_t>(two >> 32));
+      }
+    }
+    bits = local;
   }
 
  private:
   const Model& model_;
   Sampler early_, jumps_;
 };
+
+// A step whose point stands for those since the last such step, with their weight.
+struct Deposit {
+  std::size_t step;
+  double weight;
+};
+
+// For each stop, the deposits since the one before. Neighbouring points are close, so a thousand
+// or so describe a path's measure as well as all of them.
+std::vector<std::vector<Deposit>> thinned(std::span<const double> weights,
+                                          std::span<const std::size_t> stops) {
+  std::vector<std::vector<Deposit>> deposits;
+  for (std::size_t step = 0; const std::size_t stop : stops) {
+    const double enough = std::accumulate(weights.begin(), weights.begin() + stop, 0.0) / 1024;
+    std::vector<Deposit>& chosen = deposits.emplace_back();
+    for (double pending = 0; step < stop; ++step) {
+      pending += weights[step];
+      if (pending > (step + 1 < stop ? enough : 0)) {
+        chosen.push_back({step, std::exchange(pending, 0.0)});
+      }
+    }
+  }
+  return deposits;
+}
 
 }  // namespace
 
@@ -91,25 +121,28 @@ void simulate(const Model& model, std::uint64_t seed, std::span<const std::size_
   }
 
   const Drawer drawer(model);
-  const auto walk = simd::kernels<WalkKernels>().walk;
-  Bits seeds(seed);
+  const std::vector<std::vector<Deposit>> deposits = thinned(steps.weight, stops);
+  const std::size_t silent =
+      std::ranges::find_if(steps.weight, [](double w) { return w > 0; }) - steps.weight.begin();
+  const WalkKernels& kernels = simd::kernels<WalkKernels>();
+  Bits bits(seed);
   for (std::size_t first = 0; first < paths; first += kGroup) {
-    for (std::size_t lane = 0; lane < kGroup; ++lane)
-      drawer.fill(Bits(seeds.next()), &buffer[lane]);
-    walk(model, rows);
+    drawer.fill(bits, buffer.data());
+    kernels.walk(model, rows);
     std::vector<Tally> tallies(std::min(kGroup, paths - first), Tally(model.walk));
-    std::size_t step = 0;
-    for (std::size_t stop = 0; stop < stops.size(); ++stop) {
-      for (; step < stops[stop]; ++step) {
-        if (steps.weight[step] == 0) continue;
+    double peaks[kGroup] = {};
+    for (std::size_t stop = 0, from = silent; stop < stops.size(); ++stop) {
+      const std::size_t to = std::max(from, stops[stop]);
+      kernels.raise_peaks(rows + from * kGroup, std::span(lifts).subspan(from, to - from), peaks);
+      from = to;
+      for (const auto& [step, weight] : deposits[stop]) {
         const double* z = rows + step * kGroup;
-        for (Tally& tally : tallies) tally.add(*z++, steps.weight[step], lifts[step]);
+        for (Tally& tally : tallies) tally.add(*z++, weight);
       }
-      std::size_t at = stop * paths + first;
-      for (const Tally& tally : tallies) {
-        readings.wasserstein[at] = tally.wasserstein(readings.unit[at]);
-        readings.peak[at] = tally.peak(readings.unit[at]);
-        ++at;
+      for (std::size_t lane = 0; lane < tallies.size(); ++lane) {
+        const std::size_t at = stop * paths + first + lane;
+        readings.wasserstein[at] = tallies[lane].wasserstein(peaks[lane], readings.unit[at]);
+        readings.peak[at] = peaks[lane] / readings.unit[at];
       }
     }
   }

@@ -48,7 +48,7 @@ struct Readings {
   std::span<double> peak;
 };
 
-// Reads each path after stops[0], stops[1], ... steps. Path i depends on `seed` and i alone.
+// Reads each path after stops[0], stops[1], ... steps. The draws depend on `seed` alone.
 void simulate(const Model& model, std::uint64_t seed, std::span<const std::size_t> stops,
               const Readings& readings);
 
@@ -56,6 +56,8 @@ struct WalkKernels {
   // `rows` has kGroup draws for each step, which become the points z, or NaN where there is none.
   // Before it lie a row for the value that starts an estimated mean, and one for each coefficient.
   void (*walk)(const Model& model, double* rows);
+  // Raises each path's peak to the largest |z| + lift in as many rows as there are lifts.
+  void (*raise_peaks)(const double* rows, std::span<const double> lifts, double* peaks);
 
   template <simd::Isa>
   static const WalkKernels& build();

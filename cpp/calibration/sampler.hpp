@@ -23,27 +23,28 @@ class Bits {
   std::uint64_t state_;
 };
 
-// The high half of `bits`, as a whole number below `count`.
-inline std::size_t below(std::size_t count, std::uint64_t bits) {
-  return (bits >> 32) * count >> 32;
+// `bits` as a fraction of `count`: a whole number in the high half, and the rest in the low half.
+inline std::uint64_t scaled(std::uint32_t bits, std::size_t count) {
+  return std::uint64_t{bits} * count;
 }
 
 // Walker's alias method: equally likely columns, each split between two values.
 class Sampler {
  public:
-  Sampler(std::span<const double> values, std::span<const double> masses) {
+  Sampler(std::span<const double> values, std::span<const double> masses)
+      : values_(2 * values.size()), splits_(values.size()) {
     std::vector<double> heights;
     std::vector<std::size_t> low, high;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      columns_.push_back({{values[i], values[i]}, 0});
+      values_[2 * i] = values_[2 * i + 1] = values[i];
       heights.push_back(masses[i] * static_cast<double>(values.size()));
       (heights[i] < 1 ? low : high).push_back(i);
     }
     while (!low.empty() && !high.empty()) {
       const std::size_t taker = low.back(), giver = high.back();
       low.pop_back();
-      columns_[taker].values[1] = values[giver];
-      columns_[taker].split = static_cast<std::uint32_t>(heights[taker] * 0x1p32);
+      values_[2 * taker + 1] = values[giver];
+      splits_[taker] = static_cast<std::uint32_t>(heights[taker] * 0x1p32);
       heights[giver] -= 1 - heights[taker];
       if (heights[giver] < 1) {
         high.pop_back();
@@ -52,18 +53,16 @@ class Sampler {
     }
   }
 
-  double operator()(std::uint64_t bits) const {
-    const Column& column = columns_[below(columns_.size(), bits)];
-    return column.values[static_cast<std::uint32_t>(bits) >= column.split];
+  // With 4,096 columns, 20 of the bits are left to choose a side.
+  double operator()(std::uint32_t bits) const {
+    const std::uint64_t place = scaled(bits, splits_.size());
+    const std::size_t column = place >> 32;
+    return values_[2 * column + (static_cast<std::uint32_t>(place) >= splits_[column])];
   }
 
  private:
-  struct Column {
-    double values[2];
-    std::uint32_t split;
-  };
-
-  std::vector<Column> columns_;
+  std::vector<double> values_;  // two a column
+  std::vector<std::uint32_t> splits_;
 };
 
 }  // namespace steinbound::calibration

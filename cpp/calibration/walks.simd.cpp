@@ -119,8 +119,20 @@ void walk(const Model& model, double* rows) {
   for (std::size_t lane = 0; lane < kGroup; lane += simd::kLanes) walk_lanes(model, rows + lane);
 }
 
+void raise_peaks(const double* rows, std::span<const double> lifts, double* peaks) {
+  for (std::size_t lane = 0; lane < kGroup; lane += simd::kLanes) {
+    Batch peak = Batch::load_unaligned(peaks + lane);
+    for (const double* z = rows + lane; const double lift : lifts) {
+      const Batch size = xsimd::abs(Batch::load_unaligned(z)) + lift;
+      peak = xsimd::select(size > peak, size, peak);  // passes over NaN
+      z += kGroup;
+    }
+    peak.store_unaligned(peaks + lane);
+  }
+}
+
 }  // namespace
 
-STEINBOUND_KERNELS(WalkKernels, walk);
+STEINBOUND_KERNELS(WalkKernels, walk, raise_peaks);
 
 }  // namespace steinbound::calibration

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 #include "simd/fork_join.hpp"
@@ -14,12 +15,37 @@ inline constexpr std::size_t kBlock = 512;
 // Kernels take whole multiples of this many values, which is a whole number of any SIMD width.
 inline constexpr std::size_t kPadding = 16;
 
+// Where the values of a later block lie, which may be past the end.
+struct Upcoming {
+  std::uintptr_t start = 0;
+  std::uintptr_t stride = 0;
+
+  Upcoming() = default;
+  explicit Upcoming(const simd::Values& now)
+      : start(reinterpret_cast<std::uintptr_t>(now.data) + 2 * kBlock * now.stride),
+        stride(now.stride) {}
+
+  [[gnu::always_inline]] void fetch(std::size_t k) const {
+    __builtin_prefetch(reinterpret_cast<const void*>(start + k * stride), 0, 2);
+    if (stride > sizeof(double)) {
+      __builtin_prefetch(reinterpret_cast<const void*>(start + (k + 4) * stride), 0, 2);
+    }
+  }
+};
+
 // `size` points, then padding of weight 0 up to `padded`.
 struct Block {
   const double* x;
   const double* p;
   std::size_t size;
   std::size_t padded;
+  Upcoming next_x{}, next_p{};
+
+  // Keeps memory busy while this block is worked on in cache.
+  [[gnu::always_inline]] void fetch_ahead(std::size_t k) const {
+    next_x.fetch(k);
+    next_p.fetch(k);
+  }
 };
 
 // Values with weights that need not sum to 1. With no weights, each is 1.
@@ -47,8 +73,9 @@ class BlockReader {
     const std::size_t size = std::min(kBlock, points_.x.size - first);
     const simd::Values x = points_.x.slice(first, size);
     if (size == kBlock) {
-      return {x.read(x_).data(), points_.p ? points_.p->slice(first, size).read(p_).data() : p_,
-              size, size};
+      if (!points_.p) return {x.read(x_).data(), p_, size, size, Upcoming(x), Upcoming(x)};
+      const simd::Values p = points_.p->slice(first, size);
+      return {x.read(x_).data(), p.read(p_).data(), size, size, Upcoming(x), Upcoming(p)};
     }
     const std::size_t padded = (size + kPadding - 1) / kPadding * kPadding;
     x.copy_to(x_);

@@ -27,11 +27,11 @@ struct BlockSummary {
 };
 
 struct DiscreteKernels {
-  BlockSummary (*summarise)(const Block& block);
+  BlockSummary (*summarise)(Block block);
   // out[k] = (carry + Σ_{l<k} (x_l - centre) p_l) / p_k
-  void (*from_left)(const Block& block, Centre centre, double carry, double* out);
+  void (*from_left)(Block block, Centre centre, double carry, double* out);
   // out[k] = -(carry + Σ_{l>=k} (x_l - centre) p_l) / p_k
-  void (*from_right)(const Block& block, Centre centre, double carry, double* out);
+  void (*from_right)(Block block, Centre centre, double carry, double* out);
 
   // out[k] = f_{k+1} p_{k+1} / p_k - f_k, where f is the block's x and `next` is one point ahead.
   // Returns false if a weight is not positive or an output is not finite.

@@ -13,9 +13,10 @@ using simd::kLanes;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-void sum_about_origin(const Block& block, BlockSummary& summary) {
+void sum_about_origin(const Block block, BlockSummary& summary) {
   Batch first(0.0), absolute(0.0), second(0.0);
   for (std::size_t k = 0; k < block.padded; k += kLanes) {
+    block.next_p.fetch(k);
     const Batch offset = Batch::load_unaligned(block.x + k) - summary.origin;
     const Batch term = offset * Batch::load_unaligned(block.p + k);
     first += term;
@@ -27,11 +28,12 @@ void sum_about_origin(const Block& block, BlockSummary& summary) {
   summary.second = xsimd::reduce_add(second);
 }
 
-BlockSummary summarise(const Block& block) {
+BlockSummary summarise(const Block block) {
   Sum<Batch> mass;
   Batch moment(0.0), least(0.0);
   for (std::size_t k = 0; k < block.padded; k += kLanes) {
     const Batch p = Batch::load_unaligned(block.p + k);
+    block.next_x.fetch(k);
     mass.add(p);
     moment += p * Batch::load_unaligned(block.x + k);
     least = xsimd::min(least, p);
@@ -67,11 +69,12 @@ XSIMD_INLINE Batch reversed(Batch values) {
       values, xsimd::make_batch_constant<std::uint64_t, ReversedLanes, Batch::arch_type>());
 }
 
-void from_left(const Block& block, Centre centre, double carry, double* out) {
+void from_left(const Block block, Centre centre, double carry, double* out) {
   simd::PrefixScan<std::plus<>> scan(Batch(0.0));
   Batch before(0.0);
   for (std::size_t k = 0; k < block.padded; k += kLanes) {
     const Batch p = Batch::load_unaligned(block.p + k);
+    block.fetch_ahead(k);
     const Batch sums = scan(terms(block, k, centre, p));
     // Shifted by a lane: subtracting a point's own term again would cancel in a tail.
     per_weight(simd::shift_in<1>(before, sums) + carry, p).store_unaligned(out + k);
@@ -79,20 +82,14 @@ void from_left(const Block& block, Centre centre, double carry, double* out) {
   }
 }
 
-void from_right(const Block& block, Centre centre, double carry, double* out) {
-  // Memory is read and written forward, as the prefetcher expects; only the cached terms are not.
-  alignas(64) double sums[kBlock];
-  for (std::size_t k = 0; k < block.padded; k += kLanes) {
-    terms(block, k, centre, Batch::load_unaligned(block.p + k)).store_aligned(sums + k);
-  }
+void from_right(const Block block, Centre centre, double carry, double* out) {
   simd::PrefixScan<std::plus<>> scan(Batch(0.0));
-  for (std::size_t k = block.padded; k > 0; k -= kLanes) {
-    double* const at = sums + k - kLanes;
-    reversed(scan(reversed(Batch::load_aligned(at)))).store_aligned(at);
-  }
-  for (std::size_t k = 0; k < block.padded; k += kLanes) {
-    per_weight(-carry - Batch::load_aligned(sums + k), Batch::load_unaligned(block.p + k))
-        .store_unaligned(out + k);
+  for (std::size_t done = 0; done < block.padded; done += kLanes) {
+    block.fetch_ahead(done);
+    const std::size_t k = block.padded - kLanes - done;
+    const Batch p = Batch::load_unaligned(block.p + k);
+    const Batch sums = reversed(scan(reversed(terms(block, k, centre, p))));
+    per_weight(-carry - sums, p).store_unaligned(out + k);
   }
 }
 

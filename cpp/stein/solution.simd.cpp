@@ -64,6 +64,7 @@ XSIMD_INLINE void solve(const Pieces& pieces, const Block& block, Use use) {
   Coefficients piece(pieces, block);
   // First c becomes c E. Two short loops overlap their iterations better than one long one.
   for (std::size_t k = 0; k < block.padded; k += kLanes) {
+    block.fetch_ahead(k);
     const Batch t = xsimd::abs(Batch::load_unaligned(block.x + k));
     const Batch outer = Batch::load_aligned(piece.outer + k);
     const Batch within = xsimd::min(t, outer);

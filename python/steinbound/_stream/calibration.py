@@ -1,6 +1,5 @@
 """A monitor's distance and peak, judged against simulated streams that obey its claim."""
 
-import textwrap
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -50,7 +49,7 @@ class Verdict:
         low, high = self.typical_range
         least_peak, most_peak = self.typical_peak_range
         if self.pvalue <= _LEVEL:
-            finding = f"Rejected at the 5% level. Possible causes: {'; '.join(self.causes)}."
+            finding = "\n    ".join(["Rejected at the 5% level. Possible causes:", *self.causes])
         else:
             finding = "Not rejected at the 5% level."
         lines = [
@@ -58,7 +57,7 @@ class Verdict:
             f"{low:.2f} to {high:.2f}, median {self.typical_median:.2f}",
             f"peak {self.peak:.3g} (p = {self.peak_pvalue:.3g}); typically "
             f"{least_peak:.2f} to {most_peak:.2f}",
-            *textwrap.wrap(finding, 86),
+            finding,
             "It holds for one look at an n fixed beforehand, not for polling.",
         ]
         title = f"Verdict ({self.kind}, n = {self.n:,}): pvalue = {self.pvalue:.3g}"

@@ -90,13 +90,8 @@ def _indices(early: int, stops: list[int], burn_in: int, pace: float) -> Floats:
         count = max(math.ceil(pace * math.log(high / low)), least)
         return np.rint(np.geomspace(low, high, count + 1))
 
-    return np.unique(
-        np.concatenate(
-            [
-                np.arange(1.0, early + 1),
-                between(early, start, _STEPS_AN_E_FOLD, 0),
-                between(start, last, pace, _LEAST_STEPS),
-                stops,
-            ]
-        ).clip(1, last)
-    )
+    burning = between(early, start, _STEPS_AN_E_FOLD, 0)
+    emitting = between(start, last, pace, _LEAST_STEPS)
+    index = np.sort(np.concatenate([np.arange(1.0, early + 1), burning, emitting, stops]))
+    # Not np.unique, whose first call imports numpy.ma and takes as long as the whole test.
+    return index[(np.diff(index, prepend=0) > 0) & (index <= last)]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from steinbound._core import stein as _core
+from steinbound._inputs import Floats
 from steinbound._options import NanPolicy
 from steinbound.stein._equation import Solution
 from steinbound.stein._functions import FiniteFunction
@@ -72,10 +73,26 @@ def normal_bound(
     Y has weights p on the points x, whose order does not matter. The bound is in the units of x,
     is rounded upward, and is 0 if all points are equal. It costs one sort.
     """
-    (points, weights, _), exponent = checked(x, p, "x", nan_policy).rescaled()
+    (points, weights, *_), exponent = checked(x, p, "x", nan_policy).rescaled()
     if weights is None:
         points = np.sort(points)
     elif (points[1:] < points[:-1]).any():
-        order = np.argsort(points)
-        points, weights = points[order], weights[order]
+        points, weights = _sorted_together(points, weights)
     return float(scaled_up(_core.zero_bias_bound(points, weights), exponent))
+
+
+def _sorted_together(x: Floats, p: Floats) -> tuple[Floats, Floats]:
+    # A sort of keys that carry their index in their last bits is several times as fast as argsort.
+    # It can misplace only near ties, which a stable sort then mends in about one pass.
+    index_bits = (1 << x.size.bit_length()) - 1
+    keys = x - np.sort(x[:: 1 + x.size // 16])[min(x.size, 16) // 4]
+    order = keys.view(np.int64)
+    order &= ~index_bits
+    order |= np.arange(x.size)
+    keys.sort()
+    order &= index_bits
+    x, p = x.take(order), p.take(order)
+    if (x[1:] < x[:-1]).any():
+        order = np.argsort(x, kind="stable")
+        x, p = x.take(order), p.take(order)
+    return x, p

@@ -51,7 +51,9 @@ class DensityKernel:
         for side, end in ((1.0, high), (-1.0, low)):
             if (chosen := inside & ((points >= self.mean) == (side > 0))).any():
                 with np.errstate(all="ignore"):
-                    tau[chosen] = self._outward(side, side * end, side * points[chosen], logs[chosen])
+                    tau[chosen] = self._outward(
+                        side, side * end, side * points[chosen], logs[chosen]
+                    )
         return tau[()]
 
     def __repr__(self) -> str:
@@ -71,32 +73,33 @@ class DensityKernel:
         # Past the last rung the integrand is taken to be a power of the distance. A heavy tail, or
         # a pole at the end, can keep much of the integral there.
         rungs = self._rungs(mean, end, t.max())
-        last = rungs[-2:]
+        last = rungs[-3:]
         heights = log_density(last)
         spans = np.log(distance(last))
-        rate = -np.diff(heights + spans + np.log(last - mean))[0] / abs(np.diff(spans)[0])
+        rates = -np.diff(heights + spans + np.log(last - mean)) / np.abs(np.diff(spans))
+        rate = 2 * rates[1] - rates[0]  # Its drift halves with each rung.
         per_rate = 1 / rate if rate > 0 else 0.0
-        start = np.maximum(t, last[1])
+        start = np.maximum(t, last[-1])
         tau = (start - mean) * per_rate * distance(start)
-        if (near := t < last[1]).any():
+        if (near := t < last[-1]).any():
             edges = side * self._edges
-            mesh = np.union1d(rungs, edges[edges < last[1]])
-            scaled = np.exp(np.log(tau[near]) + heights[1] - levels[near])
+            mesh = np.union1d(rungs, edges[edges < last[-1]])
+            scaled = np.exp(np.log(tau[near]) + heights[-1] - levels[near])
             tau[near] = scaled + tail_integrals(
                 lambda y: y - mean, log_density, t[near], mesh, "the density"
             )
         return np.asarray(tau)
 
     def _rungs(self, mean: float, end: float, farthest: float) -> Floats:
-        """Points whose distance from the mean doubles, or whose distance from a finite end halves."""
+        """Points whose distance from the mean doubles, or that from a finite end halves."""
         if end == math.inf:
             octaves = 160 + math.log2(max((farthest - mean) / self._spread, 1))
             steps = np.exp2(np.arange(octaves) + math.log2(self._spread))
-            return np.asarray(mean + steps[: max(2, int(np.searchsorted(steps, 1e150)))])
+            return np.asarray(mean + steps[: max(3, int(np.searchsorted(steps, 1e150)))])
         gap = end - mean
         closest = max(min(_CLOSEST * abs(end), gap * 2.0**-20), math.ulp(end), 1e-300)
         halvings = math.log2(gap) - math.log2(max(closest, (end - farthest) * 2.0**-160))
-        return np.asarray(end - gap * np.exp2(-np.arange(1, max(halvings, 3))))
+        return np.asarray(end - gap * np.exp2(-np.arange(1, max(halvings, 4))))
 
 
 def density_kernel(

@@ -82,7 +82,7 @@ def residual(
         total, mass = solution._residual(*arrays, threads)
         if 1e-100 < mass < math.inf and math.isfinite(total):
             return total / mass
-    points, weights, _ = checked(x, p, "x", nan_policy)
+    points, weights, *_ = checked(x, p, "x", nan_policy)
     shares = np.full(points.size, 1 / points.size) if weights is None else weights / weights.sum()
     return solution._residual(points, shares, threads)[0]
 

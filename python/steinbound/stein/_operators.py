@@ -82,6 +82,8 @@ def _swept(sweep: _Sweep, x: Any, p: Any, name: str, nan_policy: str, workers: i
         # Bad input fails this test, and so do sizes whose products would leave float64's range.
         if 0 < mass < 1e100 and variance < 1e200 and mass * mass * variance > 1e-40:
             return values
+        if 1e-20 < mass < 1e100 and variance == 0 and arrays[0].min() == arrays[0].max():
+            return values
     support, exponent = checked(x, p, name, nan_policy).rescaled()
     weights = None if support.p is None else np.ldexp(support.p, 200)
     return support.scattered(scaled_up(sweep(support.x, weights, threads)[0], exponent))

@@ -33,13 +33,15 @@ class Support(NamedTuple):
     p: Floats | None
     #: Which of the user's entries these are. None means all.
     kept: NDArray[np.bool_] | None
+    #: The largest |x|.
+    reach: float
 
     def rescaled(self) -> tuple["Support", int]:
         """The points times 2^-e, so that no product of them overflows or underflows; and e."""
-        exponent = math.frexp(max(self.x.max(), -self.x.min()))[1]
+        exponent = math.frexp(self.reach)[1]
         if -40 < exponent < 200:
             return self, 0
-        return self._replace(x=np.ldexp(self.x, -exponent)), exponent
+        return self._replace(x=np.ldexp(self.x, -exponent), reach=1.0), exponent
 
     def scattered(self, values: Floats) -> Floats:
         """One value for each of the user's entries, NaN for those outside the support."""
@@ -64,10 +66,11 @@ def checked(x: Any, p: Any, name: str, nan_policy: str) -> Support:
         for mask in absent:
             if mask is not None:
                 kept &= ~mask
-    if np.isinf(values).any():
+    reach = float(max(values.max(), -values.min()))
+    if reach == math.inf:
         first = np.isinf(values).argmax()
         raise refusal(values[first], name, first if kept is None else np.flatnonzero(kept)[first])
-    return Support(values, sample.weights, kept)
+    return Support(values, sample.weights, kept, reach)
 
 
 def scaled_up(values: Any, exponent: int) -> Any:

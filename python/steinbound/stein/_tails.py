@@ -49,5 +49,5 @@ def require_converged(errors: Floats, sizes: Floats, name: str) -> None:
     if errors.sum() > _MOST_ERROR * sizes.sum():
         raise ValueError(
             f"{name} is too rough or too noisy to integrate: the estimated relative error is "
-            f"{errors.sum() / sizes.sum():.1g}"
+            f"{errors.sum() / sizes.sum():.1g}. If it lies far from 0, shift it there first"
         )
