@@ -1,7 +1,6 @@
-"""The command from start to exit, beside scripts that only read the same column. Files are cached."""
+"""The command from start to exit, beside scripts that only read the same cached column."""
 
 import json
-import os
 import subprocess
 import sys
 
@@ -21,7 +20,8 @@ READERS = {
     "csv.read_csv(FILE, convert_options=csv.ConvertOptions(include_columns=['x']))",
     "parquet": "import pyarrow.parquet as pq; pq.ParquetFile(FILE).read(['x'])",
     "arrow": "import pyarrow as pa\n"
-    "pa.ipc.open_file(pa.OSFile(FILE), options=pa.ipc.IpcReadOptions(included_fields=[1])).read_all()",
+    "x = pa.ipc.IpcReadOptions(included_fields=[1])\n"
+    "pa.ipc.open_file(pa.OSFile(FILE), options=x).read_all()",
 }
 
 # A child's peak memory starts from its parent's, so a small process stands between.
@@ -32,10 +32,18 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
+@pytest.fixture(scope="module", autouse=True)
+def fair_start(tmp_path_factory):
+    """Everyone starts from compiled bytecode, and without BLAS threads, as the command does."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
+        yield
+
+
 def python(*words):
-    # The command keeps BLAS from starting threads, so its peers are given that too.
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    return lambda: subprocess.check_output([sys.executable, *map(str, words)], env=environment)
+    return lambda: subprocess.check_output([sys.executable, *map(str, words)])
 
 
 def command(*words):

@@ -23,7 +23,6 @@ class Outcome(NamedTuple):
 def command(capsys, tmp_path, monkeypatch):
     """Runs the command in this process, in an empty folder. Words are split at spaces."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
 
     def run(words, *more):
         code = main([*words.split(), *map(str, more)])

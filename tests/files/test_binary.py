@@ -124,6 +124,7 @@ def test_arrow_types_with_nulls(opened, rng, saved, kind):
 def test_decimals_dictionaries_and_a_frames_index(read, saved):
     assert read(saved(pa.table({"x": [Decimal("0.10"), Decimal("-2.35")]}))) == [0.1, -2.35]
     assert read(saved(pa.table({"x": pa.array([7, 8, 7]).dictionary_encode()}))) == [7, 8, 7]
+    assert read(saved(pa.table({"x": [1], "x.1": [2]})), column="x.1") == [2]
     assert read(saved(pa.table({"x": [2], "__index_level_0__": [5]}))) == [2]
 
 

@@ -89,12 +89,16 @@ UNSETTLED = [
     ("x\n1\n% note\n2\n", "line 3: '% note'", {"comment": "%"}, [1, 2]),
     ("k,x\na,1\nb,2\nTotal,3\n\n", "line 4.*--until 3", {"until": 3}, [1, 2]),
     ("k,x\na,1\nb,2\nSource: us\n", "line 4.* 1 cell where the table has 2", {"until": 3}, [1, 2]),
+    ("1\n2\nthe summary\nn 2\nlow 1\nhigh 2\n", "line 1.*above the header", {"until": 2}, [1, 2]),
+    ("\n" * 100_001 + "1\n", "within 100,000 lines.*--skip", {"skip": 100_000}, [1]),
     ("1\n2\n".encode("utf-16"), "--encoding utf-16", {"encoding": "utf-16"}, [1, 2]),
     ("x\n1\ninf\n", "line 3: 'inf' is not finite", {"infinite": True}, [1, math.inf]),
 ]
 
 
-@pytest.mark.parametrize(("content", "message", "options", "values"), UNSETTLED)
+@pytest.mark.parametrize(
+    ("content", "message", "options", "values"), UNSETTLED, ids=lambda v: str(v)[:20]
+)
 def test_a_doubt_is_named_with_the_option_that_settles_it(read, content, message, options, values):
     with pytest.raises(ValueError, match="data: .*" + message):
         read(content)

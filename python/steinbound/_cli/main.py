@@ -4,6 +4,8 @@ A subcommand is a module of this package, imported only when it is the one that 
 ``add_arguments(parser)`` and ``run(args) -> Report``, and raises ValueError for a user's mistake.
 """
 
+import atexit
+import gc
 import os
 import re
 import sys
@@ -48,8 +50,8 @@ class Parser(ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit code."""
-    # No subcommand has large matrices, and a BLAS that starts its threads delays NumPy's import.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if argv is None:
+        _tune_process()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: remark(f"warning: {message}")
@@ -76,6 +78,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.excepthook(*sys.exc_info())
         return Exit.BUG
     return Exit.BAD_INPUT
+
+
+def _tune_process() -> None:
+    """For a process that is the command's alone. Set-up is most of a short run."""
+    # No subcommand has large matrices, and a BLAS that starts its threads delays NumPy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and little garbage, and nothing needs collecting at exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # Once it has freed a block this large, glibc reuses the memory of the files' chunks, where it
+    # would otherwise hand each back to the kernel and fault the next one in.
+    bytes(16 << 20)
 
 
 def _parse(argv: list[str]) -> Namespace:

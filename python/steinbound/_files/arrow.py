@@ -2,12 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from itertools import count
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._extras import require
+from steinbound._files.ahead import ahead
 from steinbound._files.table import (
     TOO_LARGE,
     Batch,
@@ -38,6 +41,14 @@ class ArrowTable(Table):
         """
 
     def batches(self, columns: Sequence[int], after: int) -> Generator[Batch, None, None]:
+        batches = self._batches(columns, after)
+        if self.rows is None:  # A thread that waits on a pipe could not be stopped.
+            yield from batches
+            return
+        with closing(ahead(lambda _: next(batches, None), count(), threads=1)) as decoded:
+            yield from iter(decoded.__next__, None)
+
+    def _batches(self, columns: Sequence[int], after: int) -> Iterator[Batch]:
         for column in columns:
             self.require_numeric(column, self._schema.types[column])
         ascending, until = sorted(set(columns)), self._options.until

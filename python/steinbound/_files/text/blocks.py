@@ -9,7 +9,7 @@ import numpy as np
 
 from steinbound._files.table import FileError
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 21
 #: Room for a row of half a million numbers at full precision.
 MAX_LINE_BYTES = 1 << 24
 #: How far a block may be cut back so that a quoted cell of several lines stays whole.

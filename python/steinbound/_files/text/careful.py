@@ -11,7 +11,7 @@ from steinbound._files.table import FileError, quoted
 from steinbound._files.text.blocks import Block
 from steinbound._files.text.layout import Layout
 from steinbound._files.text.notation import Notation, looks_numeric
-from steinbound._files.text.rows import Row, rows_of
+from steinbound._files.text.rows import Row, rows_of, split
 from steinbound._inputs import Floats
 
 #: Where no --comment is given, what certainly starts one. "#12,3.5" might be a row.
@@ -58,7 +58,8 @@ class CarefulParser:
     def _might_be_data(self, row: Row) -> bool:
         if self.comment is not None or re.match(SURE_COMMENT, row.text):
             return False
-        return self.layout.fits(row.cells) and any(looks_numeric(c.strip()) for c in row.cells[1:])
+        cells = split(row.text, self.layout.delimiter)
+        return self.layout.fits(cells) and any(looks_numeric(cell.strip()) for cell in cells[1:])
 
     def _ragged(self, row: Row) -> FileError:
         cells = f"{len(row.cells)} cell{'s' * (len(row.cells) != 1)}"

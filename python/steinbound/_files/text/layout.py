@@ -68,6 +68,7 @@ class _Search:
         header = None if self.options.header is False else self._header()
         names = header.cells if header else []
         if header:
+            self._refuse_numbers_above(header)
             start = header.line + sum(name.count("\n") for name in names)
         if self.options.header is not False:
             start = self._past_ornaments(start, headed=header is not None)
@@ -119,6 +120,15 @@ class _Search:
                 "data; pass --header or --no-header"
             )
         return self._commented_header() if self.width > 1 or wanted else None
+
+    def _refuse_numbers_above(self, header: Row) -> None:
+        for row in self.above:
+            words = re.findall(r"[^\s,;|]+", row.text) if row.line < header.line else []
+            if words and all(map(looks_numeric, words)):
+                raise FileError(
+                    f"line {row.line}: {quoted(row.text.strip())} has numbers, but stands above "
+                    f"the header on line {header.line}; choose the table with --skip or --until"
+                )
 
     def _refuse_second_header(self, row: Row, worded: list[Row]) -> None:
         """Under a row that looks like a header and not like a title, this may be a bad value."""

@@ -16,6 +16,7 @@ MISSING = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "None", "\\N", ".")
 #: Stripped cells, each with its line.
 Cells: TypeAlias = Iterable[tuple[int, str]]
 
+_LONGEST_NUMBER = 2000
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _SPACES = " \xa0\u202f\u2009"
 _GROUPED = rf"[1-9]\d{{0,2}}(?:[.,'’{_SPACES}]\d{{3}})+"
@@ -32,7 +33,7 @@ _EITHER_WAY = re.compile(rf"[-+−]?{_GROUPED}")
 
 def looks_numeric(cell: str) -> bool:
     """Whether a stripped cell is a number in anybody's notation."""
-    return bool(_NUMBER_LIKE.fullmatch(cell))
+    return len(cell) <= _LONGEST_NUMBER and bool(_NUMBER_LIKE.fullmatch(cell))
 
 
 def is_truth(cell: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from steinbound._files.text.blocks import Block, occurrences
 from steinbound._files.text.careful import SURE_COMMENT, CarefulParser
-from steinbound._files.text.notation import MISSING
+from steinbound._files.text.notation import MISSING, is_truth
 from steinbound._files.text.rows import LONE, SPACES
 from steinbound._inputs import Floats
 from steinbound._options import MAX_COUNT
@@ -20,6 +20,8 @@ class QuickParser:
     def __init__(self, careful: CarefulParser) -> None:
         self._careful = careful
         self._delimiter = careful.layout.delimiter
+        sample = careful.layout.sample
+        self._truths = {c for c in careful.columns if any(is_truth(row.cells[c]) for row in sample)}
         self.has_arrow = find_spec("pyarrow") is not None
         self._mark = ("#" if careful.comment is None else careful.comment).encode()
         self._marked_line = re.compile(rb"\n[^\w\n]*" + re.escape(self._mark))
@@ -46,7 +48,14 @@ class QuickParser:
         # Only `careful` tells an overflow from an infinity, sees that an integer was rounded, and
         # tells an empty row from a missing value.
         huge = any((abs(values) >= MAX_COUNT).any() for values in columns)
-        return None if huge or self._empty_row.search(b"\n" + data) else columns
+        return None if huge or self._has_empty_row(b"\n" + data) else columns
+
+    def _has_empty_row(self, data: bytes) -> bool:
+        codes = np.frombuffer(data, np.uint8)
+        # Far cheaper than the search, and most files have no line that starts like an empty row.
+        blank = (codes <= ord('"')) | (codes == ord(self._delimiter))
+        suspect = (blank[1:] & (codes[:-1] == ord("\n"))).any()
+        return bool(suspect and self._empty_row.search(data))
 
     def _by_arrow(self, data: bytes) -> list[Floats] | None:
         import pyarrow as pa
@@ -57,23 +66,28 @@ class QuickParser:
         careful = self._careful
         names = list(map(str, range(len(careful.layout.names))))
         wanted = [names[column] for column in careful.columns]
+        types = {
+            names[c]: pa.bool_() if c in self._truths else pa.float64() for c in careful.columns
+        }
         if self._delimiter == SPACES:
             data = _squeezed(data)
         try:
             table = csv.read_csv(
                 pa.BufferReader(data),
                 csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-                csv.ParseOptions(delimiter=self._delimiter),
+                csv.ParseOptions(delimiter=self._delimiter, quote_char=b'"' in data and '"'),
                 csv.ConvertOptions(
-                    include_columns=list(dict.fromkeys(wanted)),
-                    column_types=dict.fromkeys(wanted, pa.float64()),
+                    include_columns=list(types),
+                    column_types=types,
                     null_values=[*MISSING, *careful.notation.na],
                     decimal_point=careful.notation.decimal,
                 ),
             )
         except (pa.ArrowInvalid, UnicodeError):
             return None
-        return [to_numpy(table[name].chunk(0)) for name in wanted] if table.num_rows else None
+        if not table.num_rows:
+            return None
+        return [np.asarray(to_numpy(table[name].chunk(0)), np.float64) for name in wanted]
 
     def _by_numpy(self, data: bytes) -> list[Floats] | None:
         notation = self._careful.notation

@@ -23,12 +23,13 @@ from steinbound._options import thread_count
 HEAD_LINES = 200
 _HEAD_CHARACTERS = 1 << 18
 _LEAST_HEAD_LINES = 4
-MAX_PREAMBLE_BYTES = 1 << 26
+MAX_HEAD_LINES = 100_000
+MAX_HEAD_BYTES = 1 << 27
 
 #: A shorter file is read row by row in less time than a reader library takes to load.
 QUICK_BYTES = 1 << 16
 _MOST_THREADS = 8
-_SLOW_BLOCKS = 16
+_SLOW_BLOCKS = 8
 
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.I)
 
@@ -72,16 +73,20 @@ class TextTable(Table):
     def _first_lines(self) -> tuple[list[str], bool]:
         """The lines that decide the layout, and whether the file has no others."""
         lines: list[str] = []
-        rows = characters = 0
+        rows = characters = held = 0
         for block in self._unread:
             self._head.append(block)
-            if sum(len(kept.data) for kept in self._head) > MAX_PREAMBLE_BYTES and not rows > 1:
-                raise FileError(
-                    f"found no data in the first {MAX_PREAMBLE_BYTES >> 20} MiB; see --skip"
-                )
+            held += len(block.data)
             for line in block.lines():
                 if rows >= (HEAD_LINES if characters < _HEAD_CHARACTERS else _LEAST_HEAD_LINES):
                     return lines, False
+                if len(lines) == MAX_HEAD_LINES or held > MAX_HEAD_BYTES:
+                    if rows > 1:
+                        return lines, False
+                    raise FileError(
+                        f"the data must begin within {MAX_HEAD_LINES:,} lines and "
+                        f"{MAX_HEAD_BYTES >> 20} MiB; pass over what comes before with --skip"
+                    )
                 lines.append(line)
                 if line.strip() and not is_comment(line, self._options.comment):
                     rows, characters = rows + 1, characters + len(line)
@@ -125,25 +130,15 @@ def _parsed(
     else:
         return
 
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from steinbound._files.ahead import ahead
 
     quick = QuickParser(careful)
     threads = min(thread_count(-1), _MOST_THREADS) if quick.has_arrow else 1
-    pending: deque[tuple[Block, Future[list[NDArray[Any]] | None]]] = deque()
-
-    def oldest() -> tuple[Block, list[NDArray[Any]]]:
-        done, future = pending.popleft()
-        return done, future.result() or careful.parse(done)
-
-    with ThreadPoolExecutor(threads) as pool:
-        for count, ahead in enumerate(chain([block], blocks)):
-            pending.append((ahead, pool.submit(quick.parse, ahead)))
-            if len(pending) > 2 * threads:
-                yield oldest()
-            if count == _SLOW_BLOCKS and not quick.has_arrow and careful.layout.delimiter != LONE:
-                warnings.warn("steinbound's 'cli' extra reads long tables far faster", stacklevel=1)
-        while pending:
-            yield oldest()
+    attempts = ahead(lambda block: (block, quick.parse(block)), chain([block], blocks), threads)
+    for count, (block, values) in enumerate(attempts):
+        if count == _SLOW_BLOCKS and not quick.has_arrow and careful.layout.delimiter != LONE:
+            warnings.warn("steinbound's 'cli' extra reads long tables far faster", stacklevel=1)
+        yield block, values or careful.parse(block)
 
 
 def _check(options: ReadOptions) -> None:

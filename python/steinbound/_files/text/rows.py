@@ -21,7 +21,7 @@ csv.field_size_limit(MAX_LINE_BYTES)
 
 class Row(NamedTuple):
     line: int
-    #: Not stripped.
+    #: Not stripped. A comment has none.
     cells: list[str]
     text: str
     is_comment: bool = False
@@ -44,7 +44,7 @@ def rows_of(lines: Sequence[str], start: int, delimiter: str, comment: str | Non
         if not line.strip(blank):
             continue
         if mark in line and is_comment(line, comment):
-            yield Row(number, split(line, delimiter), line, is_comment=True)
+            yield Row(number, [], line, is_comment=True)
         elif '"' not in line:
             yield Row(number, line.split(None if delimiter == SPACES else delimiter), line)
         else:
