@@ -170,6 +170,14 @@ def test_differences_and_weights_skip_dropped_rows(opened):
     assert (source.used, source.dropped) == (3, 2)
 
 
+@pytest.mark.parametrize(("diff", "index"), [(False, 1), (True, 0), (True, -2)])
+def test_a_caller_can_blame_a_line(opened, diff, index):
+    with opened("x\n1\nNA\n\n2.0\n3\n", diff=diff, nan_policy="omit") as source:
+        chunks = source.chunks()
+        next(chunks)
+        assert re.search(r"data: line 5: '2\.0' .*is odd", str(source.refusal(index, "is odd")))
+
+
 def test_many_columns_lose_a_row_together(opened):
     with opened("k,a,b\nu,1,2\nv,NA,4\nw,5,6\n", nan_policy="omit") as source:
         assert source.numeric_names == ["a", "b"]

@@ -102,8 +102,7 @@ def _new_monitor(args: Namespace, defaults: dict[str, float]) -> Monitor:
 
 def _read(args: Namespace) -> tuple[Monitor, Origin]:
     monitor = _new_monitor(args, {})
-    positive = args.path == "product" and not args.diff
-    with source_of(args, args.file, weights=args.variances, positive=positive) as source:
+    with source_of(args, args.file, weights=args.variances) as source:
         rows = []
         if args.checkpoint is None:
             _feed(monitor, source.chunks(), source)
@@ -124,6 +123,9 @@ def _feed(monitor: Monitor, chunks: Iterable[Chunk], source: Source) -> None:
             try:
                 monitor.update(values, variances=variances)
             except ValueError as error:
+                if monitor.settings.kind == "product" and (faults := values <= 0).any():
+                    index = int(faults.argmax()) - len(values)
+                    raise source.refusal(index, "must be positive") from None
                 where = f"among the values that follow the first {monitor.n:,}, " * bool(monitor.n)
                 raise ValueError(f"{source.name}: {where}{error}") from None
 

@@ -51,7 +51,7 @@ def report(monitor: Monitor, origin: Origin, seed: int, fail_below: float | None
         if fail_below is not None:
             raise ValueError(f"--fail-below needs a p-value, but {reason}") from None
         verdict, notes = None, [f"No verdict: {reason}."]
-    else:
+    if verdict is not None:
         rows += _verdict_rows(verdict)
         notes = _in_words(verdict, level)
     for name in ("pvalue", "wasserstein_pvalue", "peak_pvalue", "typical_range", "paths"):

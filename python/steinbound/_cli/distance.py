@@ -71,7 +71,7 @@ def run(args: Namespace) -> Report:
     if args.sketch and args.plot is not None:
         raise ValueError("--plot draws the exact witness, so it cannot go with --sketch")
     workers = thread_count(args.workers)
-    law = None if args.against is None else law_of(args.against)
+    law = None if args.against is None else law_of(args.against, "--against")
     sources = _sources(args)
     u, *others = (
         _sketched(source) if args.sketch else _whole(source) for source in sources.values()

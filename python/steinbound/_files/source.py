@@ -61,6 +61,8 @@ class Source:
         self.options = options
         self.bookmark = Bookmark()
         self._chosen: list[int] = []
+        self._latest: tuple[Batch, _Mask]
+        self._latest_size = 0
         self._resources = ExitStack()
         # --na -999 also means -999.0, and the same in a binary file.
         self._sentinels: list[float] = []
@@ -124,6 +126,7 @@ class Source:
                 if options.diff:
                     chunk = self._differences(chunk)
                 if len(chunk.values):
+                    self._latest_size = len(chunk.values)
                     yield chunk
             if options.diff and self.used < 2:
                 raise FileError("--diff needs at least two values")
@@ -142,6 +145,17 @@ class Source:
             parts = list(self._checked([self._table.find(name) for name in wanted], weighted=False))
         joined = (np.concatenate(part, dtype=np.float64) for part in zip(*parts, strict=True))
         return dict(zip(wanted, joined, strict=True))
+
+    def refusal(self, index: int, reason: str) -> ValueError:
+        """The error for a value of the latest chunk, with its line and text before `reason`.
+
+        A negative index counts from the chunk's end.
+        """
+        batch, missing = self._latest
+        rows = np.arange(len(batch.columns[0])) if missing is None else np.flatnonzero(~missing)
+        row = int(rows[index if index < 0 else index - self._latest_size])
+        reason = f"leads to a change that {reason}" if self.options.diff else reason
+        return ValueError(f"{self.name}: {self._blame(batch, row, 0, reason)}")
 
     def summary(self) -> dict[str, Any]:
         """What was read, for JSON."""
@@ -187,6 +201,7 @@ class Source:
                 dropped=self.dropped + rows - len(kept[0]),
             )
             if len(kept[0]):
+                self._latest = batch, missing
                 yield kept
         if not self.used:
             raise FileError(
@@ -199,10 +214,7 @@ class Source:
 
         def refuse(faults: NDArray[np.bool_], reason: str) -> None:
             if faults.any():
-                place, text = batch.locate(int(faults.argmax()), column)
-                if len(self._table.names) > 1:
-                    place += f", column {self._table.label(self._chosen[column])}"
-                raise FileError(f"{place}: {quoted(text) if text else 'an empty cell'} {reason}")
+                raise FileError(self._blame(batch, int(faults.argmax()), column, reason))
 
         missing = None
         faults = []
@@ -215,8 +227,6 @@ class Source:
                 faults.append((np.isinf(values), "is not finite"))
         if is_weight:
             faults.append((values < 0, "must not be negative"))
-        elif self.options.positive:
-            faults.append((values <= 0, "must be positive"))
         for sentinel in self._sentinels:
             with np.errstate(over="ignore"):
                 missing = _either(missing, values == sentinel)
@@ -225,6 +235,12 @@ class Source:
         for rows, reason in faults:
             refuse(rows if missing is None else rows & ~missing, reason)
         return missing
+
+    def _blame(self, batch: Batch, row: int, column: int, reason: str) -> str:
+        place, text = batch.locate(row, column)
+        if len(self._table.names) > 1:
+            place += f", column {self._table.label(self._chosen[column])}"
+        return f"{place}: {quoted(text) if text else 'an empty cell'} {reason}"
 
     def _differences(self, chunk: Chunk) -> Chunk:
         """Each change keeps the weight of the row that it leads to."""

@@ -33,8 +33,6 @@ class ReadOptions:
     dtype: str | None = None
     #: Whether an infinity is a value like any other. Weights are always finite.
     infinite: bool = False
-    #: Whether a value must be above 0.
-    positive: bool = False
 
 
 class FileError(ValueError):
