@@ -6,18 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from steinbound._cells import refine
-from steinbound._cells.cells import Cells
+from steinbound._cells.cells import Cells, as_points
 from steinbound._cells.overlay import Overlay
 from steinbound._core import overlay as _overlay
 from steinbound._inputs import Floats
 from steinbound._laws import Law
-from steinbound._laws.discrete import Table
 from steinbound._samples import Sample
 
 # Half of the relative errors that are promised.
 _CONTINUOUS_TOLERANCE = 5e-7
 _DISCRETE_TOLERANCE = 5e-9
-_MOST_ATOMS = 1 << 16
 _WORTH_A_THREAD = 1 << 16
 
 
@@ -47,14 +45,6 @@ def witness(u: Sample, v: Sample | Law, workers: int = 1) -> tuple[float, Floats
     knots = edges.clip(-sys.float_info.max, sys.float_info.max)
     distinct = np.append(True, knots[1:] > knots[:-1])
     return found, knots[distinct], values[distinct]
-
-
-def as_points(v: Sample | Law) -> Sample | Law:
-    """A discrete law of few atoms as a weighted sample, and anything else as it is."""
-    if not isinstance(v, Law):
-        return v
-    atoms = v.atoms(sys.maxsize if isinstance(v, Table) else _MOST_ATOMS)
-    return v if atoms is None else Sample(*atoms)
 
 
 def _steps(u: Sample, v: Sample, workers: int) -> tuple[Floats, Floats]:

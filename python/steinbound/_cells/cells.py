@@ -1,5 +1,6 @@
 """A measure as cells, and a law seen through a partition."""
 
+import sys
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -7,14 +8,18 @@ from numpy.typing import NDArray
 
 from steinbound._inputs import Floats
 from steinbound._laws import Law
+from steinbound._laws.discrete import Table
 from steinbound._samples import Sample
 
 #: The relative error of one correctly rounded operation.
 ROUNDOFF = 2.0**-53
+#: The relative error that a law's own CDF is trusted to.
+CDF_ERROR = 2.0**-42
 #: The columns in which a CDF is described on an interval, as in ``CdfOnCell``.
 BEFORE, AFTER, MEAN = range(3)
 
-_LARGEST = np.finfo(np.float64).max
+_LARGEST = sys.float_info.max
+_MOST_ATOMS = 1 << 16
 
 
 class Cells(NamedTuple):
@@ -42,6 +47,14 @@ class Cells(NamedTuple):
         if self.mass is None:
             return np.full(self.left.size, 1 / self.left.size)
         return np.asarray(self.mass / self.mass.sum())
+
+
+def as_points(v: Sample | Law) -> Sample | Law:
+    """A discrete law of few atoms as a weighted sample, and anything else as it is."""
+    if not isinstance(v, Law):
+        return v
+    atoms = v.atoms(sys.maxsize if isinstance(v, Table) else _MOST_ATOMS)
+    return v if atoms is None else Sample(*atoms)
 
 
 def law_on(

@@ -1,6 +1,8 @@
 """Enclosures of the three distances from an overlay, with rounding allowed for.
 
-`mass_error` bounds the relative error in each cell's mass and mean, on both sides together.
+`mass_error` bounds the relative error in each cell's mass and mean, on both sides together. For
+the two Wasserstein distances the estimate is the lower end: the upper one needs the mass of every
+cell to be arranged against the other measure, and real data are far from that.
 """
 
 import math
@@ -8,13 +10,11 @@ import math
 import numpy as np
 
 from steinbound._cells import refine
-from steinbound._cells.cells import AFTER, BEFORE, MEAN, ROUNDOFF
+from steinbound._cells.cells import AFTER, BEFORE, CDF_ERROR, MEAN, ROUNDOFF
 from steinbound._cells.overlay import Overlay
 from steinbound._core import overlay as _overlay
 from steinbound._enclosure import Enclosure
 
-# The relative error that a law's own CDF is trusted to.
-_CDF_ERROR = 2.0**-42
 _BOUNDED_TOLERANCE = 5e-7
 
 
@@ -31,13 +31,14 @@ def wasserstein(overlay: Overlay, mass_error: float) -> Enclosure:
         left = law.cdf_integral(-np.inf, overlay.edges[1])
         right = law.sf_integral(overlay.edges[-2], np.inf)
         tails = float(left.value) + float(right.value)
-        tail_error = float(left.error) + float(right.error) + _CDF_ERROR * tails
+        tail_error = float(left.error) + float(right.error) + CDF_ERROR * tails
     elif np.isinf(overlay.edges[[0, -1]]).any():
         tails = math.inf
     if tails == math.inf:
         return Enclosure(math.inf, math.inf, math.inf)
-    found = (end + tails for end in _overlay.wasserstein(overlay.edges, overlay.f, overlay.g))
-    return widened(Enclosure(*found), _area_slack(overlay, mass_error) + tail_error)
+    _, lower, upper = _overlay.wasserstein(overlay.edges, overlay.f, overlay.g)
+    found = Enclosure(lower + tails, lower + tails, upper + tails)
+    return widened(found, _area_slack(overlay, mass_error) + tail_error)
 
 
 def kolmogorov(overlay: Overlay, mass_error: float) -> Enclosure:
@@ -59,7 +60,7 @@ def bounded_wasserstein(overlay: Overlay, mass_error: float) -> Enclosure:
     # Since |h| <= 1, mass that is misplaced costs at most twice itself, however far it went.
     moved = 2 * _level_error(overlay, mass_error) + overlay.error @ np.minimum(overlay.widths, 2)
     slack = min(float(moved), _area_slack(overlay, mass_error))
-    return widened(Enclosure((lower + upper) / 2, lower, upper), slack, most=2.0)
+    return widened(Enclosure(lower, lower, upper), slack, most=2.0)
 
 
 def widened(found: Enclosure, slack: float, *, most: float = math.inf) -> Enclosure:
@@ -72,7 +73,7 @@ def widened(found: Enclosure, slack: float, *, most: float = math.inf) -> Enclos
 def _level_error(overlay: Overlay, mass_error: float) -> float:
     """The relative error in F and G, each of which is a sum of masses divided by another."""
     summing = 4 * ROUNDOFF * (len(overlay.f) + 16)
-    return 4 * mass_error + summing + (0 if overlay.law is None else _CDF_ERROR)
+    return 4 * mass_error + summing + (0 if overlay.law is None else CDF_ERROR)
 
 
 def _area_slack(overlay: Overlay, mass_error: float) -> float:

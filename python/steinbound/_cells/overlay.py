@@ -65,7 +65,7 @@ class Overlay:
 def _outside(cells: Cells, points: Floats) -> Floats:
     """Those of the points that lie strictly inside no cell."""
     begun = np.searchsorted(cells.left, points)
-    return points[(begun == 0) | (cells.right[begun - 1] <= points)]
+    return np.asarray(points[(begun == 0) | (cells.right[begun - 1] <= points)])
 
 
 def _cdf_rows(cells: Cells, edges: Floats, middle: np.intp) -> tuple[Floats, NDArray[np.bool_]]:
@@ -74,7 +74,7 @@ def _cdf_rows(cells: Cells, edges: Floats, middle: np.intp) -> tuple[Floats, NDA
     below, beyond = np.append(0, np.cumsum(mass)), np.append(np.cumsum(mass[::-1])[::-1], 0)
 
     def level(passed: NDArray[np.intp]) -> Floats:
-        return np.append(below[passed[:middle]], -beyond[passed[middle:]]) / below[-1]
+        return np.asarray(np.append(below[passed[:middle]], -beyond[passed[middle:]]) / below[-1])
 
     ended = np.searchsorted(cells.right, edges[:-1], "right")
     before = level(ended)

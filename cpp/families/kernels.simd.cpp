@@ -1,0 +1,49 @@
+#include "families/kernels.hpp"
+
+#include "simd/batch.hpp"
+
+namespace steinbound::families {
+namespace {
+
+using simd::Batch;
+using simd::kLanes;
+
+// A plain loop, which the compiler vectorises.
+void locate(std::span<const double> values, const Slots& slots, std::int32_t* __restrict out) {
+  const auto [start, scale, last] = slots;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double place = (values[i] - start) * scale;
+    const double raised = place > 0 ? place : 0;
+    out[i] = static_cast<std::int32_t>(raised < last ? raised : last);
+  }
+}
+
+Wave wave(std::span<const double> values, std::span<const double> weights, double origin,
+          double frequency) {
+  Batch cos(0.0), sin(0.0);
+  const auto add = [&](Batch x, Batch weight) {
+    const auto [sines, cosines] = xsimd::sincos((x - origin) * frequency);
+    cos = xsimd::fma(weight, cosines, cos);
+    sin = xsimd::fma(weight, sines, sin);
+  };
+  std::size_t i = 0;
+  for (; i + kLanes <= values.size(); i += kLanes) {
+    add(Batch::load_unaligned(&values[i]),
+        weights.empty() ? Batch(1.0) : Batch::load_unaligned(&weights[i]));
+  }
+  if (i < values.size()) {
+    double x[kLanes], weight[kLanes];
+    for (std::size_t lane = 0; lane < kLanes; ++lane, ++i) {
+      x[lane] = i < values.size() ? values[i] : origin;
+      weight[lane] = i >= values.size() ? 0 : weights.empty() ? 1 : weights[i];
+    }
+    add(Batch::load_unaligned(x), Batch::load_unaligned(weight));
+  }
+  return {xsimd::reduce_add(cos), xsimd::reduce_add(sin)};
+}
+
+}  // namespace
+
+STEINBOUND_KERNELS(Kernels, locate, wave);
+
+}  // namespace steinbound::families

@@ -1,0 +1,158 @@
+#include "families/sums.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "measure/sum.hpp"
+#include "simd/fork_join.hpp"
+
+namespace steinbound::families {
+namespace {
+
+constexpr std::size_t kBlock = 512;
+constexpr std::size_t kWorthAThread = 1 << 16;
+
+// A sum that keeps what is rounded away, and may become infinite.
+struct Total : Sum<> {
+  double value() const { return std::isfinite(high) ? Sum::value() : high; }
+};
+
+// Calls add(values, weights, pairs) on each block, and totals the pairs over blocks and threads.
+// Plain sums run over `stretch` values at most, so rounding does not grow with the sample.
+template <class Pair, class Add>
+std::vector<Pair> total_pairs(const Sample& sample, std::size_t count, std::size_t stretch,
+                              std::size_t parts, const Add& add) {
+  const std::size_t size = sample.values.size;
+  std::vector<std::vector<std::array<Total, 2>>> totals(parts);
+  simd::fork_join(parts, parts, [&](std::size_t, std::size_t part) {
+    totals[part].resize(count);
+    std::vector<Pair> pairs(count);
+    double buffer[kBlock];
+    const std::size_t stop = size * (part + 1) / parts;
+    for (std::size_t first = size * part / parts; first < stop;) {
+      for (const std::size_t pause = std::min(first + stretch, stop); first < pause;) {
+        const std::size_t length = std::min(kBlock, pause - first);
+        add(sample.values.slice(first, length).read(buffer),
+            sample.weights.empty() ? sample.weights : sample.weights.subspan(first, length),
+            pairs.data());
+        first += length;
+      }
+      for (std::size_t i = 0; i < count; ++i) {
+        const auto [one, other] = std::exchange(pairs[i], {});
+        totals[part][i][0].add(one);
+        totals[part][i][1].add(other);
+      }
+    }
+  });
+  std::vector<Pair> pairs(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    auto& [one, other] = pairs[i];
+    for (const auto& total : totals) one += total[i][0].value(), other += total[i][1].value();
+  }
+  return pairs;
+}
+
+// Counts the knots at or below a value. A table of even slots leaves a few knots to bisect.
+class KnotIndex {
+ public:
+  KnotIndex(std::span<const double> knots, std::size_t values)
+      : knots_(knots.begin(), knots.end()) {
+    const std::size_t count =
+        std::clamp<std::size_t>(values / 8, 1, std::min<std::size_t>(8 * knots.size(), 1 << 22));
+    slots_ = {knots.front(), count / (knots.back() - knots.front()), count - 1.0};
+    if (!std::isnormal(slots_.scale)) slots_.scale = 1;
+    std::vector<std::int32_t> homes(knots.size());
+    locate_(knots, slots_, homes.data());
+    firsts_.resize(count + 1);
+    std::int32_t most = 0;
+    for (std::int32_t home : homes) most = std::max(most, ++firsts_[home + 1]);
+    for (std::size_t slot = 0; slot < count; ++slot) firsts_[slot + 1] += firsts_[slot];
+    reach_ = static_cast<std::int32_t>(std::bit_floor(static_cast<std::uint32_t>(most)));
+    // Nothing is at or above NaN, so a search may run past the end.
+    knots_.resize(knots.size() + 2 * reach_, std::numeric_limits<double>::quiet_NaN());
+  }
+
+  // Leaves each count short by at most 1, for `finish`. A step is taken for all values before the
+  // next, so that none waits for another.
+  void start(std::span<const double> values, std::int32_t* counts) const {
+    locate_(values, slots_, counts);
+    for (std::size_t i = 0; i < values.size(); ++i) counts[i] = firsts_[counts[i]];
+    for (std::int32_t step = reach_; step > 1; step /= 2) {
+      const double* const ahead = knots_.data() + step - 1;
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        counts[i] += step & -std::int32_t{values[i] >= ahead[counts[i]]};
+      }
+    }
+  }
+  std::size_t finish(double x, std::size_t count) const { return count + (x >= knots_[count]); }
+
+ private:
+  decltype(Kernels::locate) locate_ = simd::kernels<Kernels>().locate;
+  std::vector<double> knots_;
+  Slots slots_;
+  std::vector<std::int32_t> firsts_;  // the number of knots in earlier slots
+  std::int32_t reach_;
+};
+
+}  // namespace
+
+std::vector<Bin> fill_bins(const Sample& sample, std::span<const double> knots, std::size_t centre,
+                           std::size_t workers) {
+  const KnotIndex index(knots, sample.values.size);
+  std::vector<double> anchors(knots.begin(), knots.end());
+  anchors.insert(anchors.begin() + centre, knots[centre]);
+  const auto add = [&](std::span<const double> values, std::span<const double> weights, Bin* bins) {
+    std::int32_t counts[kBlock];
+    index.start(values, counts);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::size_t bin = index.finish(values[i], counts[i]);
+      const double weight = weights.empty() ? 1 : weights[i];
+      bins[bin] = {bins[bin].mass + weight, bins[bin].moment + weight * (values[i] - anchors[bin])};
+    }
+  };
+  const std::size_t parts = std::min(1 + sample.values.size / kWorthAThread, workers);
+  return total_pairs<Bin>(sample, anchors.size(), kBlock + 64 * anchors.size(), parts, add);
+}
+
+std::vector<Wave> sum_waves(const Sample& sample, std::span<const double> frequencies,
+                            double origin, std::size_t workers) {
+  const auto wave = simd::kernels<Kernels>().wave;
+  const auto add = [&](std::span<const double> values, std::span<const double> weights, Wave* out) {
+    for (double frequency : frequencies) *out++ = wave(values, weights, origin, frequency);
+  };
+  const std::size_t work = sample.values.size * frequencies.size();
+  std::vector<Wave> waves = total_pairs<Wave>(sample, frequencies.size(), kBlock,
+                                              std::min(1 + work / kWorthAThread, workers), add);
+  for (std::size_t j = 0; j < waves.size(); ++j) {
+    // Turn by ω x origin, and then by what that product rounded away.
+    const double angle = frequencies[j] * origin;
+    for (double turn : {angle, std::fma(frequencies[j], origin, -angle)}) {
+      const auto [cos, sin] = waves[j];
+      waves[j] = {cos * std::cos(turn) - sin * std::sin(turn),
+                  sin * std::cos(turn) + cos * std::sin(turn)};
+    }
+  }
+  return waves;
+}
+
+// A tree of partial sums. Differences of prefix sums would lose a small range after a huge term.
+std::vector<double> sum_ranges(std::span<const double> terms, std::span<const std::int64_t> firsts,
+                               std::span<const std::int64_t> stops) {
+  const std::size_t size = terms.size();
+  std::vector<double> tree(2 * size), sums(firsts.size());
+  std::ranges::copy(terms, tree.begin() + size);
+  for (std::size_t node = size; node-- > 1;) tree[node] = tree[2 * node] + tree[2 * node + 1];
+  for (std::size_t j = 0; j < sums.size(); ++j) {
+    for (std::size_t a = size + firsts[j], b = size + stops[j]; a < b; a /= 2, b /= 2) {
+      if (a % 2) sums[j] += tree[a++];
+      if (b % 2) sums[j] += tree[--b];
+    }
+  }
+  return sums;
+}
+
+}  // namespace steinbound::families

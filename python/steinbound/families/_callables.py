@@ -1,0 +1,117 @@
+"""Users' own functions, with the Lipschitz constants that they state."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from steinbound._cells.cells import CDF_ERROR, ROUNDOFF
+from steinbound._cells.fine import fine_law
+from steinbound._inputs import Floats, as_floats
+from steinbound._laws import Law
+from steinbound._piecewise import finite_vector
+from steinbound._samples import Sample
+from steinbound.families._family import Estimates, Family, total_weight
+from steinbound.families._pointwise import Pointwise
+
+Function: TypeAlias = Callable[[Floats], Any]
+
+_BLOCK = 1 << 15
+_PROBES = 256
+# Loose enough for a function that computes in float32.
+_ALLOWED_EXCESS = 1e-6
+# A tail that adds more than this share of E |h| belongs to a mean that has not converged.
+_DIVERGENT = 1e-6
+
+
+def callables(functions: Function | Iterable[Function], lipschitz: ArrayLike) -> Family:
+    """Functions that map a 1-D float64 array to one of the same shape.
+
+    `lipschitz` is one constant for them all, or one for each. It is checked on a few points of the
+    data, which catches a slip but proves nothing: enclosures hold only if the constant does.
+    """
+    members = list(functions) if isinstance(functions, Iterable) else [functions]
+    if not members:
+        raise ValueError("the family is empty")
+    for j, h in enumerate(members):
+        if not callable(h):
+            raise TypeError(f"function {j} is a {type(h).__name__}, which cannot be called")
+    constants = finite_vector(lipschitz, "lipschitz")
+    if constants.size not in (1, len(members)):
+        raise ValueError(f"lipschitz has {constants.size} entries but functions has {len(members)}")
+    if constants.min() <= 0:
+        raise ValueError(f"lipschitz must be positive, not {constants.min()}")
+    return _Callables(members, np.broadcast_to(constants, len(members)))
+
+
+class _Callables(Pointwise):
+    def __init__(self, functions: list[Function], lipschitz: Floats) -> None:
+        super().__init__("callables", lipschitz)
+        self._functions = functions
+
+    def _sample_means(self, sample: Sample, workers: int) -> Estimates:
+        means, sizes = self._sums(sample) / total_weight(sample)
+        return Estimates(means, 64 * ROUNDOFF * sizes)
+
+    def _law_means(self, law: Law, workers: int) -> Estimates:
+        cells, fine, coarse, tails, extrapolation = fine_law(law)
+        (first, sizes), (second, _) = (
+            self._sums(Sample(rule.points[rule.masses > 0], rule.masses[rule.masses > 0]))
+            for rule in (fine, coarse)
+        )
+        endless = np.isinf(tails.points)
+        points = np.where(endless, [cells.left[0], cells.right[-1]], tails.points)
+        heights = np.array([self._heights(j, points) for j in range(len(self))])
+        doubt = np.abs(heights) @ (tails.masses * endless)
+        if (doubt > _DIVERGENT * sizes).any():
+            raise ValueError(
+                f"function {np.argmax(doubt > _DIVERGENT * sizes)} grows too fast for the law's "
+                "tails: its mean is infinite, or converges too slowly to compute"
+            )
+        means = first + extrapolation * (first - second) + heights @ tails.masses
+        return Estimates(means, abs(first - second) + doubt + CDF_ERROR * sizes)
+
+    def _sums(self, sample: Sample) -> Floats:
+        """Σ w h(x), and Σ w |h(x)| or more, for each member."""
+        values, weights = sample
+        self._check_constants(np.unique(values[:: 1 + values.size // _PROBES].astype(np.float64)))
+        starts = range(0, values.size, _BLOCK)
+        sums = np.empty((2, len(self), len(starts)))
+        for block, start in enumerate(starts):
+            points = np.ascontiguousarray(values[start : start + _BLOCK], dtype=np.float64)
+            for j in range(len(self)):
+                terms = self._heights(j, points)
+                if weights is not None:
+                    terms = terms * weights[start : start + _BLOCK]
+                with np.errstate(invalid="ignore"):
+                    sums[:, j, block] = terms.sum(), np.abs(terms).sum()
+                if np.isnan(sums[1, j, block]):
+                    raise ValueError(f"function {j} gave NaN at {points[np.isnan(terms)][0]}")
+        with np.errstate(invalid="ignore"):
+            return np.asarray(sums.sum(axis=2))
+
+    def _heights(self, j: int, points: Floats) -> Floats:
+        # A copy, since the function may write to its argument.
+        heights = as_floats(self._functions[j](points.copy()), f"the result of function {j}")
+        if heights.shape != points.shape:
+            raise ValueError(
+                f"function {j} must be vectorised, but for an array of shape {points.shape} "
+                f"it gave shape {heights.shape}"
+            )
+        return heights
+
+    def _check_constants(self, points: Floats) -> None:
+        points = points[np.isfinite(points)]
+        for j, constant in enumerate(self.lipschitz if points.size > 1 else ()):
+            heights = self._heights(j, points)
+            with np.errstate(invalid="ignore", over="ignore"):
+                rises, runs = np.abs(np.diff(heights)), np.diff(points)
+                sizes = np.abs(heights[1:]) + constant * (np.abs(points[1:]) + runs + 1)
+                steep = rises > constant * runs + _ALLOWED_EXCESS * sizes
+            if steep.any():
+                i = steep.argmax()
+                raise ValueError(
+                    f"function {j} has a slope of {rises[i] / runs[i]:.6g} between {points[i]:.6g} "
+                    f"and {points[i + 1]:.6g}, above its stated Lipschitz constant, {constant:g}"
+                )
