@@ -2,6 +2,7 @@
 
 from steinbound.plot._distances import witness
 from steinbound.plot._mle import interval_width
+from steinbound.plot._prior import posteriors
 from steinbound.plot._stream import history, measure
 
-__all__ = ["history", "interval_width", "measure", "witness"]
+__all__ = ["history", "interval_width", "measure", "posteriors", "witness"]

@@ -163,8 +163,8 @@ class Fit:
     def _counter(self, is_wanted: Callable[[str], bool]) -> NDArray[Any] | None:
         for name in filter(is_wanted, self.variables):
             return np.asarray(self.variables[name])
-        for level in () if self._index is None else self._index.names:
-            if is_wanted(str(level)):
+        if self._index is not None:
+            for level in filter(is_wanted, map(str, self._index.names)):
                 return np.asarray(self._index.get_level_values(level))
         return None
 
