@@ -183,6 +183,7 @@ Position Segment::summarise(const Position& start, int round, std::size_t worker
 void join(const Path& path, int round, const Position& summary, Position& position) {
   position.n += summary.n;
   for (std::size_t slot = 0; slot < path.slots.size(); ++slot) {
+    if (path.slots[slot].round < round) position.totals[slot] = summary.totals[slot];
     if (path.slots[slot].round != round) continue;
     fold_into(position.totals[slot], path.slots[slot].fold, summary.totals[slot].high);
     position.totals[slot].low += summary.totals[slot].low;

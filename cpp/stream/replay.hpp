@@ -49,10 +49,11 @@ struct Segment {
   void trace(Position& position, double* z, std::size_t workers) const;
 
   // The segment's own totals for the slots of one round, given its start's for the rounds before.
+  // Those it returns as they stand at its end.
   Position summarise(const Position& start, int round, std::size_t workers) const;
 };
 
-// Advances the slots of one round, and the count, by a segment's summary.
+// Advances the count, and the slots up to one round, by a segment's summary for that round.
 void join(const Path& path, int round, const Position& summary, Position& position);
 
 }  // namespace steinbound::stream

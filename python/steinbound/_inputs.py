@@ -66,13 +66,23 @@ def as_floats(x: Any, name: str) -> Floats:
     return floats
 
 
+def stored_chunks(x: Any) -> list[Any] | None:
+    """The pieces of an Arrow or Polars column, which joining would copy."""
+    kind = type(x)
+    if hasattr(kind, "num_chunks"):
+        return list(x.chunks)
+    if hasattr(kind, "get_chunks") and x.n_chunks() > 1:
+        return list(x.get_chunks())
+    return None
+
+
 def chunks_of(x: Any, name: str) -> Iterator[Any]:
     """The chunks of a stream given as one array-like, or as an iterable of chunks or of numbers."""
     if isinstance(x, Mapping | Set):
         raise TypeError(f"{name} must be an ordered sequence, not a {type(x).__name__}")
-    if hasattr(x, "chunks") and hasattr(x, "num_chunks"):
-        yield from x.chunks
-    elif _is_one_chunk(x):
+    if stored := stored_chunks(x):
+        yield from stored
+    elif is_one_chunk(x):
         yield x
     else:
         for scalars, run in groupby(x, key=_is_scalar):
@@ -106,7 +116,8 @@ def _is_scalar(item: object) -> bool:
     return not hasattr(item, "__len__") or isinstance(item, str | bytes)
 
 
-def _is_one_chunk(x: Any) -> bool:
+def is_one_chunk(x: Any) -> bool:
+    """Whether x is one array-like, and not an iterable of them."""
     if isinstance(x, list | tuple):
         return not x or _is_scalar(x[0])
     if hasattr(x, "__array__") or not isinstance(x, Iterable):

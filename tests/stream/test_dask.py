@@ -77,7 +77,8 @@ def generate(index, fuse):
 
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    options["scheduler_kwargs"] = {"dashboard": False}
     with LocalCluster(host="127.0.0.1", silence_logs=50, **options) as workers, Client(workers):
         yield
 

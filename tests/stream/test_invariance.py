@@ -85,6 +85,7 @@ CONTAINERS = {
     "pandas arrow": lambda x: pd.Series(x, dtype="float64[pyarrow]"),
     "pandas category": lambda x: pd.Series(x, dtype="category"),
     "polars": pl.Series,
+    "polars chunks": lambda x: pl.concat([pl.Series(x[:9]), pl.Series(x[9:])], rechunk=False),
     "arrow": pa.array,
     "arrow chunks": lambda x: pa.chunked_array([x[:100], x[100:]]),
 }

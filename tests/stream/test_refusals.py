@@ -5,6 +5,7 @@ import signal
 import threading
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import steinbound as sb
@@ -37,6 +38,10 @@ def test_nan_deep_in_a_chunk(workers, rng):
     monitor = sb.asclt(x[:777], mean=0, std=1)
     x[900_000] = x[950_000] = np.nan
     assert_refused(monitor, "NaN at position 900000; pass nan_policy", x, workers=workers)
+
+
+def test_a_chunked_column_is_taken_whole_or_not_at_all():
+    assert_refused(sb.Monitor(), "position 3;", pa.chunked_array([[1.0, 2.0], [3.0, None]]))
 
 
 def test_position_counts_dropped_values_and_earlier_chunks():

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._inputs import Data, _is_one_chunk, as_column, chunks_of, refusal
+from steinbound._inputs import Data, as_column, chunks_of, is_one_chunk, refusal
 
 #: Takes values, weights and whether to omit NaN. Gives the first position that it refuses, if any.
 Sink: TypeAlias = Callable[[NDArray[Any], NDArray[Any] | None, bool], int | None]
@@ -72,7 +72,7 @@ def lone_piece(x: Any, weights: Any, longest: int) -> Piece | None:
 def _is_short(x: Any, longest: int) -> bool:
     if type(x) is np.ndarray:
         return x.size <= longest
-    return _is_one_chunk(x) and length_hint(x) <= longest
+    return is_one_chunk(x) and length_hint(x) <= longest
 
 
 def pieces_of(x: Any, weights: Any) -> Iterator[Piece]:

@@ -1,5 +1,8 @@
 """Giving a chunk to the core. A core never changes, so whatever goes wrong, the old one stands."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
 from steinbound._core import stream as _core
@@ -19,6 +22,20 @@ def fed_quickly(core: _core.Monitor, x: object, threads: int) -> _core.Monitor |
         except (TypeError, ValueError):
             pass
     return None
+
+
+def fed_in_turn(
+    core: _core.Monitor, chunks: Iterable[Any], omit: bool, threads: int
+) -> _core.Monitor:
+    """The core after each of the chunks. An error gives its position among them all."""
+    offset = 0
+    for values in chunks:
+        if quick := fed_quickly(core, values, threads):
+            core, offset = quick, offset + len(values)
+        else:
+            chunk = Chunk.of(values, None, "x", offset)
+            core, offset = fed(core, chunk, omit, threads), offset + chunk.size
+    return core
 
 
 def fed(core: _core.Monitor, chunk: Chunk, omit: bool, threads: int) -> _core.Monitor:

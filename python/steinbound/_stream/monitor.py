@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from steinbound import _options
 from steinbound._core import stream as _core
 from steinbound._enclosure import Enclosure
-from steinbound._inputs import Floats, chunks_of, is_dask
+from steinbound._inputs import Floats, chunks_of, is_dask, stored_chunks
 from steinbound._options import NanPolicy
 from steinbound._saving import Saveable
 from steinbound._stream.chunk import Chunk
 from steinbound._stream.distributed import fed_in_place
-from steinbound._stream.feed import fed, fed_quickly
+from steinbound._stream.feed import fed, fed_in_turn, fed_quickly
 from steinbound._stream.measure import Measure
 from steinbound._stream.state import Reading, Settings, State
 
@@ -124,6 +124,8 @@ class Monitor(Saveable):
                 self._core = core
             elif is_dask(x):
                 self._core = fed_in_place(self._core, x, variances, omit, threads)
+            elif variances is None and (chunks := stored_chunks(x)):
+                self._core = fed_in_turn(self._core, chunks, omit, threads)
             else:
                 self._core = fed(self._core, Chunk.of(x, variances), omit, threads)
         return self
@@ -299,14 +301,7 @@ def asclt(
     if is_dask(x):
         return monitor.update(x, nan_policy, workers)
     omit, threads = _options.omits_nan(nan_policy), _options.thread_count(workers)
-    core, offset = monitor._core, 0
-    for values in chunks_of(x, "x"):
-        if quick := fed_quickly(core, values, threads):
-            core, offset = quick, offset + len(values)
-        else:
-            chunk = Chunk.of(values, None, "x", offset)
-            core, offset = fed(core, chunk, omit, threads), offset + chunk.size
-    monitor._core = core
+    monitor._core = fed_in_turn(monitor._core, chunks_of(x, "x"), omit, threads)
     return monitor
 
 

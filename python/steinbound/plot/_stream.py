@@ -32,7 +32,9 @@ def measure(monitor: Monitor, ax: "Axes | None" = None) -> "Axes":
     ax = axes_of(ax)
     label = f"this stream, n = {state.core.n:,}"
     ax.stairs(np.diff(cdf) / np.diff(edges), edges, fill=True, alpha=0.6, label=label)
-    t = np.linspace(*law.ppf([0.05, 0.95]) if cells.law == "arcsine" else (low, high), 400)
+    if cells.law == "arcsine":  # Its density is infinite at both ends.
+        low, high = law.ppf([0.05, 0.95])
+    t = np.linspace(low, high, 400)
     ax.plot(t, law.pdf(t), color="black", label=f"the limit, {_LIMITS[cells.law]}")
     ax.set(xlabel="point of the path, z", ylabel="weighted density")
     ax.set_title(f"Wasserstein distance {state.reading.wasserstein.value:.3g}")
