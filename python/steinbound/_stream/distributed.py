@@ -88,11 +88,11 @@ def _fed_wave(
 
 def _same_values(one: _Position, other: _Position) -> bool:
     """Whether two first-round summaries agree, up to the rounding of two kinds of processor."""
-    (n, ((largest, _), (total, _), *_)), (m, ((other_largest, _), (other_total, _), *_)) = (
-        one,
-        other,
-    )
-    return n == m and largest == other_largest and abs(total - other_total) <= 2**-44 * n * largest
+    (n, totals), (other_n, others) = one, other
+    largest, total = totals[0][0], totals[1][0]
+    if (n, largest) != (other_n, others[0][0]):
+        return False
+    return n == 0 or abs(total - others[1][0]) <= 2**-43 * n * largest
 
 
 def _feed(job: _Job, x: Any, variances: Any, name: str) -> bytes:

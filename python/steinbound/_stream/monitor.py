@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from steinbound import _options
-from steinbound._core import stream as _core
+from steinbound._core.stream import Monitor as Core
 from steinbound._enclosure import Enclosure
 from steinbound._inputs import Floats, chunks_of, is_dask, stored_chunks
 from steinbound._options import NanPolicy
@@ -46,6 +46,12 @@ class Monitor(Saveable):
     """
 
     _KIND = b"MNTR"
+
+    # An update replaces the core, which never changes; the lock only puts updates in order.
+    _core: Core
+    _lock: threading.Lock
+    _last_state: State | None
+    _takes_variances: bool
 
     def __init__(
         self,
@@ -257,15 +263,14 @@ class Monitor(Saveable):
             state = self._last_state = State(core)
         return state
 
-    def _start(self, core: _core.Monitor) -> None:
-        # An update replaces the core, which never changes; the lock only puts updates in order.
+    def _start(self, core: Core) -> None:
         self._core = core
         self._lock = threading.Lock()
-        self._last_state: State | None = None
+        self._last_state = None
         self._takes_variances = core.settings[0] == "martingale"
 
     @classmethod
-    def _of(cls, core: _core.Monitor) -> Self:
+    def _of(cls, core: Core) -> Self:
         monitor = cls.__new__(cls)
         monitor._start(core)
         return monitor
@@ -275,7 +280,7 @@ class Monitor(Saveable):
 
     @classmethod
     def _from_payload(cls, payload: bytes) -> Self:
-        core = _core.Monitor.from_bytes(payload)
+        core = Core.from_bytes(payload)
         if core.settings[0] == "iterate":
             raise ValueError("the saved state is damaged: it names no kind of monitor")
         return cls._of(core)
@@ -307,8 +312,8 @@ def asclt(
 
 def _new_core(
     kind: str, mean: float | None, std: float | None, burn_in: int, exponent: float = 0.0
-) -> _core.Monitor:
-    return _core.Monitor(
+) -> Core:
+    return Core(
         kind,
         None if mean is None else _options.finite(mean, "mean"),
         None if std is None else _options.positive(std, "std"),
