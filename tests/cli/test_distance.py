@@ -63,6 +63,14 @@ def test_infinite_and_undefined_distances(command, table):
     assert (found["wasserstein"], found["kolmogorov"]) == (None, 0.5)
 
 
+def test_the_costly_distance_must_be_asked_for_on_many_rows(command, table, monkeypatch):
+    monkeypatch.setattr(distance, "BOUNDED_ROWS", 499)
+    words = "distance v.npy --against norm"
+    assert "left out above 499 rows" in command(words).out
+    assert command(f"{words} --json").json["bounded_wasserstein"] is None
+    assert command(f"{words} --json --metric bounded-wasserstein").json["bounded_wasserstein"] > 0
+
+
 def test_too_many_rows_are_sent_to_the_sketch(refusal, table, monkeypatch):
     monkeypatch.setattr(distance, "BYTES_A_VALUE", 1 << 40)
     assert "pass --sketch" in refusal("distance v.npy --against norm")

@@ -7,6 +7,7 @@ import os
 import pty
 import subprocess
 
+import matplotlib
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -93,3 +94,19 @@ def test_a_closed_pipe_is_quiet():
     done = subprocess.run([*COMMAND, "asclt", "--demo"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        ("asclt", ["the limit, N(0, 1)", "values seen"]),
+        ("distance --against norm", ["u: $x^$.npy", "v: norm", "Wasserstein distance"]),
+        ("distance --against cauchy", ["Bounded Wasserstein distance"]),
+    ],
+)
+def test_plots_keep_a_name_as_text(command, tmp_path, rng, words, shown):
+    np.save("$x^$.npy", rng.normal(size=200))
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        assert command(words, "$x^$.npy", "--plot", "p.SVG").code == 0
+    picture = (tmp_path / "p.SVG").read_text()
+    assert [text for text in shown if text not in picture] == []

@@ -63,7 +63,7 @@ def report(monitor: Monitor, origin: Origin, seed: int, fail_below: float | None
         [*notes, *origin.notes],
         plots=[
             lambda ax: sb.plot.measure(monitor, ax=ax),
-            lambda ax: sb.plot.history(monitor, ax=ax),
+            lambda ax: sb.plot.history(monitor, ax=ax, rng=seed),
         ],
         failed=verdict is not None and verdict.pvalue < (fail_below or 0),
     )

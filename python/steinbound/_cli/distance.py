@@ -9,6 +9,7 @@ The distances are exact, and need the values in memory. With --sketch, files of 
 read in constant memory, and each distance comes with bounds that certainly contain it.
 """
 
+import math
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Generator
@@ -28,6 +29,7 @@ from steinbound._cli.options import (
 )
 from steinbound._cli.report import Report, enclosure, number
 from steinbound._files import Chunk, Source
+from steinbound._laws import Law
 from steinbound._options import thread_count
 
 _METRICS = {
@@ -37,7 +39,10 @@ _METRICS = {
 }
 
 #: The machine's memory must have so many bytes for each value of a file that is read whole.
-BYTES_A_VALUE = 128
+BYTES_A_VALUE = 64
+_BYTES_A_VALUE_IF_BOUNDED = 256
+#: The exact bounded distance costs far more than the others, so on more rows it must be asked for.
+BOUNDED_ROWS = 500_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -73,21 +78,13 @@ def run(args: Namespace) -> Report:
     workers = thread_count(args.workers)
     law = None if args.against is None else law_of(args.against, "--against")
     sources = _sources(args)
-    u, *others = (
-        _sketched(source) if args.sketch else _whole(source) for source in sources.values()
-    )
-    v = others[0] if others else law
-
-    if isinstance(u, Chunk):
-        v, v_weights = v if isinstance(v, Chunk) else (v, None)
-        operands = (u.values, v, u.weights, v_weights)
-        found, notes = _measured(args, lambda name: getattr(sb, name)(*operands, workers=workers))
-        plots = [
-            partial(_draw, operands, [*map(Source.description, sources.values()), args.against])
-        ]
-    else:
-        found, notes = _measured(args, lambda name: getattr(u, name)(v))
+    if args.sketch:
+        u, v = [*map(_sketched, sources.values()), law][:2]
+        found, notes = _measured(args.metric, lambda name: getattr(u, name)(v))
         plots = []
+    else:
+        found, notes, draw = _exact(args, list(sources.values()), law, workers)
+        plots = [draw]
 
     rows = [row for label, source in sources.items() for row in source_rows(source, label.upper())]
     rows += [] if law is None else [("Against", args.against)]
@@ -114,8 +111,39 @@ def _sources(args: Namespace) -> dict[str, Source]:
     return sources
 
 
-def _whole(source: Source) -> Chunk:
-    most = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // BYTES_A_VALUE
+def _exact(
+    args: Namespace, sources: list[Source], law: Law | None, workers: int
+) -> tuple[dict[str, Any], list[str], Callable[[Any], None]]:
+    asked = "bounded_wasserstein" in (args.metric or ())
+    cost = _BYTES_A_VALUE_IF_BOUNDED if asked else BYTES_A_VALUE
+    (u, u_weights), (v, v_weights) = [*(_whole(s, cost) for s in sources), (law, None)][:2]
+
+    def measure(name: str) -> Any:
+        if (
+            name == "bounded_wasserstein"
+            and not asked
+            and any(s.used > BOUNDED_ROWS for s in sources)
+        ):
+            raise ValueError(
+                f"left out above {BOUNDED_ROWS:,} rows; pass --metric {name} or --sketch"
+            )
+        return getattr(sb, name)(u, v, u_weights, v_weights, workers=workers)
+
+    found, notes = _measured(args.metric, measure)
+
+    def draw(ax: Any) -> None:
+        # An infinite distance has no witness, and the bounded one always has.
+        bounded = found.get("wasserstein", None if asked else 0.0) in (None, math.inf)
+        sb.plot.witness(u, v, u_weights, v_weights, bounded=bounded, ax=ax)
+        names = [*map(Source.description, sources), args.against][:2]
+        first, second = (figures.label(n if len(n) < 50 else "..." + n[-46:]) for n in names)
+        ax.set_xlabel(f"{ax.get_xlabel()}\nu: {first}\nv: {second}")
+
+    return found, notes, draw
+
+
+def _whole(source: Source, bytes_a_value: int) -> Chunk:
+    most = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // bytes_a_value
     parts = []
     with closing(_chunks(source)) as chunks:
         for chunk in chunks:
@@ -148,20 +176,16 @@ def _chunks(source: Source) -> Generator[Chunk, None, None]:
         raise ValueError(f"{source.name}: every weight is 0")
 
 
-def _measured(args: Namespace, measure: Callable[[str], Any]) -> tuple[dict[str, Any], list[str]]:
+def _measured(
+    asked: list[str] | None, measure: Callable[[str], Any]
+) -> tuple[dict[str, Any], list[str]]:
     """One distance may be undefined, as Wasserstein's between infinities, and not the others."""
-    found, failures = dict.fromkeys(args.metric or _METRICS), {}
+    found, failures = dict.fromkeys(asked or _METRICS), {}
     for name in found:
         try:
             found[name] = measure(name)
         except ValueError as error:
             failures[name] = error
-    if failures and (args.metric or len(failures) == len(found)):
+    if failures and (asked or len(failures) == len(found)):
         raise next(iter(failures.values()))
     return found, [f"{_METRICS[name]}: {error}." for name, error in failures.items()]
-
-
-def _draw(operands: tuple[Any, ...], names: list[str], ax: Any) -> None:
-    sb.plot.witness(*operands, ax=ax)
-    short = [figures.label(name if len(name) < 50 else "..." + name[-46:]) for name in names[:2]]
-    ax.set_xlabel(f"u: {short[0]}\nv: {short[1]}")
