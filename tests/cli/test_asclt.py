@@ -57,6 +57,12 @@ def test_fail_below(command, x):
     assert (failed.code, failed.json["pvalue"] < 0.001) == (1, True)
 
 
+def test_too_few_values_get_a_distance_but_no_verdict(command, refusal, x):
+    assert "No verdict: it takes at least" in command("asclt x.npy --until 5").out
+    assert command("asclt x.npy --until 5 --json").json["pvalue"] is None
+    assert "needs a p-value" in refusal("asclt x.npy --until 5 --fail-below 0.05")
+
+
 def test_a_rejected_stream_is_pointed_to_the_stationary_path(command, rng):
     np.save("ar.npy", lfilter([1], [1, -0.9], rng.normal(size=100_000)))
     out = " ".join(command("asclt ar.npy").out.split())

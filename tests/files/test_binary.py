@@ -138,3 +138,18 @@ def test_arrow_faults(read, saved):
         read(saved(pa.table({"k": ["1"], "x": [1]})), column="k")
     with pytest.raises(ValueError, match="data: cannot be read"):
         read(saved(pa.table({"x": np.arange(50.0)}))[:-30])
+
+
+@pytest.mark.parametrize("saved", [parquet, ipc, stream, lambda table: npy(table["x"].to_numpy())])
+def test_a_damaged_file_is_read_or_refused_by_name(read, rng, saved):
+    sound = saved(pa.table({"k": ["a", None] * 8, "x": np.arange(16.0)}))
+    outcomes = set()
+    for _ in range(300):
+        content = bytearray(sound)
+        content[rng.integers(len(content))] = rng.integers(256)
+        try:
+            read(bytes(content), nan_policy="omit")
+            outcomes.add("read")
+        except ValueError as error:
+            outcomes.add("named" if "data: " in str(error) else str(error))
+    assert outcomes == {"read", "named"}

@@ -47,7 +47,7 @@ def report(monitor: Monitor, origin: Origin, seed: int, fail_below: float | None
         # No p-value is under 1 / (paths + 1), so a low level needs more paths to be reachable.
         verdict = monitor.test(seed, paths=max(_PATHS, math.ceil(2 / level) - 1))
     except ValueError as error:
-        reason = _with_options(str(error))
+        reason = _with_options(str(error)).removeprefix("no p-value: ")
         if fail_below is not None:
             raise ValueError(f"--fail-below needs a p-value, but {reason}") from None
         verdict, notes = None, [f"No verdict: {reason}."]

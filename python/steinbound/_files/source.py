@@ -180,6 +180,8 @@ class Source:
             yield
         except FileError as error:
             raise ValueError(f"{self.name}: {error}") from None
+        except MemoryError:
+            raise ValueError(f"{self.name}: it is damaged, or too large for the memory") from None
         except read_errors() as error:
             reason = getattr(error, "strerror", None) or f"cannot be read: {str(error).strip()}"
             raise ValueError(f"{self.name}: {reason}") from None

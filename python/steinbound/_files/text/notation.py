@@ -103,9 +103,11 @@ def infer_notation(cells: Cells, others: Cells, options: ReadOptions, delimiter:
     for _, cell in chain(marked, _with_marks(others) if delimiter == ";" else ()):
         if not _EITHER_WAY.fullmatch(cell):
             return Notation(options, max(".,", key=cell.rfind))
-    # Every mark stands before three digits. Semicolons come from where a point may group them.
+    # Every mark stands before three digits. A point may group them where semicolons are in use,
+    # and in a column like 1.500, 20, which neither a fixed nor a shortest format would write.
+    uneven = len(marked) < len(numbers) and any(cell.endswith("0") for _, cell in marked)
     for line, cell in marked:
-        if "," in cell or delimiter == ";":
+        if "," in cell or delimiter == ";" or uneven:
             mark = "," if "," in cell else "."
             raise FileError(
                 f"line {line}: the '{mark}' in {quoted(cell)} may be a decimal mark or may group "
