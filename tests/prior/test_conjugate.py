@@ -173,6 +173,7 @@ def test_a_posterior_may_have_no_variance():
         (lambda: exponential(-3, 2, (1, 1)), "total must be positive"),
         (lambda: normal_mean(0, 3, (0, 0), std=1), "the prior's std must be positive"),
         (lambda: normal_mean(0, 3, (0, 1), std=1e-200), "beyond float64's range"),
+        (lambda: normal_variance(3, 9, (1, 1e300)), "beyond float64's range"),
         (lambda: normal_variance(3, 4, (1, 1)), "the flat-prior posterior has no mean with n = 4"),
         (lambda: normal_variance(3, 2, (1, 1)), "the flat-prior posterior is improper with n = 2"),
         (lambda: normal_variance(3, 2, (0.01, 1), baseline=(1, 1)), "too heavy a tail"),

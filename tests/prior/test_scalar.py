@@ -79,6 +79,31 @@ def test_jumps_that_nobody_declared(low, high):
     assert figures(result) == pytest.approx(tuple(expected.values()), rel=1e-9)
 
 
+@settings(max_examples=60)
+@given(st.integers(0, 2**32))
+def test_priors_of_random_kinks_and_jumps(seed):
+    rng = np.random.default_rng(seed)
+    cuts = np.sort(rng.normal(size=rng.integers(1, 6)) * 1.5)
+    levels, slopes = rng.normal(size=(2, cuts.size + 1)) * 10 ** rng.uniform(-5, 0, (2, 1))
+    mean, sd = rng.normal() * 10 ** rng.uniform(-1, 4), 10 ** rng.uniform(-2, 2)
+
+    def log_prior(t):
+        piece = np.searchsorted(cuts, z := (t - mean) / sd)
+        return levels[piece] + slopes[piece] * z
+
+    # Each piece is a shifted normal, and the baseline's kernel is its variance.
+    ends = np.concatenate([[-np.inf], cuts, [np.inf]])
+    masses = np.exp(levels + slopes**2 / 2)
+    masses *= special.ndtr(ends[1:] - slopes) - special.ndtr(ends[:-1] - slopes)
+    jumps = np.exp(levels[:-1] + slopes[:-1] * cuts)
+    jumps *= abs(np.expm1(np.diff(levels) + np.diff(slopes) * cuts))
+    exact = sd * (masses @ abs(slopes) + stats.norm.pdf(cuts) @ jumps) / masses.sum()
+    result = impact(bell(mean, sd), log_prior, LINE)
+    assert result.upper == pytest.approx(exact, rel=0, abs=result.error)
+    assert result.lower <= result.distance <= result.upper + result.error
+    assert result.error < 1e-6 * exact
+
+
 def test_a_kink():
     # The slope of a Laplace prior is ±1 and a normal's kernel is its variance.
     assert impact(bell(), lambda t: -abs(t - 0.3), LINE).upper == pytest.approx(1, rel=1e-9)

@@ -69,7 +69,7 @@ class Mesh:
             sizes = np.maximum(-self.starts, self.stops)
             rough &= self.widths > _FEWEST_FLOATS * np.spacing(sizes)
             # Few panels cost no more than their round, so they are cut finer, to save rounds.
-            parts = 4 if rough.sum() > 8 else 16
+            parts = 16 if rough.sum() <= (8 if rounds_left == _ROUNDS - 1 else 32) else 4
             size = rough.size + (parts - 1) * rough.sum()
             if not rough.any() or size > MAX_PANELS or not rounds_left:
                 break
@@ -97,7 +97,7 @@ class Mesh:
         misses = (x - starts[:, None]) / widths[:, None] - panels.NODES
         moved = logs - panels.slopes(logs - logs[..., :1]) * misses
         moved_roughness = panels.roughness(moved)
-        better = moved_roughness < roughness / 4
+        better = (moved_roughness < roughness / 4) & panels.without_jump(logs, roughness)
         noise = 2 * _EPSILON * np.abs(np.where(finite, raw, 0)).max(axis=-1)
         roughness = np.where(better, moved_roughness, roughness)
         return raw, np.where(better[..., None], moved, logs), roughness, noise

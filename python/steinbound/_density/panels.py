@@ -71,6 +71,11 @@ def roughness(table: Floats) -> Floats:
     return np.asarray(np.abs((table - table[..., :1]) @ _HIGHEST) @ np.ones(4))
 
 
+def without_jump(table: Floats, roughness: Floats) -> np.ndarray:
+    """Whether each panel's rise or fall is far more than a jump of this roughness would make."""
+    return np.asarray(np.abs(table[..., -1] - table[..., 0]) > 30 * roughness)
+
+
 def lobes(table: Floats, widths: Floats) -> tuple[float, float]:
     """The integrals of the positive and of the negative part of a continuous function."""
     within = from_panel_start(table, widths)

@@ -13,7 +13,7 @@ import numpy as np
 
 from steinbound._density import panels
 from steinbound._inputs import Floats
-from steinbound.prior._conjugate_laws import Conjugate
+from steinbound.prior._conjugate_laws import Conjugate, Normal
 from steinbound.prior._impact import Impact
 from steinbound.prior._ratios import times_expm1
 
@@ -22,6 +22,8 @@ _Law = TypeVar("_Law", bound=Conjugate)
 _ROUNDOFF = 2.0**-53
 # A variance underflows below the square of this.
 _NARROWEST = 1e-150
+# On a logarithmic scale, laws further apart than this would take θ beyond float64.
+_FARTHEST = 200.0
 # Two laws are too close to subtract if |log r| < _CLOSE wherever the log-density is above _BULK.
 _CLOSE, _BULK = 0.5, -5.0
 # The panels are fixed, and against 60-digit arithmetic they have kept well within this.
@@ -90,6 +92,10 @@ def _distance_lobe(first: _Law, second: _Law) -> float:
     narrow, wide = sorted([first, second], key=lambda law: law.width)
     edges = narrow.edges
     apart = narrow.coordinate(wide.centre) or 0.0
+    if (abs(apart) > _FARTHEST and not isinstance(narrow, Normal)) or min(
+        *wide.decays, *narrow.decays
+    ) < 1e-100:
+        raise OverflowError
     others = wide.edges + apart
     # The narrow law's even steps are fine enough for both.
     others = others[np.abs(others) > 12 * min(narrow.width, 1.0)]

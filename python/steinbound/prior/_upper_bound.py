@@ -23,8 +23,7 @@ from steinbound.prior._ratios import gain, times_expm1
 
 # Less mass than this outside the other posterior's support is put down to underflow.
 _STRAY_MASS = 1e-15
-# A jump makes a panel's range of values smaller than this many times its roughness.
-_JUMP = 30.0
+# A log-density that changes by more than this across a panel is not resolved there.
 _STEEP = 10.0
 _WINDOW = np.arange(-2, 3)
 
@@ -143,7 +142,7 @@ def _overshoot(
 def _hidden_turns(log_ratio: Floats) -> Floats:
     """For each panel, the size of a small jump that a steeper trend could hide."""
     roughness = panels.roughness(log_ratio)
-    return np.where(np.abs(log_ratio[:, -1] - log_ratio[:, 0]) > _JUMP * roughness, roughness, 0.0)
+    return np.where(panels.without_jump(log_ratio, roughness), roughness, 0.0)
 
 
 class _Kernel:
