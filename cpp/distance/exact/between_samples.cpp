@@ -58,6 +58,14 @@ class Area final : public Immediate {
     }
   }
 
+  bool take_paired(const Extent& extent, std::int64_t lead, std::span<const double> u,
+                   std::span<const double> v) override {
+    if (signs_) return false;
+    if (lead < 0) std::swap(u, v);
+    total_.add(kernels_.paired_area(extent, static_cast<std::size_t>(std::abs(lead)), u, v));
+    return true;
+  }
+
   std::unique_ptr<Measure> fork() const override {
     return signs_ ? nullptr : area_between_samples(nullptr);
   }

@@ -19,6 +19,9 @@ struct StepKernels {
   double (*settle_gap)(const Cells&, std::span<Verdict>, double gap);
   double (*area)(const Steps&);
   double (*gap)(const Steps&);
+  // ∫ |D| over an extent at whose start `ahead` leads by `lead` points.
+  double (*paired_area)(const Extent&, std::size_t lead, std::span<const double> ahead,
+                        std::span<const double> behind);
 
   template <simd::Isa>
   static const StepKernels& build();

@@ -54,6 +54,25 @@ double gap(const Steps& steps) {
   return xsimd::reduce_max(largest);
 }
 
+// The distance is also the mean gap between points of equal rank. Within an extent, a partner that
+// lies outside it counts as lying on its edge.
+double paired_area(const Extent& extent, std::size_t lead, std::span<const double> ahead,
+                   std::span<const double> behind) {
+  const std::size_t early = lead < behind.size() ? lead : behind.size();
+  const std::size_t pairs = ahead.size() < behind.size() - early ? ahead.size() : behind.size() - early;
+  double total = lead > early ? static_cast<double>(lead - early) * (extent.stop - extent.start) : 0;
+  for (const double x : behind.first(early)) total += x - extent.start;
+  behind = behind.subspan(early);
+  Batch gaps(0.0);
+  std::size_t i = 0;
+  for (; i + kLanes <= pairs; i += kLanes) {
+    gaps += xsimd::abs(Batch::load_unaligned(&ahead[i]) - Batch::load_unaligned(&behind[i]));
+  }
+  for (; i < pairs; ++i) total += std::abs(ahead[i] - behind[i]);
+  for (const double x : (ahead.size() > pairs ? ahead : behind).subspan(pairs)) total += extent.stop - x;
+  return total + xsimd::reduce_add(gaps);
+}
+
 double settle_area(const Cells& cells, std::span<Verdict> verdicts) {
   Sum<> total;
   double settled[kBlock];
@@ -92,6 +111,6 @@ double settle_gap(const Cells& cells, std::span<Verdict> verdicts, double known)
 
 }  // namespace
 
-STEINBOUND_KERNELS(StepKernels, settle_area, settle_gap, area, gap);
+STEINBOUND_KERNELS(StepKernels, settle_area, settle_gap, area, gap, paired_area);
 
 }  // namespace steinbound::exact

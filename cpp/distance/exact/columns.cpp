@@ -10,7 +10,7 @@ namespace steinbound::exact {
 namespace {
 
 constexpr std::size_t kWidestTile = 16;
-constexpr std::size_t kRowsACopy = 128;
+constexpr std::size_t kRowsACopy = 48;
 
 // Reads the columns of one array. Where they are interleaved, as in a table stored by rows, each
 // cache line serves several, so a tile of neighbouring columns is copied out together.
@@ -27,6 +27,7 @@ class Reader {
     start_ = start;
     for (std::size_t row = 0; tile_.size() && row < first_.size; row += kRowsACopy) {
       const std::size_t rows = std::min(kRowsACopy, first_.size - row);
+      prefetch(count, row + rows, std::min(kRowsACopy, first_.size - row - rows));
       for (std::size_t i = 0; i < count; ++i) {
         in_place(start + i).slice(row, rows).copy_to(&tile_[i * first_.size + row]);
       }
@@ -39,6 +40,13 @@ class Reader {
   }
 
  private:
+  void prefetch(std::size_t count, std::size_t row, std::size_t rows) const {
+    for (const std::size_t column : {start_, start_ + count / 2, start_ + count - 1}) {
+      const simd::Values values = in_place(column);
+      for (std::size_t i = row; i < row + rows; ++i) __builtin_prefetch(values.slice(i, 1).data);
+    }
+  }
+
   simd::Values in_place(std::size_t column) const {
     simd::Values values = first_;
     values.data += static_cast<std::ptrdiff_t>(column) * spacing_;

@@ -11,8 +11,10 @@ namespace steinbound::exact {
 namespace {
 
 constexpr std::size_t kLargestProbe = kLargestSort;
+constexpr double kCellsARoot = 16;
 // Grids stay this far below overflow.
 constexpr double kReach = 0x1p1018;
+constexpr double kLargest = std::numeric_limits<double>::max();
 
 // Draws points at scattered positions, so that no regular order in the input biases them.
 class Probe {
@@ -46,6 +48,10 @@ class Probe {
 // The cell of a point, counted from the centre.
 std::int64_t number_of(const Grid& grid, double x) {
   x = std::clamp(x, grid.lowest, grid.highest);
+  if (grid.by_bits) {
+    const auto size = std::bit_cast<std::int64_t>(std::abs(x));
+    return (x < 0 ? -size : size) >> (52 - grid.bits);
+  }
   double steps = std::floor(x * grid.per_step[0] * grid.per_step[1]);
   if (x < 0) steps = std::min(steps, -1.0);
   const double away = steps - grid.centre + 0.5;
@@ -54,6 +60,12 @@ std::int64_t number_of(const Grid& grid, double x) {
       (std::bit_cast<std::int64_t>(std::abs(away) + base) - std::bit_cast<std::int64_t>(base)) >>
       (52 - grid.bits);
   return away < 0 ? -1 - cell : cell;
+}
+
+Grid numbered(Grid grid) {
+  grid.first = number_of(grid, grid.lowest);
+  grid.plain_cells = static_cast<std::size_t>(number_of(grid, grid.highest) - grid.first + 1);
+  return grid;
 }
 
 // About `wanted` cells around the shortest span that holds a quarter of the distinct points.
@@ -65,9 +77,10 @@ Grid fit(std::span<const double> points, const Extent& extent, double wanted) {
     if (at(i + quarter) - at(i) < at(best + quarter) - at(best)) best = i;
   }
   const double centre = at(best + quarter / 2);
-  const double left = centre - at(0), right = at(points.size() - 1) - centre;
-  const double even = std::max({3 * (at(best + quarter) - at(best)), (left + right) * 0x1p-30,
-                                std::numeric_limits<double>::denorm_min()});
+  const double even =
+      std::max(3 * (at(best + quarter) - at(best)), std::numeric_limits<double>::denorm_min());
+  const double left = std::min(centre - at(0), even * 0x1p30);
+  const double right = std::min(at(points.size() - 1) - centre, even * 0x1p30);
   Grid grid{};
   grid.extent = extent;
   grid.lowest = std::max(centre - 2 * left - even / 8, std::min(extent.start, kReach));
@@ -85,9 +98,33 @@ Grid fit(std::span<const double> points, const Extent& extent, double wanted) {
   grid.per_step[0] = std::ldexp(1.0, -exponent / 2);
   grid.per_step[1] = std::ldexp(1.0, -exponent - -exponent / 2);
   grid.centre = std::floor(centre / grid.step);
-  grid.first = number_of(grid, grid.lowest);
-  grid.plain_cells = static_cast<std::size_t>(number_of(grid, grid.highest) - grid.first + 1);
-  return grid;
+  return numbered(grid);
+}
+
+Grid fit_by_bits(std::span<const double> points, const Extent& extent, double wanted) {
+  Grid grid{};
+  grid.extent = extent;
+  grid.by_bits = true;
+  grid.lowest = std::clamp(points.front(), -kLargest, kLargest);
+  grid.highest = std::clamp(points.back(), -kLargest, kLargest);
+  const auto doublings = static_cast<double>(numbered(grid).plain_cells);
+  grid.bits = std::clamp(std::ilogb(1.4 * wanted / doublings), 0, 16);
+  return numbered(grid);
+}
+
+std::size_t cells_met(const Grid& grid, std::span<const double> points) {
+  std::size_t met = 1;
+  for (std::size_t i = 1; i < points.size(); ++i) {
+    met += number_of(grid, points[i]) != number_of(grid, points[i - 1]);
+  }
+  return met;
+}
+
+Grid best_fit(std::span<const double> points, const Extent& extent, double wanted) {
+  const Grid grid = fit(points, extent, wanted);
+  if (grid.lowest <= points.front() && points.back() <= grid.highest) return grid;
+  const Grid rival = fit_by_bits(points, extent, wanted);
+  return cells_met(rival, points) > cells_met(grid, points) ? rival : grid;
 }
 
 // Gives each cell the value that most of its drawn points have, if one has a majority there.
@@ -129,12 +166,16 @@ PlacedGrid place_grid(std::span<const Side, 2> sides, const Extent& extent, std:
 
   // Two samples of one law differ by about sqrt(count) points, and a cell settles if it holds
   // fewer than that. A few repeated values need only be told apart.
-  const auto size = static_cast<double>(count);
-  double wanted = std::min({16 * std::sqrt(size), size / 8, 0x1p17});
-  if (ties > kinds) wanted = std::min(wanted, 16.0 * static_cast<double>(kinds));
+  std::size_t lone = 0;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    lone += (i == 0 || points[i - 1] < points[i]) && (i + 1 == points.size() || points[i] < points[i + 1]);
+  }
+  const double size = static_cast<double>(count * (lone + 1)) / static_cast<double>(points.size() + 1);
+  const double wanted = std::max(std::min({kCellsARoot * std::sqrt(size), size / 6, 0x1p17}),
+                                 ties > kinds ? 16.0 * static_cast<double>(kinds) : 0);
 
-  PlacedGrid placed{fit({distinct, std::max<std::size_t>(kinds, 1)}, extent, wanted), {}, {}};
-  const Grid& grid = placed.grid;
+  PlacedGrid placed{best_fit({distinct, std::max<std::size_t>(kinds, 1)}, extent, wanted), {}, {}};
+  Grid& grid = placed.grid;
   placed.edges = Scratch<double>(grid.plain_cells + 1);
   kernels.edges(grid, placed.edges.data());
   // Far down, pivots make sure of progress even among neighbouring floats.
@@ -150,6 +191,13 @@ PlacedGrid place_grid(std::span<const Side, 2> sides, const Extent& extent, std:
     elect(grid, probe.draw({drawn, asked}), leads, placed.pivots.data());
   }
   cut_at_pivots(placed);
+  for (std::size_t kind = 0; lone == 0 && kinds <= Grid::kFew && kind < kinds; ++kind) {
+    const double x = distinct[kind];
+    if (std::isinf(x)) continue;
+    const auto cell = static_cast<std::size_t>(number_of(grid, x) - grid.first);
+    grid.common[grid.few] = x;
+    grid.common_cells[grid.few++] = 3 * cell + (x >= grid.pivots[cell]) + (x > grid.pivots[cell]);
+  }
   return placed;
 }
 

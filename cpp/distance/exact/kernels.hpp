@@ -11,7 +11,7 @@
 namespace steinbound::exact {
 
 inline constexpr std::size_t kLargestSort = 512;
-// Room that `sort` may write to after the end of its arrays.
+// Room that `sort`, `merge` and `accumulate` may write to after the end of their arrays.
 inline constexpr std::size_t kPadding = 8;
 
 // What a pass met that its caller may not accept.
@@ -30,6 +30,13 @@ struct Sieve {
   bool moments;
 };
 
+// Sorted points. Each carries `factor`, times its weight if there are weights.
+struct Run {
+  std::span<const double> values;
+  const double* weights;
+  double factor;
+};
+
 struct Kernels {
   // Writes the edges of the plain cells.
   void (*edges)(const Grid&, double* out);
@@ -38,8 +45,13 @@ struct Kernels {
   // Copies out the points of open cells. With `moments`, returns Σ sign w (x - left edge) over the
   // points of the cells that were settled with a sign.
   double (*sift)(const Grid&, const Side&, const Sieve&);
-  // Sorts at most kLargestSort keys, none of them NaN, and with them `payload` unless it is null.
+  // Sorts keys, none of them NaN, and with them `payload` unless it is null, in O(n log² n).
   void (*sort)(std::span<double> keys, double* payload);
+  // Merges two sorted runs into `keys`, and what each point carries into `payload`.
+  void (*merge)(const Run& u, const Run& v, double* keys, double* payload);
+  // Replaces whole numbers by `start` plus their running sums.
+  void (*accumulate)(std::span<double> numbers, double start);
+  bool (*all_finite)(std::span<const double>);
 
   template <simd::Isa>
   static const Kernels& build();

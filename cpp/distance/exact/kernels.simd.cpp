@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <functional>
 #include <limits>
 
 #include "distance/exact/network.hpp"
@@ -28,30 +29,40 @@ XSIMD_INLINE Integers choose(Mask mask, Integers yes, Integers no) {
 class Ruler {
  public:
   explicit Ruler(const Grid& grid)
-      : grid_(grid),
+      : grid_{grid.lowest, grid.highest, grid.step, {grid.per_step[0], grid.per_step[1]}, grid.centre, grid.by_bits},
         shift_(52 - grid.bits),
         base_(static_cast<double>(std::int64_t{1} << grid.bits)) {}
 
   XSIMD_INLINE Integers number_of(Batch x) const {
     x = xsimd::min(xsimd::max(x, Batch(grid_.lowest)), Batch(grid_.highest));
+    if (grid_.by_bits) {
+      const Integers size = bits_of(xsimd::abs(x));
+      return choose(x < 0.0, ~shifted(size - 1), shifted(size));
+    }
     Batch steps = xsimd::floor(x * grid_.per_step[0] * grid_.per_step[1]);
     // A tiny negative point must not underflow into the cell that starts at 0.
     steps = xsimd::select(x < 0.0, xsimd::min(steps, Batch(-1.0)), steps);
     const Batch away = steps - (grid_.centre - 0.5);
-    const auto above_base =
-        xsimd::bitwise_cast<std::uint64_t>(bits_of(xsimd::abs(away) + base_) - bits_of(base_));
-    const Integers cell = xsimd::bitwise_cast<std::int64_t>(above_base >> shift_);
+    const Integers cell = shifted(bits_of(xsimd::abs(away) + base_) - bits_of(base_));
     return choose(away < 0.0, ~cell, cell);
   }
 
   XSIMD_INLINE Batch edge_of(Integers number) const {
-    const Batch away = from_bits(bits_of(base_) + (xsimd::abs(number) << shift_)) - base_;
+    const Integers size = xsimd::abs(number) << shift_;
     const Batch sign = from_bits(number) & Batch(-0.0);
-    return ((away | sign) + grid_.centre) * grid_.step;
+    if (grid_.by_bits) return from_bits(size) | sign;
+    return (((from_bits(bits_of(base_) + size) - base_) | sign) + grid_.centre) * grid_.step;
   }
 
  private:
-  Grid grid_;
+  XSIMD_INLINE Integers shifted(Integers bits) const {
+    return xsimd::bitwise_cast<std::int64_t>(xsimd::bitwise_cast<std::uint64_t>(bits) >> shift_);
+  }
+
+  struct {
+    double lowest, highest, step, per_step[2], centre;
+    bool by_bits;
+  } grid_;
   int shift_;
   Batch base_;
 };
@@ -123,6 +134,12 @@ class Block {
 
  private:
   const double* fetch(const simd::Values& all, std::size_t first, double* buffer, double filler) {
+    // The loops that follow would otherwise leave the memory idle, and then wait for it.
+    const std::size_t stride = static_cast<std::size_t>(all.stride);
+    if (stride && stride <= 32 && first + 3 * kBlock <= all.size) {
+      const std::byte* ahead = all.slice(first + 2 * kBlock, kBlock).data;
+      for (std::size_t at = 0; at < kBlock * stride; at += 64) __builtin_prefetch(ahead + at);
+    }
     if (size == padded) return all.slice(first, size).read(buffer).data();
     all.slice(first, size).copy_to(buffer);
     for (std::size_t i = size; i < padded; ++i) buffer[i] = filler;
@@ -152,13 +169,38 @@ class Block {
   alignas(64) double weight_buffer_[kBlock];
 };
 
+// Counts a block that holds nothing but the grid's few common values, by comparing it with each.
+bool tally_common(const Grid& grid, const Block& block, std::uint32_t* counts) {
+  std::uint32_t found[Grid::kFew];
+  std::size_t total = 0;
+  for (std::size_t kind = 0; kind < grid.few; ++kind) {
+    const Batch value(grid.common[kind]);
+    Integers matches[2] = {0, 0};
+    for (std::size_t i = 0; i < block.padded; i += 2 * kLanes) {
+      for (std::size_t half : {0, 1}) {
+        const Mask same = Batch::load_unaligned(block.values + i + half * kLanes) == value;
+        matches[half] = choose(same, matches[half] + 1, matches[half]);
+      }
+    }
+    total += found[kind] = static_cast<std::uint32_t>(xsimd::reduce_add(matches[0] + matches[1]));
+  }
+  if (total != block.size) return false;
+  for (std::size_t kind = 0; kind < grid.few; ++kind) counts[grid.common_cells[kind]] += found[kind];
+  return true;
+}
+
 Oddities tally(const Grid& grid, const Side& side, std::uint32_t* counts, Sum<>* masses) {
   // Increments of one counter wait for each other, so runs, as in sorted data, are added whole.
   constexpr std::size_t kRun = 32;
   Oddities met;
+  std::size_t misses = 0;
   Block block;
   for (std::size_t first = 0; first < side.size(); first += kBlock) {
     block.read(side, first);
+    if (grid.few && !block.weights && misses < 8 + first / kBlock / 4) {
+      if (tally_common(grid, block, counts)) continue;
+      ++misses;
+    }
     met.infinite |= block.locate<false>(grid);
     std::size_t i = 0;
     for (; i + kRun <= block.size; i += kRun) {
@@ -235,8 +277,31 @@ void sort(std::span<double> keys, double* payload) {
   payload ? Network<true>(keys, payload).sort() : Network<false>(keys, payload).sort();
 }
 
+void merge(const Run& u, const Run& v, double* __restrict keys, double* __restrict payload) {
+  const std::size_t n = u.values.size(), m = v.values.size();
+  const double up = u.factor, down = v.factor;
+  for (std::size_t i = 0; i < n; ++i) keys[i] = u.values[n - 1 - i];
+  for (std::size_t i = 0; i < m; ++i) keys[n + i] = v.values[i];
+  for (std::size_t i = 0; i < n; ++i) payload[i] = u.weights ? up * u.weights[n - 1 - i] : up;
+  for (std::size_t i = 0; i < m; ++i) payload[n + i] = v.weights ? down * v.weights[i] : down;
+  Network<true>({keys, n + m}, payload).merge();
+}
+
+void accumulate(std::span<double> numbers, double start) {
+  simd::PrefixScan<std::plus<>> sums(Batch(0.0));
+  for (std::size_t i = 0; i < numbers.size(); i += kLanes) {
+    (sums(Batch::load_unaligned(&numbers[i])) + start).store_unaligned(&numbers[i]);
+  }
+}
+
+bool all_finite(std::span<const double> numbers) {
+  std::int64_t odd = 0;
+  for (const double x : numbers) odd |= x - x != 0;
+  return odd == 0;
+}
+
 }  // namespace
 
-STEINBOUND_KERNELS(Kernels, edges, tally, sift, sort);
+STEINBOUND_KERNELS(Kernels, edges, tally, sift, sort, merge, accumulate, all_finite);
 
 }  // namespace steinbound::exact

@@ -46,16 +46,9 @@ class Points {
     size = kept;
   }
 
-  void sort() {
-    if (size <= kLargestSort) return simd::kernels<Kernels>().sort({values, size}, weights);
-    // Only input that defeats grid after grid gets here.
-    std::vector<std::pair<double, double>> pairs(size);
-    for (std::size_t i = 0; i < size; ++i) pairs[i] = {values[i], weights ? weights[i] : 1.0};
-    std::stable_sort(pairs.begin(), pairs.end());
-    for (std::size_t i = 0; i < size; ++i) {
-      values[i] = pairs[i].first;
-      if (weights) weights[i] = pairs[i].second;
-    }
+  Run sorted(double factor) {
+    simd::kernels<Kernels>().sort({values, size}, weights);
+    return {{values, size}, weights, factor};
   }
 
  private:
@@ -67,68 +60,39 @@ class Points {
   std::size_t size;
 };
 
-// Calls each(k, side, index) for the k-th point in the order of both sides, and writes that point
-// to merged[k]. Each choice waits for the one before, so the two ends are merged at once.
-template <class Each>
-void merge(const Points& u, const Points& v, double* merged, Each each) {
-  const double *a = u.values, *b = v.values;
-  std::size_t i = 0, j = 0, p = u.size, q = v.size;
-  const auto front = [&] {
-    const std::size_t second = b[j] < a[i];
-    merged[i + j] = std::min(a[i], b[j]);
-    each(i + j, second, second ? j : i);
-    i += 1 - second;
-    j += second;
-  };
-  const auto back = [&] {
-    const std::size_t second = !(b[q - 1] < a[p - 1]);
-    merged[p + q - 1] = std::max(a[p - 1], b[q - 1]);
-    each(p + q - 1, second, (second ? q : p) - 1);
-    p -= 1 - second;
-    q -= second;
-  };
-  while (i + 1 < p && j + 1 < q) {
-    front();
-    back();
-  }
-  while (i < p && j < q) front();
-  for (; i < p; ++i) merged[i + j] = a[i], each(i + j, 0, i);
-  for (; j < q; ++j) merged[i + j] = b[j], each(i + j, 1, j);
-}
-
 // Hands the measure every step of D in a window, which holds just these points.
 template <class Scale>
 void take_leaf(const Scale& scale, const Window<Scale>& window, Points& u, Points& v,
                Measure& measure) {
-  u.sort();
-  v.sort();
+  const Kernels& kernels = simd::kernels<Kernels>();
   const std::size_t size = u.size + v.size;
-  Room<double, 2 * kLargestSort + 2> edge_room(size + 2), height_room(size + 1);
-  double *edges = edge_room.data(), *heights = height_room.data();
-  edges[0] = window.extent.start;
-  edges[size + 1] = window.extent.stop;
+  // Offset so that the merged points, which start at the second entry, are aligned.
+  Room<double, 2 * (kLargestSort + kPadding)> edge_room(size + 2 * kPadding), height_room(size + 2 * kPadding);
+  double *edges = edge_room.data() + kPadding - 1, *heights = height_room.data() + kPadding - 1;
   if constexpr (Scale::kWeighted) {
-    std::vector<std::array<double, 2>> masses(size);
-    const double* weights[] = {u.weights, v.weights};
-    merge(u, v, edges + 1, [&](std::size_t k, std::size_t side, std::size_t index) {
-      masses[k][side] = weights[side][index];
-    });
+    // The sign of a weight tells its side.
+    kernels.merge(u.sorted(1), v.sorted(-1), edges + 1, heights + 1);
     std::vector<Weighing::Level> levels(size + 1);
     levels.front() = window.before;
     levels.back() = window.after;
-    if (size)
-      scale.fill(levels, [&](std::size_t side, std::size_t k) { return Sum<>{masses[k][side]}; });
+    scale.fill(levels, [&](std::size_t side, std::size_t k) {
+      const double weight = heights[k + 1];
+      return Sum<>{(std::abs(weight) + (side ? -weight : weight)) / 2};
+    });
     for (std::size_t k = 0; k <= size; ++k) heights[k] = scale.height(levels[k]);
   } else {
-    const Counting::Level before = window.before, down = scale.jump(1), up = scale.jump(0);
-    heights[0] = Counting::height(before);
-    merge(u, v, edges + 1, [=](std::size_t k, std::size_t side, std::size_t index) {
-      const auto own = static_cast<Counting::Level>(index + 1);
-      const auto other = static_cast<Counting::Level>(k - index);
-      const Counting::Level from_v = side ? own : other;
-      heights[k + 1] = Counting::height(before + (own + other - from_v) * up + from_v * down);
-    });
+    const Run first = u.sorted(Counting::height(scale.jump(0)));
+    const Run second = v.sorted(Counting::height(scale.jump(1)));
+    heights[0] = Counting::height(window.before);
+    if (first.factor == -second.factor &&
+        measure.take_paired(window.extent, window.before, first.values, second.values)) {
+      return;
+    }
+    kernels.merge(first, second, edges + 1, heights + 1);
+    kernels.accumulate({heights + 1, size}, heights[0]);
   }
+  edges[0] = window.extent.start;
+  edges[size + 1] = window.extent.stop;
   measure.take({{edges, size + 2}, {heights, size + 1}});
 }
 

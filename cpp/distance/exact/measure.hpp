@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "distance/exact/side.hpp"
+
 namespace steinbound::exact {
 
 enum Verdict : std::int8_t {
@@ -61,6 +63,12 @@ class Measure {
   // Σ sign × (jump of D) × (x - left edge) over the points of cells that were given a sign.
   virtual void take_moment(double) {}
   virtual void take(const Steps& steps) = 0;
+  // A short cut for samples of one size, whose sorted points in `extent` these are, and of which u
+  // has `lead` more points than v further left. Returns false if the measure needs the steps.
+  virtual bool take_paired(const Extent& /*extent*/, std::int64_t /*lead*/,
+                           std::span<const double> /*u*/, std::span<const double> /*v*/) {
+    return false;
+  }
   // Every distance since the last call.
   virtual std::vector<double> finish() = 0;
 

@@ -46,22 +46,41 @@ class Network {
           store(middle + i, flipped<kLanes - 1>(high));
         }
       }
-      for (std::size_t gap = half / 2; gap; gap /= 2) {
-        for (std::size_t row = gap; row < rows_; row = (row + 1) | gap) {
-          Row low = load(row - gap), high = load(row);
-          order(low, high);
-          store(row - gap, low);
-          store(row, high);
-        }
-      }
-      for (std::size_t row = 0; row < rows_; ++row) store(row, cleaned<kLanes / 2>(load(row)));
+      clean(half / 2);
     }
+  }
+
+  // Sorts keys that first fall and then rise.
+  void merge() const {
+    std::size_t gap = 1;
+    while (gap < rows_) gap *= 2;
+    clean(gap / 2);
   }
 
  private:
   struct Row {
     Batch keys, payload;
   };
+
+  // Compares rows `gap` apart, then half as far apart, and so on down to neighbouring lanes. 
+  XSIMD_INLINE void clean(std::size_t gap) const {
+    for (; gap > 1; gap /= 2) {
+      for (std::size_t row = gap; row < rows_; row = (row + 1) | gap) {
+        Row low = load(row - gap), high = load(row);
+        order(low, high);
+        store(row - gap, low);
+        store(row, high);
+      }
+    }
+    std::size_t row = 0;
+    for (; gap && row + 1 < rows_; row += 2) {
+      Row low = load(row), high = load(row + 1);
+      order(low, high);
+      store(row, cleaned<kLanes / 2>(low));
+      store(row + 1, cleaned<kLanes / 2>(high));
+    }
+    for (; row < rows_; ++row) store(row, cleaned<kLanes / 2>(load(row)));
+  }
 
   XSIMD_INLINE Row load(std::size_t row) const {
     return {Batch::load_unaligned(keys_ + row * kLanes),

@@ -17,7 +17,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Extent kLine{-kInfinity, kInfinity, kInfinity};
 // Neighbouring open cells are sorted together, up to this many points a side.
 constexpr std::size_t kGroup = 64;
-// At this depth a plain sort takes over, so that no input costs more than O(n log n).
+// At this depth a plain sort takes over, so that no input costs more than O(n log² n).
 constexpr int kDeepest = 12;
 
 bool is_small(const Sides& sides) {
@@ -242,8 +242,7 @@ bool refine_small(const Sides& sides, const Options& options, Measure& measure) 
   std::array<Totals, 2> totals;
   for (std::size_t side : {0, 1}) {
     Points& own = points[side];
-    if (!std::all_of(own.values, own.values + own.size,
-                     [](double x) { return std::isfinite(x); })) {
+    if (!simd::kernels<Kernels>().all_finite({own.values, own.size})) {
       own.drop_nans();
       const bool infinite =
           std::any_of(own.values, own.values + own.size, [](double x) { return std::isinf(x); });

@@ -71,6 +71,7 @@ class Weighing {
   template <class Mass>
   void fill(std::span<Level> levels, Mass mass) const {
     const std::size_t last = levels.size() - 1;
+    if (last == 0) return;
     std::size_t done = 0;
     for (Level level = levels[0]; !level.from_right && done + 1 < last; levels[++done] = level) {
       for (std::size_t side : {0, 1}) level.masses[side].add(mass(side, done));
