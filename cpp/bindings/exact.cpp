@@ -5,6 +5,7 @@
 #include "distance/exact/between_samples.hpp"
 #include "distance/exact/columns.hpp"
 #include "distance/exact/normal_curve.hpp"
+#include "distance/exact/short_columns.hpp"
 
 namespace steinbound::bindings {
 namespace {
@@ -72,6 +73,11 @@ class Comparison {
   }
 
   void area(std::span<double> out, std::vector<Piece>* signs = nullptr) const {
+    if (!curve_ && are_short(columns_, out.size())) {
+      const py::gil_scoped_release released;
+      short_column_areas(columns_, options_.workers, out);
+      if (std::ranges::all_of(out, [](double distance) { return std::isfinite(distance); })) return;
+    }
     run(curve_ ? area_against_law(*curve_, signs) : area_between_samples(signs), out);
   }
 

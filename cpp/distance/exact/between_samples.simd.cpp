@@ -59,8 +59,10 @@ double gap(const Steps& steps) {
 double paired_area(const Extent& extent, std::size_t lead, std::span<const double> ahead,
                    std::span<const double> behind) {
   const std::size_t early = lead < behind.size() ? lead : behind.size();
-  const std::size_t pairs = ahead.size() < behind.size() - early ? ahead.size() : behind.size() - early;
-  double total = lead > early ? static_cast<double>(lead - early) * (extent.stop - extent.start) : 0;
+  const std::size_t pairs =
+      ahead.size() < behind.size() - early ? ahead.size() : behind.size() - early;
+  double total =
+      lead > early ? static_cast<double>(lead - early) * (extent.stop - extent.start) : 0;
   for (const double x : behind.first(early)) total += x - extent.start;
   behind = behind.subspan(early);
   Batch gaps(0.0);
@@ -69,7 +71,8 @@ double paired_area(const Extent& extent, std::size_t lead, std::span<const doubl
     gaps += xsimd::abs(Batch::load_unaligned(&ahead[i]) - Batch::load_unaligned(&behind[i]));
   }
   for (; i < pairs; ++i) total += std::abs(ahead[i] - behind[i]);
-  for (const double x : (ahead.size() > pairs ? ahead : behind).subspan(pairs)) total += extent.stop - x;
+  for (const double x : (ahead.size() > pairs ? ahead : behind).subspan(pairs))
+    total += extent.stop - x;
   return total + xsimd::reduce_add(gaps);
 }
 

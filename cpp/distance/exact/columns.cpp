@@ -27,9 +27,18 @@ class Reader {
     start_ = start;
     for (std::size_t row = 0; tile_.size() && row < first_.size; row += kRowsACopy) {
       const std::size_t rows = std::min(kRowsACopy, first_.size - row);
-      prefetch(count, row + rows, std::min(kRowsACopy, first_.size - row - rows));
+      const std::size_t next_end = std::min(row + 2 * kRowsACopy, first_.size);
       for (std::size_t i = 0; i < count; ++i) {
-        in_place(start + i).slice(row, rows).copy_to(&tile_[i * first_.size + row]);
+        double* to = &tile_[i * first_.size];
+        // Each column's turn also fetches its share of what the next rows will read and write.
+        for (std::size_t next = row + rows + i; next < next_end; next += count) {
+          for (const std::size_t column : {start, start + count / 2, start + count - 1}) {
+            __builtin_prefetch(in_place(column).slice(next, 1).data);
+          }
+        }
+        for (std::size_t next = row + rows; next < next_end; next += 8)
+          __builtin_prefetch(to + next, 1);
+        in_place(start + i).slice(row, rows).copy_to(to + row);
       }
     }
   }
@@ -40,13 +49,6 @@ class Reader {
   }
 
  private:
-  void prefetch(std::size_t count, std::size_t row, std::size_t rows) const {
-    for (const std::size_t column : {start_, start_ + count / 2, start_ + count - 1}) {
-      const simd::Values values = in_place(column);
-      for (std::size_t i = row; i < row + rows; ++i) __builtin_prefetch(values.slice(i, 1).data);
-    }
-  }
-
   simd::Values in_place(std::size_t column) const {
     simd::Values values = first_;
     values.data += static_cast<std::ptrdiff_t>(column) * spacing_;

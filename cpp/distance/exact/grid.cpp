@@ -11,7 +11,7 @@ namespace steinbound::exact {
 namespace {
 
 constexpr std::size_t kLargestProbe = kLargestSort;
-constexpr double kCellsARoot = 16;
+constexpr double kCellsARoot = 32;
 // Grids stay this far below overflow.
 constexpr double kReach = 0x1p1018;
 constexpr double kLargest = std::numeric_limits<double>::max();
@@ -95,8 +95,8 @@ Grid fit(std::span<const double> points, const Extent& extent, double wanted) {
   const double size = std::max({std::abs(grid.lowest), std::abs(grid.highest), width});
   const int exponent = std::max({std::ilogb(width) - grid.bits, std::ilogb(size) - 49, -1074});
   grid.step = std::ldexp(1.0, exponent);
-  grid.per_step[0] = std::ldexp(1.0, -exponent / 2);
-  grid.per_step[1] = std::ldexp(1.0, -exponent - -exponent / 2);
+  grid.per_step[0] = std::ldexp(1.0, std::min(-exponent, 1000));
+  grid.per_step[1] = std::ldexp(1.0, std::max(-exponent - 1000, 0));
   grid.centre = std::floor(centre / grid.step);
   return numbered(grid);
 }
@@ -149,6 +149,21 @@ void cut_at_pivots(PlacedGrid& placed) {
   placed.grid.pivots = placed.pivots.data();
 }
 
+// Infinities take no short cut, since the first pass has to notice them.
+void note_ties(Grid& grid, std::span<const double> sorted, std::span<const double> few) {
+  const auto tie = [&](double x) {
+    const auto cell = static_cast<std::size_t>(number_of(grid, x) - grid.first);
+    return Grid::Tie{x, 3 * cell + (x >= grid.pivots[cell]) + (x > grid.pivots[cell])};
+  };
+  for (const double x : few) {
+    if (std::isfinite(x)) grid.common[grid.few++] = tie(x);
+  }
+  if (sorted.empty()) return;
+  const double middle = sorted[sorted.size() / 2];
+  const bool most = 5 * std::ranges::count(sorted, middle) > 2 * std::ssize(sorted);
+  if (most && std::isfinite(middle) && tie(middle).cell % 3 == 1) grid.dominant = tie(middle);
+}
+
 }  // namespace
 
 PlacedGrid place_grid(std::span<const Side, 2> sides, const Extent& extent, std::size_t count,
@@ -168,9 +183,11 @@ PlacedGrid place_grid(std::span<const Side, 2> sides, const Extent& extent, std:
   // fewer than that. A few repeated values need only be told apart.
   std::size_t lone = 0;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    lone += (i == 0 || points[i - 1] < points[i]) && (i + 1 == points.size() || points[i] < points[i + 1]);
+    lone += (i == 0 || points[i - 1] < points[i]) &&
+            (i + 1 == points.size() || points[i] < points[i + 1]);
   }
-  const double size = static_cast<double>(count * (lone + 1)) / static_cast<double>(points.size() + 1);
+  const double size =
+      static_cast<double>(count * (lone + 1)) / static_cast<double>(points.size() + 1);
   const double wanted = std::max(std::min({kCellsARoot * std::sqrt(size), size / 6, 0x1p17}),
                                  ties > kinds ? 16.0 * static_cast<double>(kinds) : 0);
 
@@ -191,13 +208,7 @@ PlacedGrid place_grid(std::span<const Side, 2> sides, const Extent& extent, std:
     elect(grid, probe.draw({drawn, asked}), leads, placed.pivots.data());
   }
   cut_at_pivots(placed);
-  for (std::size_t kind = 0; lone == 0 && kinds <= Grid::kFew && kind < kinds; ++kind) {
-    const double x = distinct[kind];
-    if (std::isinf(x)) continue;
-    const auto cell = static_cast<std::size_t>(number_of(grid, x) - grid.first);
-    grid.common[grid.few] = x;
-    grid.common_cells[grid.few++] = 3 * cell + (x >= grid.pivots[cell]) + (x > grid.pivots[cell]);
-  }
+  note_ties(grid, points, {distinct, lone == 0 && kinds <= Grid::kFew ? kinds : 0});
   return placed;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "distance/exact/side.hpp"
@@ -23,14 +24,20 @@ struct Grid {
   int bits;            // each doubling of the distance has 2^bits cells
   std::int64_t first;  // the number of the first cell, counted from the centre
   std::size_t plain_cells;
-  bool by_bits = false;  // for data of every magnitude: the point's own leading bits number its cell
+  bool by_bits =
+      false;  // for data of every magnitude: the point's own leading bits number its cell
   const double* pivots = nullptr;  // one for each plain cell, and a spare
 
-  // If the data seem to take only a few values: those values, and the cell of each.
+  // Short cuts for ties: every value, if the data seem to take only a few, and the value that most
+  // points have, if there is one. That one is a pivot.
+  struct Tie {
+    double value;
+    std::size_t cell;
+  };
   static constexpr std::size_t kFew = 16;
   std::size_t few = 0;
-  double common[kFew];
-  std::size_t common_cells[kFew];
+  Tie common[kFew];
+  std::optional<Tie> dominant;
 
   // Points that the extent does not own, NaN among them, fall in one more cell with this index.
   std::size_t cells() const { return pivots ? 3 * plain_cells : plain_cells; }

@@ -17,6 +17,7 @@ using simd::Mask;
 
 constexpr std::size_t kBlock = 256;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 static_assert(kLanes <= kPadding && kBlock % Bytes::size == 0);
 
 XSIMD_INLINE Integers bits_of(Batch x) { return xsimd::bitwise_cast<std::int64_t>(x); }
@@ -29,7 +30,13 @@ XSIMD_INLINE Integers choose(Mask mask, Integers yes, Integers no) {
 class Ruler {
  public:
   explicit Ruler(const Grid& grid)
-      : grid_{grid.lowest, grid.highest, grid.step, {grid.per_step[0], grid.per_step[1]}, grid.centre, grid.by_bits},
+      : grid_{grid.lowest,
+              grid.highest,
+              grid.step,
+              {grid.per_step[0], grid.per_step[1]},
+              grid.centre,
+              grid.by_bits,
+              grid.per_step[0] < 1 || grid.per_step[1] != 1},
         shift_(52 - grid.bits),
         base_(static_cast<double>(std::int64_t{1} << grid.bits)) {}
 
@@ -39,9 +46,13 @@ class Ruler {
       const Integers size = bits_of(xsimd::abs(x));
       return choose(x < 0.0, ~shifted(size - 1), shifted(size));
     }
-    Batch steps = xsimd::floor(x * grid_.per_step[0] * grid_.per_step[1]);
-    // A tiny negative point must not underflow into the cell that starts at 0.
-    steps = xsimd::select(x < 0.0, xsimd::min(steps, Batch(-1.0)), steps);
+    Batch steps = x * grid_.per_step[0];
+    if (grid_.awkward) {
+      // A tiny negative point must not underflow into the cell that starts at 0.
+      steps *= grid_.per_step[1];
+      steps = xsimd::select(x < 0.0, xsimd::min(steps, Batch(-1.0)), steps);
+    }
+    steps = xsimd::floor(steps);
     const Batch away = steps - (grid_.centre - 0.5);
     const Integers cell = shifted(bits_of(xsimd::abs(away) + base_) - bits_of(base_));
     return choose(away < 0.0, ~cell, cell);
@@ -61,7 +72,7 @@ class Ruler {
 
   struct {
     double lowest, highest, step, per_step[2], centre;
-    bool by_bits;
+    bool by_bits, awkward;
   } grid_;
   int shift_;
   Batch base_;
@@ -92,10 +103,29 @@ class Block {
   alignas(64) double offsets[kBlock];  // from the left edge of a plain cell
 
   void read(const Side& side, std::size_t first) {
-    size = side.size() - first < kBlock ? side.size() - first : kBlock;
-    padded = (size + Bytes::size - 1) / Bytes::size * Bytes::size;
-    values = fetch(side.values, first, value_buffer_, std::numeric_limits<double>::quiet_NaN());
+    resize(side.size() - first < kBlock ? side.size() - first : kBlock);
+    values = fetch(side.values, first, value_buffer_, kNan);
     weights = side.weighted() ? fetch(side.weights, first, weight_buffer_, 0.0) : nullptr;
+  }
+
+  // Drops the points that equal `value` from an unweighted block, and returns their number.
+  std::uint32_t skim(double value) {
+    const double* from = values;
+    std::size_t kept = 0;
+    for (std::size_t first = 0; first < size; first += 64) {
+      std::uint64_t others = 0;
+      for (std::size_t i = 0; i < 64 && first + i < padded; i += kLanes) {
+        others |= (Batch::load_unaligned(from + first + i) != value).mask() << i;
+      }
+      if (size - first < 64) others &= (std::uint64_t{1} << (size - first)) - 1;
+      for (; others; others &= others - 1)
+        value_buffer_[kept++] = from[first + std::countr_zero(others)];
+    }
+    const auto dropped = static_cast<std::uint32_t>(size - kept);
+    resize(kept);
+    for (std::size_t i = size; i < padded; ++i) value_buffer_[i] = kNan;
+    values = value_buffer_;
+    return dropped;
   }
 
   // Returns whether a point is infinite.
@@ -133,6 +163,11 @@ class Block {
   }
 
  private:
+  void resize(std::size_t count) {
+    size = count;
+    padded = (size + Bytes::size - 1) / Bytes::size * Bytes::size;
+  }
+
   const double* fetch(const simd::Values& all, std::size_t first, double* buffer, double filler) {
     // The loops that follow would otherwise leave the memory idle, and then wait for it.
     const std::size_t stride = static_cast<std::size_t>(all.stride);
@@ -149,7 +184,7 @@ class Block {
   void cut_at(const double* pivots, Integers outside) {
     const double* from = values;
     const std::size_t end = padded;
-    if (is_run(0, end)) {
+    if (end && is_run(0, end)) {
       const Batch pivot(pivots[cells[0]]);
       for (std::size_t i = 0; i < end; i += kLanes) pivot.store_aligned(offsets + i);
     } else {
@@ -174,7 +209,7 @@ bool tally_common(const Grid& grid, const Block& block, std::uint32_t* counts) {
   std::uint32_t found[Grid::kFew];
   std::size_t total = 0;
   for (std::size_t kind = 0; kind < grid.few; ++kind) {
-    const Batch value(grid.common[kind]);
+    const Batch value(grid.common[kind].value);
     Integers matches[2] = {0, 0};
     for (std::size_t i = 0; i < block.padded; i += 2 * kLanes) {
       for (std::size_t half : {0, 1}) {
@@ -185,7 +220,7 @@ bool tally_common(const Grid& grid, const Block& block, std::uint32_t* counts) {
     total += found[kind] = static_cast<std::uint32_t>(xsimd::reduce_add(matches[0] + matches[1]));
   }
   if (total != block.size) return false;
-  for (std::size_t kind = 0; kind < grid.few; ++kind) counts[grid.common_cells[kind]] += found[kind];
+  for (std::size_t kind = 0; kind < grid.few; ++kind) counts[grid.common[kind].cell] += found[kind];
   return true;
 }
 
@@ -201,6 +236,8 @@ Oddities tally(const Grid& grid, const Side& side, std::uint32_t* counts, Sum<>*
       if (tally_common(grid, block, counts)) continue;
       ++misses;
     }
+    if (grid.dominant && !block.weights)
+      counts[grid.dominant->cell] += block.skim(grid.dominant->value);
     met.infinite |= block.locate<false>(grid);
     std::size_t i = 0;
     for (; i + kRun <= block.size; i += kRun) {
@@ -236,7 +273,7 @@ double signed_moment(Block& block, const std::int8_t* verdicts) {
   return xsimd::reduce_add(total);
 }
 
-void copy_open(const Block& block, const std::int8_t* verdicts, const Sieve& sieve) {
+void copy_open(const Block& block, const std::int8_t* verdicts, const Sieve sieve) {
   for (std::size_t first = 0; first < block.padded; first += Bytes::size) {
     const auto open = Bytes::load_aligned(verdicts + first) == static_cast<std::int8_t>(kOpen);
     for (std::uint64_t lanes = open.mask(); lanes; lanes &= lanes - 1) {
@@ -245,6 +282,7 @@ void copy_open(const Block& block, const std::int8_t* verdicts, const Sieve& sie
       // Only another thread that writes to the input between two passes could break this bound.
       if (to >= sieve.values.size()) continue;
       sieve.values[to] = block.values[i];
+      __builtin_prefetch(&sieve.values[std::min(to + 8, sieve.values.size() - 1)], 1);
       if (block.weights) sieve.weights[to] = block.weights[i];
     }
   }
@@ -257,14 +295,17 @@ double sift(const Grid& grid, const Side& side, const Sieve& sieve) {
   const Verdict* table = sieve.verdicts;
   for (std::size_t first = 0; first < side.size(); first += kBlock) {
     block.read(side, first);
+    if (grid.dominant && !block.weights) block.skim(grid.dominant->value);
     sieve.moments && !grid.pivots ? block.locate<true>(grid) : block.locate<false>(grid);
     for (std::size_t i = 0, end = block.padded; i < end; i += 16) {
 #pragma GCC unroll 16
       for (std::size_t j = i; j < i + 16; ++j) verdicts[j] = table[block.cells[j]];
     }
     if (sieve.moments) {
-      for (std::size_t i = 0; grid.pivots && i < block.padded; ++i) {
-        block.offsets[i] = block.values[i] - sieve.edges[block.cells[i]];
+      const double *values = block.values, *edges = sieve.edges;
+#pragma GCC unroll 8
+      for (std::size_t i = 0, end = grid.pivots ? block.padded : 0; i < end; ++i) {
+        block.offsets[i] = values[i] - edges[block.cells[i]];
       }
       moment.add(signed_moment(block, verdicts));
     }

@@ -67,7 +67,8 @@ void take_leaf(const Scale& scale, const Window<Scale>& window, Points& u, Point
   const Kernels& kernels = simd::kernels<Kernels>();
   const std::size_t size = u.size + v.size;
   // Offset so that the merged points, which start at the second entry, are aligned.
-  Room<double, 2 * (kLargestSort + kPadding)> edge_room(size + 2 * kPadding), height_room(size + 2 * kPadding);
+  Room<double, 2 * (kLargestSort + kPadding)> edge_room(size + 2 * kPadding),
+      height_room(size + 2 * kPadding);
   double *edges = edge_room.data() + kPadding - 1, *heights = height_room.data() + kPadding - 1;
   if constexpr (Scale::kWeighted) {
     // The sign of a weight tells its side.

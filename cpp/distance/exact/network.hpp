@@ -62,7 +62,7 @@ class Network {
     Batch keys, payload;
   };
 
-  // Compares rows `gap` apart, then half as far apart, and so on down to neighbouring lanes. 
+  // Compares rows `gap` apart, then half as far apart, and so on down to neighbouring lanes.
   XSIMD_INLINE void clean(std::size_t gap) const {
     for (; gap > 1; gap /= 2) {
       for (std::size_t row = gap; row < rows_; row = (row + 1) | gap) {

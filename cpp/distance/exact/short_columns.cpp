@@ -1,0 +1,68 @@
+#include "distance/exact/short_columns.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "simd/fork_join.hpp"
+
+namespace steinbound::exact {
+namespace {
+
+using Comparison = ShortColumnKernels::Comparison;
+using Pairing = ShortColumnKernels::Pairing;
+
+// Batcher's odd-even merge sort.
+std::vector<Comparison> network(std::size_t size) {
+  std::vector<Comparison> comparisons;
+  for (std::size_t run = 1; run < size; run *= 2) {
+    for (std::size_t gap = run; gap; gap /= 2) {
+      for (std::size_t low = 0; low + gap < size; ++low) {
+        const bool one_merge = (low ^ (low + gap)) < 2 * run;
+        if (one_merge && (low & gap) == (gap == run ? 0 : gap)) {
+          comparisons.push_back(
+              {static_cast<std::uint16_t>(low), static_cast<std::uint16_t>(low + gap)});
+        }
+      }
+    }
+  }
+  return comparisons;
+}
+
+// Where the steps of the two quantile functions overlap, in units of 1 / (n m).
+std::vector<Pairing> pairings(std::size_t n, std::size_t m) {
+  std::vector<Pairing> found;
+  for (std::size_t at = 0, i = 0, j = 0; at < n * m;) {
+    const std::size_t next = std::min((i + 1) * m, (j + 1) * n);
+    found.push_back({static_cast<std::uint32_t>(i), static_cast<std::uint32_t>(j),
+                     static_cast<double>(next - at)});
+    at = next;
+    i += at == (i + 1) * m;
+    j += at == (j + 1) * n;
+  }
+  return found;
+}
+
+}  // namespace
+
+bool are_short(const std::array<Columns, 2>& columns, std::size_t count) {
+  return count >= 64 && std::ranges::all_of(columns, [](const Columns& side) {
+           return !side.first.weighted() && side.first.size() > 0 &&
+                  side.first.size() <= kLongestShortColumn;
+         });
+}
+
+void short_column_areas(const std::array<Columns, 2>& columns, std::size_t workers,
+                        std::span<double> out) {
+  const std::size_t n = columns[0].first.size(), m = columns[1].first.size();
+  const std::vector<Comparison> first = network(n), second = network(m);
+  const std::vector<Pairing> pairs = pairings(n, m);
+  const std::size_t share = std::bit_ceil(kPointsAWorker / (n + m));
+  simd::fork_join(workers, (out.size() + share - 1) / share, [&](std::size_t, std::size_t task) {
+    const std::size_t start = task * share;
+    simd::kernels<ShortColumnKernels>().areas(
+        {{first, second}, pairs}, columns, start,
+        out.subspan(start, std::min(share, out.size() - start)));
+  });
+}
+
+}  // namespace steinbound::exact
