@@ -6,6 +6,7 @@
 #include "distance/exact/columns.hpp"
 #include "distance/exact/normal_curve.hpp"
 #include "distance/exact/short_columns.hpp"
+#include "distance/exact/witness.hpp"
 
 namespace steinbound::bindings {
 namespace {
@@ -137,25 +138,22 @@ py::object distances(bool area, const py::array& u, py::handle v, py::handle u_w
   return out;
 }
 
-py::tuple signs(const py::array& u, py::handle v, py::handle u_weights, py::handle v_weights,
-                std::size_t workers) {
+py::tuple witness(const py::array& u, py::handle v, py::handle u_weights, py::handle v_weights,
+                  std::size_t workers) {
   double distance;
   std::vector<Piece> pieces;
   Comparison(u, v, u_weights, v_weights, false, workers).area({&distance, 1}, &pieces);
-  std::ranges::sort(pieces, {}, &Piece::start);
-  std::vector<Piece> joined;
-  for (const Piece& piece : pieces) extend(joined, piece);
-  Doubles table({joined.size(), std::size_t{3}});
-  double* out = table.mutable_data();
-  for (const Piece& piece : joined) {
-    for (const double field : {piece.start, piece.stop, double(piece.sign)}) *out++ = field;
-  }
-  return py::make_tuple(distance, table);
+  const Polyline h = witness_of(std::move(pieces));
+  const auto array = [](const std::vector<double>& x) {
+    return Doubles(py::ssize_t(x.size()), x.data());
+  };
+  return py::make_tuple(distance, array(h.knots), array(h.values),
+                        std::pair(h.slopes.front(), h.slopes.back()));
 }
 
 void bind(py::module_& m) {
   m.def("distances", distances);
-  m.def("signs", signs);
+  m.def("witness", witness);
 }
 
 const Area area{"exact", bind};

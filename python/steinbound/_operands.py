@@ -55,10 +55,17 @@ def as_operands(
     u: Any, v: Any, u_weights: Any = None, v_weights: Any = None, nan_policy: str = "raise"
 ) -> Operands:
     """Validate a 1-D sample `u` and a 1-D sample or law `v`."""
+    require_sample(u)
     first = _side(u, u_weights, "u", nan_policy)
     if is_law(v):
         return aligned(first, law_operand(v, v_weights))
     return aligned(first, _side(v, v_weights, "v", nan_policy))
+
+
+def require_sample(u: Any) -> None:
+    """Only the second operand may be a law."""
+    if is_law(u):
+        raise TypeError("u is a law; give the sample first and the law second")
 
 
 def law_operand(v: Any, v_weights: Any) -> Law:

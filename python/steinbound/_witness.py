@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steinbound._core.exact import signs
+from steinbound._core import exact
 from steinbound._distances.curve import warn_if_inexact
 from steinbound._distances.kinds import core_operands, mass_at_infinities
-from steinbound._inputs import Floats
 from steinbound._operands import Frame, Operands, as_operands
 from steinbound._options import NanPolicy, thread_count
 from steinbound._piecewise import PiecewiseLinear
@@ -71,30 +70,18 @@ def witness(
         return _lipschitz_witness(operands, threads)
     from steinbound import _bounded
 
-    distance, knots, values = _bounded.witness(operands.u, operands.v)
+    distance, knots, values = _bounded.witness(operands.u, operands.v, threads)
     return Witness(knots, values, (0.0, 0.0), distance, operands.frame)
 
 
 def _lipschitz_witness(operands: Operands, workers: int) -> Witness:
     arguments = core_operands(operands.u, operands.v)
-    distance, pieces = signs(*arguments, workers)
+    distance, knots, values, slopes = exact.witness(*arguments, workers)
     if not math.isfinite(distance):
         if mass_at_infinities(operands.u).any() or mass_at_infinities(operands.v).any():
             raise ValueError("no function attains the distance, since a sample has infinite values")
         raise ValueError("no function attains the distance, since it is infinite or overflows")
     warn_if_inexact(arguments[1], distance)
-    if not pieces.size:
-        return Witness([operands.u.values[0]], [0.0], (0.0, 0.0), distance, operands.frame)
-    edges, slopes = _edges_and_slopes(pieces)
-    knots = edges[1:-1]
-    values = np.concatenate(([0.0], np.cumsum(slopes[1:-1] * np.diff(knots))))
-    return Witness(knots, values, (slopes[0], slopes[-1]), distance, operands.frame)
-
-
-def _edges_and_slopes(pieces: Floats) -> tuple[Floats, Floats]:
-    """From -inf to inf. Between the pieces F equals G, and h stays flat."""
-    starts, stops, sign = pieces.T
-    edges = np.unique(np.concatenate(([-np.inf, np.inf], starts, stops)))
-    slopes = np.zeros(edges.size - 1)
-    slopes[np.searchsorted(edges, starts)] = -sign
-    return edges, slopes
+    if not knots.size:
+        knots, values = operands.u.values[:1], np.zeros(1)
+    return Witness(knots, values, slopes, distance, operands.frame)

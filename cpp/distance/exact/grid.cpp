@@ -16,11 +16,12 @@ constexpr double kCellsARoot = 32;
 constexpr double kReach = 0x1p1018;
 constexpr double kLargest = std::numeric_limits<double>::max();
 
-// Draws points at scattered positions, so that no regular order in the input biases them.
+// Draws points at multiples of the golden ratio: positions that cover the input evenly, keep step
+// with no short period in it, and do not repeat, which would look like a tie.
 class Probe {
  public:
   Probe(std::span<const Side, 2> sides, const Extent& extent, int depth)
-      : sides_(sides), extent_(extent), state_(0x9e3779b97f4a7c15 * (depth + 1u)) {}
+      : sides_(sides), extent_(extent), state_(0x5851f42d4c957f2d * (depth + 1u)) {}
 
   // Fills the start of `out` with points that the extent owns, and returns that part.
   std::span<double> draw(std::span<double> out) {
@@ -28,7 +29,7 @@ class Probe {
     const double total = static_cast<double>(first + sides_[1].size());
     std::size_t found = 0;
     for (std::size_t tries = 32 * out.size(); tries && found < out.size(); --tries) {
-      state_ = state_ * 6364136223846793005 + 1442695040888963407;
+      state_ += 0x9e3779b97f4a7c15;
       const double share = static_cast<double>(state_ >> 12) * 0x1p-52;
       const auto at = static_cast<std::size_t>(share * total);
       const bool second = at >= first;
@@ -200,6 +201,8 @@ PlacedGrid place_grid(std::span<const Side, 2> sides, const Extent& extent, std:
 
   placed.pivots = Scratch<double>(grid.plain_cells + 1);
   std::copy_n(placed.edges.data(), placed.pivots.size(), placed.pivots.data());
+  // A pivot at -inf would leave a cell that is finite, yet wider than any float.
+  placed.pivots[0] = std::clamp(grid.lowest, extent.start, extent.last);
   std::vector<int> leads(grid.plain_cells);
   elect(grid, points, leads, placed.pivots.data());
   // By the birthday rule, there are about kinds² / (2 ties) common values to meet.

@@ -13,11 +13,11 @@ def distances(
     workers: int,
     /,
 ) -> Any: ...
-def signs(
+def witness(
     u: NDArray[Any],
     v: object,
     u_weights: NDArray[Any] | None,
     v_weights: NDArray[Any] | None,
     workers: int,
     /,
-) -> tuple[float, NDArray[np.float64]]: ...
+) -> tuple[float, NDArray[np.float64], NDArray[np.float64], tuple[float, float]]: ...

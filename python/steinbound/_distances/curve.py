@@ -18,15 +18,13 @@ class Curve:
         self._law = law
         self.median = law.median
         self.discrete = law.discrete
-        #: The estimated error of all the areas so far.
+        #: The estimated error of all the areas so far, beyond what rounding explains.
         self.error = 0.0
 
     def heights(self, x: Floats) -> Floats:
         out = np.empty_like(x)
         left = x <= self.median
-        if self.discrete:
-            x = np.where(x < np.inf, np.nextafter(x, -np.inf), x)
-        out[left], out[~left] = self._law.cdf(x[left]), -self._law.sf(x[~left])
+        out[left], out[~left] = self._law.cdf_before(x[left]), -self._law.sf_before(x[~left])
         return out
 
     def crossings(self, heights: Floats) -> Floats:
@@ -42,7 +40,9 @@ class Curve:
         below = self._law.cdf_integral(starts[left], stops[left])
         above = self._law.sf_integral(starts[~left], stops[~left])
         out[left], out[~left] = below.value, -above.value
-        self.error += below.error.sum() + above.error.sum()
+        self.error += sum(
+            (part.error - 1e-13 * part.value).clip(0).sum() for part in (below, above)
+        )
         return out
 
 

@@ -78,7 +78,7 @@ def _kolmogorov(u: Sample, v: Sample | Law, workers: int) -> float:
 def _bounded(u: Sample, v: Sample | Law, workers: int) -> float:
     from steinbound import _bounded
 
-    return _bounded.distance(u, v)
+    return _bounded.distance(u, v, workers)
 
 
 def _regapped(wide: TooWide, *maps: Callable[[Any], Any]) -> list[tuple[Sample, Sample]]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from numpy import ndarray
+from numpy import float64, ndarray
 
 from steinbound._core.exact import distances
 from steinbound._distances.kinds import BOUNDED, KOLMOGOROV, WASSERSTEIN, Kind
@@ -44,7 +44,7 @@ def wasserstein(
     Returns
     -------
     float, array or labelled result
-        A float for 1-D samples, and otherwise one value a column, labelled for a data frame. For
+        A NumPy float for 1-D samples, and else one value a column, labelled for a data frame. For
         times it is counted in the finer of their two units. It is ``inf`` against a law with no
         mean, and where one side has more mass at an infinity than the other.
 
@@ -70,8 +70,8 @@ def bounded_wasserstein(
     """The largest |E h(U) - E h(V)| over h with Lip(h) + sup |h| <= 1. It lies in [0, 2].
 
     The arguments and the result are those of `wasserstein`, but an infinity is a point like any
-    other, and `workers` shares out columns only. The distance depends on the data's unit. Against
-    a continuous law its error is below 1e-6.
+    other. The distance depends on the data's unit. Against a continuous law its error is below
+    1e-6.
     """
     return _distance(BOUNDED, u, v, u_weights, v_weights, axis, nan_policy, workers)
 
@@ -117,7 +117,7 @@ def _distance(
     ):
         distance = distances(kind is WASSERSTEIN, u, v, None, None, omit, threads)
         if distance < _INFINITY:
-            return distance
+            return float64(distance)
     request = Request(kind, v, v_weights, nan_policy, threads)
     if is_table(u) or is_table(v):
         return table_distances(request, u, v, u_weights, v_weights, axis)

@@ -17,7 +17,7 @@ from steinbound._distances.curve import as_curve, warn_if_inexact
 from steinbound._distances.kinds import BOUNDED, WASSERSTEIN, Kind
 from steinbound._inputs import Data, Floats, as_data
 from steinbound._laws import is_law
-from steinbound._operands import TooWide, aligned, law_operand
+from steinbound._operands import TooWide, aligned, law_operand, require_sample
 from steinbound._samples import Sample, as_weights, cleaned
 
 #: u, v, u_weights and v_weights. A law and absent weights are None.
@@ -50,7 +50,8 @@ class Request:
         if all(data is None or data.values.ndim == 1 for data in arguments):
             if axis not in (0, -1, None):
                 raise np.exceptions.AxisError(axis, 1)
-            return self.single(arguments, "")
+            # SciPy's resampling functions ask a statistic for its dtype.
+            return np.float64(self.single(arguments, ""))
         shape = _common_shape(arguments)
 
         def label(column: int, side: int) -> str:
@@ -67,6 +68,7 @@ class Request:
         return self.many(rows, math.prod(shape), label).reshape(shape)
 
     def unwrapped(self, u: Any, v: Any, u_weights: Any, v_weights: Any) -> Arguments:
+        require_sample(u)
         return [
             as_data(u, "u", times=True),
             None if self.law else as_data(v, "v", times=True),

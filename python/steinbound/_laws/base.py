@@ -53,7 +53,11 @@ class Law(ABC):
 
     def cdf_before(self, x: ArrayLike) -> Floats:
         """P(X < x)."""
-        return self.cdf(np.nextafter(x, -np.inf) if self.discrete else x)
+        return self.cdf(self._just_before(x))
+
+    def sf_before(self, x: ArrayLike) -> Floats:
+        """P(X >= x)."""
+        return self.sf(self._just_before(x))
 
     def sf(self, x: ArrayLike) -> Floats:
         """P(X > x), without the cancellation of 1 - cdf."""
@@ -87,6 +91,10 @@ class Law(ABC):
         """E (X - a)+ at finite points in any order."""
         return self._cumulative(a, upper=True)
 
+    def _just_before(self, x: ArrayLike) -> ArrayLike:
+        with np.errstate(over="ignore"):
+            return np.where(np.isinf(x), x, np.nextafter(x, -np.inf)) if self.discrete else x
+
     def _standard(self, x: ArrayLike) -> Floats:
         with np.errstate(over="ignore"):
             return (np.asarray(x, dtype=np.float64) - self.loc) / self.scale
@@ -95,16 +103,18 @@ class Law(ABC):
         starts, stops = np.broadcast_arrays(np.asarray(a, np.float64), np.asarray(b, np.float64))
         shape, starts, stops = starts.shape, starts.ravel(), stops.ravel()
         low, high = self._ends
-        value, error = self._areas(
-            self._standard(starts).clip(low, high), self._standard(stops).clip(low, high), upper
-        )
+        a, b = self._standard(starts).clip(low, high), self._standard(stops).clip(low, high)
+        value, error = self._areas(a, b, upper)
         # Outside the support the integrand is 0 on one side and 1 on the other.
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             if upper:
                 certain = np.minimum(stops, self.support[0]) - starts
             else:
                 certain = stops - np.maximum(starts, self.support[1])
-        value = self.scale * value + np.fmax(certain, 0)
+            # A narrow span keeps its own width, which standardising its ends has rounded.
+            narrow = (low < a) & (a < b) & (b < high) & (b - a < 1)
+            stretch = np.where(narrow, (stops - starts) / (b - a), self.scale)
+        value = stretch * value + np.fmax(certain, 0)
         error = np.where(value < np.inf, self.scale * error + 2.0**-51 * value, 0.0)
         return Integral(value.reshape(shape), error.reshape(shape))
 

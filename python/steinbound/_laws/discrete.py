@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from steinbound._inputs import Floats
 from steinbound._laws.base import Integral, Law
@@ -37,13 +38,14 @@ class Lattice(Numerical):
             return None
         return Atoms(self.loc + points[masses > 0], masses[masses > 0] / masses.sum())
 
-    def _standard(self, x: np.typing.ArrayLike) -> Floats:
+    def _standard(self, x: ArrayLike) -> Floats:
         # An atom is the float loc + k, and subtracting loc again may miss k either way.
         x = np.asarray(x, dtype=np.float64)
         z = x - self.loc
         k = np.rint(z)
         atom = self.loc + k
-        short = np.minimum(z, np.nextafter(k, -np.inf))
+        with np.errstate(over="ignore"):
+            short = np.minimum(z, np.nextafter(k, -np.inf))
         return np.asarray(np.select([x == atom, x < atom], [k, short], z))
 
     # SciPy's new-style laws interpolate their CDF between integers.

@@ -14,6 +14,8 @@ from steinbound._laws.tails import to_infinity
 # Beyond this share of the mass a tail is integrated from the density, because many laws compute
 # their survival function as 1 - cdf, and a few their CDF as 1 - sf.
 _TAIL = 1e-3
+# What such a subtraction from 1 leaves of a small probability.
+_ROUNDING = 1e-14
 
 
 class Functions(NamedTuple):
@@ -62,12 +64,16 @@ class Numerical(Law):
 
     def _probability(self, function: Function, z: Floats, *, upper: bool) -> Floats:
         p = quietly(function, z)
-        failed = np.isnan(p) & ~np.isnan(z)
+        # Far from the bulk some laws give NaN, and those that integrate their density can miss
+        # all of it. Either is taken for the limit, 0 or 1.
+        small = (z >= self._median) == upper
+        failed = ~np.where(small, p < 0.501, p > 0.499) & ~np.isnan(z)
+        failed &= np.isnan(p) | (z != self._median)
         if failed.any():
             first, last = self._bulk
-            if ((z[failed] >= first) & (z[failed] <= last)).any():
-                raise ValueError("the law's CDF gives NaN inside its support")
-            p = np.where(failed, (z > last) != upper, p)
+            if ((z[failed] > first) & (z[failed] < last)).any():
+                raise ValueError("the law's CDF is NaN, or contradicts its quantiles, in its bulk")
+            p = np.where(failed, ~small, p)
         return p.clip(0, 1)
 
     @cached_property
@@ -89,7 +95,7 @@ class Numerical(Law):
 
     def _integrate(self, f: Function, a: Floats, b: Floats) -> Integral:
         with np.errstate(over="ignore", invalid="ignore"):
-            return integrate(f, a, b, rule=self._rule, middle=self._middle)
+            return integrate(f, a, b, rule=self._rule, middle=self._middle, noise=_ROUNDING)
 
     def _finite_areas(self, a: Floats, b: Floats, upper: bool) -> Integral:
         return self._integrate(self._sf if upper else self._cdf, a, b)
@@ -104,25 +110,48 @@ class Numerical(Law):
         else:
             start = self._tail_start(min(b[endless].min(), self._bulk[0]), upper)
             value, error = self._finite_areas(np.where(endless, start, a), b, upper)
+        tail, tail_error = self._known_tail(start, upper)
+        if abs(start - self._median) > 1e9 * self._spread:
+            # So far out, a divergent tail may have underflowed.
+            near = self._known_tail(self._tail_start(self._bulk[upper], upper), upper)[0]
+            tail = near if near == np.inf else tail
+        value[endless] += tail
+        error[endless] += tail_error
+        return Integral(value, error)
+
+    def _known_tail(self, start: float, upper: bool) -> tuple[float, float]:
         if (start, upper) not in self._tails:
-            self._tails[start, upper] = self._tail(start, upper, power=1)
-        tail, tail_error = self._tails[start, upper]
-        return Integral(np.where(endless, value + tail, value), error + endless * tail_error)
+            self._tails[start, upper] = self._tail(start, upper)
+        return self._tails[start, upper]
 
     def _tail_start(self, z: float, upper: bool) -> float:
         return z
 
-    def _tail(self, start: float, upper: bool, *, power: int) -> tuple[float, float]:
-        """E |Z - start|^power over one side of `start`, and its error."""
+    def _tail(self, start: float, upper: bool) -> tuple[float, float]:
+        """The mean distance by which Z passes `start` on one side, and its error."""
         outward = 1.0 if upper else -1.0
+        first = self._tail_start(max(abs(start - self._median), self._spread) / 16, True)
+
+        def outside(f: Function, reliable: Function, noise: float = 0.0) -> tuple[float, float]:
+            panels = partial(integrate, f, rule=self._rule, middle=self._halfway, noise=noise)
+            with np.errstate(over="ignore", invalid="ignore"):
+                return to_infinity(panels, reliable, first)
 
         def density(distance: Floats) -> Floats:
             return self._density(start + outward * distance)
 
-        first = self._tail_start(max(abs(start - self._median), self._spread) / 16, True)
-        moment = partial(integrate, lambda t: t**power * density(t), rule=self._rule)
-        with np.errstate(over="ignore", invalid="ignore"):
-            return to_infinity(partial(moment, middle=self._halfway), density, first)
+        def beyond(distance: Floats) -> Floats:
+            return (
+                self._sf(start + distance) if upper else self._cdf(start - distance - self.discrete)
+            )
+
+        mass = beyond(np.zeros(1))[0] + (density(np.zeros(1))[0] if self.discrete else 0)
+        if not abs(outside(density, density)[0] - mass) <= 1e-11 * mass + _ROUNDING:
+            # The nodes missed a narrow bump of the density, far out. The CDF hides none.
+            value, error = outside(beyond, beyond, _ROUNDING)
+            if error <= 1e-9 * value < np.inf:
+                return value, error
+        return outside(lambda distance: distance * density(distance), density)
 
     def _halfway(self, a: Floats, b: Floats) -> Floats:
         return a / 2 + b / 2

@@ -18,8 +18,9 @@ Rule: TypeAlias = Callable[[Function, Floats, Floats], Integral]
 
 _DEGREE = 16
 _TOLERANCE = 2e-14
-# An error below this share of a piece, which halving does not reduce, is the integrand's noise.
-_NOISE = 1e-7
+# An error that halving does not reduce is the integrand's noise. The larger its share of the
+# integral, the more halvings in a row must fail: these are the shares after 0, 1, 2 and 3.
+_NOISE = np.array([0, 1e-12, 1e-10, 1e-6])
 _ROUNDS = 120
 _SPARE_PIECES = 1 << 17
 _PIECES_A_CALL = 1 << 14
@@ -30,17 +31,25 @@ _MIDPOINT = (-1 / 24, 7 / 5760, -31 / 967680, 127 / 154828800, -73 / 3503554560)
 
 
 def integrate(
-    f: Function, a: Floats, b: Floats, *, rule: Rule, middle: Callable[[Floats, Floats], Floats]
+    f: Function,
+    a: Floats,
+    b: Floats,
+    *,
+    rule: Rule,
+    middle: Callable[[Floats, Floats], Floats],
+    noise: float = 0.0,
+    beside: float = 0.0,
 ) -> Integral:
     """∫ f over each finite [a, b]. A piece that is too rough is cut at `middle`.
 
-    `smooth_rule` calls f with a row for each piece, which starts at the left end of the piece.
+    `noise` is the absolute error that f may have, and `beside` a sum that each integral will be
+    added to. `smooth_rule` calls f with a row for each piece, which starts at its left end.
     """
     size = a.size
     total, total_error = np.zeros(size), np.zeros(size)
     owner = np.flatnonzero(a < b)
     a, b = a[owner], b[owner]
-    parent_error = np.full(a.size, np.inf)
+    parent_error, failures = np.full(a.size, np.inf), np.zeros(a.size, np.intp)
     for rounds_left in reversed(range(_ROUNDS)):
         if not a.size:
             break
@@ -48,19 +57,21 @@ def integrate(
         for start in range(0, a.size, _PIECES_A_CALL):
             part = slice(start, start + _PIECES_A_CALL)
             value[part], error[part] = rule(f, a[part], b[part])
-        whole = np.abs(total + np.bincount(owner, value, size))
+        whole = np.abs(total + np.bincount(owner, value, size)) + beside
         cut = middle(a, b)
         rough = (error > _TOLERANCE * whole[owner]) & (a < cut) & (cut < b)
         if np.isfinite(parent_error[0]):
             # A kink spoils one half of a piece. Noise spoils both.
-            stuck = (error > parent_error / 6) & (error < _NOISE * whole[owner])
-            rough &= ~np.tile(stuck.reshape(2, -1).all(axis=0), 2)
+            stuck = np.tile((error > parent_error / 5).reshape(2, -1).all(axis=0), 2)
+            failures = np.minimum(failures + 1, _NOISE.size - 1) * stuck
+            rough &= ~stuck | (error > _NOISE[failures] * whole[owner] + noise * (b - a))
         if not rounds_left or rough.sum() > 2 * size + _SPARE_PIECES:
             rough[:] = False
         total += np.bincount(owner[~rough], value[~rough], size)
         total_error += np.bincount(owner[~rough], error[~rough], size)
         a, b = np.append(a[rough], cut[rough]), np.append(cut[rough], b[rough])
         owner, parent_error = np.tile(owner[rough], 2), np.tile(error[rough], 2)
+        failures = np.tile(failures[rough], 2)
     return Integral(total, total_error)
 
 

@@ -11,12 +11,15 @@ from steinbound._laws.base import Law
 from steinbound._laws.discrete import Lattice, Table
 from steinbound._laws.normal import Normal
 from steinbound._laws.numerical import Functions, Numerical
+from steinbound._laws.summed import Summed
 from steinbound._samples import Sample
 
 
 def is_law(v: object) -> bool:
     """Whether `v` is meant as a law rather than as data."""
-    return isinstance(v, str | Law) or (not hasattr(v, "__array__") and hasattr(v, "cdf"))
+    if hasattr(v, "__array__") and not isinstance(v, str):
+        return False
+    return isinstance(v, str | Law) or hasattr(v, "cdf") or callable(v)
 
 
 def as_law(v: Any, name: str = "v") -> Law:
@@ -66,6 +69,9 @@ def _classic(family: Any, args: tuple[Any, ...], keywords: dict[str, Any], name:
     normal = type(family).__name__ == "norm_gen"
     low, high = (-math.inf, math.inf) if normal else family.support(*shapes)
     _require_single(name, loc, scale, low, high)
+    if type(family).__name__ == "vonmises_gen":
+        # SciPy repeats this circular law along the whole line. We take the turn around `loc`.
+        low, high = np.maximum(low, -math.pi), np.minimum(high, math.pi)
     loc, scale = float(loc), float(scale)
     if not (math.isfinite(loc) and 0 < scale < math.inf and low <= high):
         listed = ", ".join(f"{key}={value}" for key, value in given.items())
@@ -84,7 +90,16 @@ def _classic(family: Any, args: tuple[Any, ...], keywords: dict[str, Any], name:
         family.pmf if discrete else family.pdf,
     )
     functions = Functions(*(partial(_with_shapes, method, shapes) for method in methods))
+    if discrete and low > -math.inf and not _defines_cdf(family):
+        functions = Summed(functions.density, float(low), float(high)).functions
     return (Lattice if discrete else Numerical)(functions, (float(low), float(high)), loc, scale)
+
+
+def _defines_cdf(family: Any) -> bool:
+    own = (
+        base for base in type(family).__mro__ if base.__name__ not in ("rv_discrete", "rv_generic")
+    )
+    return any("_cdf" in vars(base) for base in own)
 
 
 def _with_shapes(method: Any, shapes: list[Any], x: Any) -> Any:

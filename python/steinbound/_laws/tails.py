@@ -9,14 +9,14 @@ from steinbound._laws.base import Integral
 
 _GROWTH = 4.0
 # Panels in each round. A light tail ends in the first; a power is followed for 100 decades.
-_ROUNDS = (4, 6, 16, 140, 160, 160)
+_ROUNDS = (5, 8, 16, 137, 160, 160)
 _FARTHEST = 1e300
 # Panels that shrink more slowly than this belong to a tail that has no integral.
 _DIVERGENT = 1 - 1e-9
 
 
 def to_infinity(
-    panels: Callable[[Floats, Floats], Integral],
+    panels: Callable[..., Integral],
     reliable: Callable[[Floats], Floats],
     first: float,
 ) -> tuple[float, float]:
@@ -24,31 +24,35 @@ def to_infinity(
 
     The panels of a power tail form a geometric series, whose remainder is added in closed form:
     for Pareto(1.01), a thousandth of the mean lies beyond the largest float. `reliable` gives
-    the density at a distance, to tell where it has underflowed or broken down.
+    the density at a distance, to tell where it has underflowed or broken down. `panels` takes
+    starts, stops and the `beside` of `integrate`.
     """
-    areas, error, edge = np.empty(0), 0.0, 0.0
+    areas, error, edge, lowest = np.empty(0), 0.0, 0.0, 0.0
     for count in _ROUNDS:
         with np.errstate(over="ignore"):
             stops = max(first, edge * _GROWTH) * _GROWTH ** np.arange(count)
         stops = stops[stops < _FARTHEST]
-        usable = int(np.argmin(np.append(reliable(stops) > 1e-290, False)))
+        heights = reliable(stops)
+        usable = int(np.argmin(np.append(heights > 1e-290, False)))
+        lowest = heights[usable - 1] if usable else lowest
         ended = usable < count
         stops = stops[: usable + 1]
         if not stops.size:
             break
-        new = panels(np.append(edge, stops[:-1]), stops)
+        new = panels(np.append(edge, stops[:-1]), stops, beside=areas.sum() / 100)
         areas, error = np.append(areas, new.value[:usable]), error + new.error[:usable].sum()
         edge = stops[-1]
         remainder, doubt = _remainder(areas)
-        if ended and not doubt <= 1e-6 * remainder:
+        cut_off = lowest > 1e-20 and heights[usable : usable + 1].tolist() == [0]
+        if ended and (cut_off or not doubt <= 1e-6 * remainder):
             # No power: the density falls to nothing within one more panel.
             last = float(np.nansum(new.value[usable:]))
             return areas.sum() + last, error + float(np.nansum(new.error[usable:]))
-        small = 1e-15 * areas.sum()
+        small = 1e-14 * areas.sum()
         if ended or remainder + doubt <= small or (count > 100 and doubt <= small):
             break
     remainder, doubt = _remainder(areas)
-    return areas.sum() + remainder, error + doubt
+    return areas.sum() + remainder, error + (doubt if areas.size >= 3 else 0.0)
 
 
 def _remainder(areas: Floats) -> tuple[float, float]:
