@@ -59,7 +59,7 @@ class Comparison {
     } else {
       if (py::isinstance<py::tuple>(v)) {
         const auto [mean, deviation] = v.cast<std::pair<double, double>>();
-        curve_ = std::make_unique<NormalCurve>(mean, deviation);
+        curve_ = normal_curve(mean, deviation);
       } else {
         curve_ = std::make_unique<PythonCurve>(v);
       }

@@ -69,6 +69,12 @@ class Queued : public Measure {
 
   std::uint32_t current() const { return static_cast<std::uint32_t>(totals_.size() - 1); }
 
+  // T at a step's start, before any jump of G there, but after that of H.
+  double at_start(const Step& step, std::span<const double> edges,
+                  std::span<const double> law) const {
+    return law[step.edge] - (edges[step.edge] == curve_.median);
+  }
+
   bool holds_median(const Cells& cells, std::size_t i) const {
     return cells.edges[i] <= curve_.median && curve_.median < cells.edges[i + 1];
   }
@@ -140,16 +146,19 @@ class Area final : public Queued {
   void take_against(std::span<const Step> steps, std::span<const double> edges,
                     std::span<const double> law) override {
     const auto sign_of = [&](const Step& step) {
-      const double lowest = law[step.edge] - (edges[step.edge] == curve_.median);
+      const double lowest = at_start(step, edges, law);
       if (step.height == 0) return edges[step.edge] < curve_.median ? -1 : 1;
       return step.height >= law[step.edge + 1] ? 1 : step.height <= lowest ? -1 : 0;
     };
-    std::vector<double> crossed;
+    std::vector<double> crossed, crossings;
     for (const Step& step : steps) {
-      if (sign_of(step) == 0) crossed.push_back(step.height);
+      if (sign_of(step) != 0) continue;
+      const double lowest = at_start(step, edges, law);
+      const double share = (step.height - lowest) / (law[step.edge + 1] - lowest);
+      crossed.push_back(step.height);
+      crossings.push_back(edges[step.edge] + share * (edges[step.edge + 1] - edges[step.edge]));
     }
-    const Scratch<double> crossings(crossed.size());
-    if (!crossed.empty()) curve_.crossings(crossed, crossings.span());
+    if (!crossed.empty()) curve_.crossings(crossed, crossings);
     const double* crossing = crossings.data();
     for (const Step& step : steps) {
       const double start = edges[step.edge], stop = edges[step.edge + 1];
@@ -241,8 +250,7 @@ class Gap final : public Queued {
       curve_.heights(after, jumped);
     }
     for (const Step& step : steps) {
-      const double lowest = curve_.discrete ? jumped[step.edge]
-                                            : law[step.edge] - (edges[step.edge] == curve_.median);
+      const double lowest = curve_.discrete ? jumped[step.edge] : at_start(step, edges, law);
       raise(step.distance, std::max(step.height - lowest, law[step.edge + 1] - step.height));
     }
   }

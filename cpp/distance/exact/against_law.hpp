@@ -18,7 +18,8 @@ class Curve {
   // T just left of each x: P(X < x) up to the median, and -P(X >= x) beyond it.
   virtual void heights(std::span<const double> x, std::span<double> out) const = 0;
   // Where T reaches each height: left of the median for a positive one, right for a negative one.
-  virtual void crossings(std::span<const double> heights, std::span<double> out) const = 0;
+  // On entry `places` holds a guess at each.
+  virtual void crossings(std::span<const double> heights, std::span<double> places) const = 0;
   // ∫ T over stretches that each lie on one side of the median.
   virtual void areas(std::span<const double> starts, std::span<const double> stops,
                      std::span<double> out) const = 0;

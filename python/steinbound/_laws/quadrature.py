@@ -126,7 +126,7 @@ def _interpolated_sum(f: Function, a: Floats, b: Floats) -> Integral:
     nodes, _, means = _chebyshev(_DEGREE)
     count = np.maximum(b - a, _SHORTEST_RUN)[:, None]
     offsets = np.rint((count - 1) * nodes)
-    basis = chebyshev.chebvander((2 * offsets + 1) / count - 1, _DEGREE)
+    basis = chebyshev.chebvander((offsets + 0.5) / count * 2 - 1, _DEGREE)
     heights = f(a[:, None] + offsets)
     coefficients = np.linalg.solve(basis, heights[..., None])[..., 0].astype(np.float64)
     step = 2 / count
