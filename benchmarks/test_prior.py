@@ -1,5 +1,8 @@
 """The effect of a prior."""
 
+import contextlib
+import io
+
 import arviz_base
 import arviz_stats
 import numpy as np
@@ -11,6 +14,7 @@ from arviz_stats.base import array_stats
 from scipy import integrate, special, stats
 
 import steinbound as sb
+from steinbound._cli.main import main
 
 
 def beta_by_quad(x, n, a, b):
@@ -215,3 +219,21 @@ def test_normal_baseline(race):
         return sb.prior.normal_baseline(gradient, covariance)
 
     race("prior.normal_baseline", "4 x 1,000 x 100", gradient.size, ours, {"ArviZ mcse": peer})
+
+
+def test_the_command(race, tmp_path):
+    """In this process, so without the time that either side takes to import ArviZ."""
+    draws, log_prior = make_fit(1000, 200)
+    columns = {f"b{j}": draws[..., j].flatten() for j in range(200)}
+    path = tmp_path / "fit.csv"
+    pl.DataFrame({**columns, "lprior": log_prior.ravel()}).write_csv(path, float_precision=6)
+
+    def ours():
+        with contextlib.redirect_stdout(io.StringIO()):
+            assert main(["prior", "draws", str(path), "--json"]) == 0
+
+    def peer():
+        table = pl.read_csv(path).to_numpy()
+        return by_numpy(table[:, :-1], table[:, -1])
+
+    race("steinbound prior draws", "CSV, 4,000 x 200", draws.size, ours, {"Polars, NumPy": peer})

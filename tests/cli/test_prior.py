@@ -89,6 +89,11 @@ def test_names_stay_text(command, frame):
     assert Path("shifts.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_column_of_text_is_named_and_left_out(command, frame):
+    frame.assign(note="fine").to_csv("noted.csv", index=False)
+    assert "Not numbers   'note'" in command(f"prior draws noted.csv {CHANGE}").out
+
+
 def test_a_refit_gives_no_figures(command, frame):
     words = "prior draws fit.csv --new-log-prior tau=norm:100,1"
     row = command(f"{words} --json").json["parameters"][0]
@@ -99,7 +104,9 @@ def test_a_refit_gives_no_figures(command, frame):
 def test_refusals_of_draws(refusal, frame):
     frame[["tau"]].to_csv("bare.csv")
     frame.assign(tau=frame["tau"].mask(frame.index == 4)).to_csv("holed.csv")
+    frame.assign(log_prior_mu="4.1-").to_csv("odd.csv")
     for words, message in [
+        ("odd.csv", "line 2, column 'log_prior_mu'"),
         ("bare.csv", "give the fitted prior with --log-prior"),
         ("holed.csv", "line 6, column 'tau'"),
         ("fit.csv --var sigma", "no variable 'sigma'"),

@@ -69,6 +69,8 @@ def run(args: Namespace) -> Report:
         workers=args.workers,
     )
     rows = [row for source in sources for row in source_rows(source)]
+    if request.not_numbers:
+        rows += [("Not numbers", _names.listed(request.not_numbers))]
     rows += [("Fitted prior", ", ".join(args.log_prior or request.log_prior_columns))]
     rows += [("New prior", ", ".join(args.new_log_prior or ["flat"]))]
     rows += [("Pareto k", f"{table.pareto_k:.2f}"), ("", ""), *_table_rows(table)]
@@ -109,7 +111,10 @@ class _Request:
     """The options in the file's own spelling, and the columns that they need."""
 
     def __init__(self, args: Namespace, source: Source) -> None:
-        self._source, self._available = source, source.numeric_names
+        # Text columns too: a term of the prior that cannot be read must not be passed over.
+        self._available = [name or str(i + 1) for i, name in enumerate(source._table.names)]
+        self._source = source
+        numeric = set(source.numeric_names)
         self._needed: set[str] = set()
         self.log_prior = self._terms(args.log_prior, "--log-prior")
         self.new_log_prior = self._terms(args.new_log_prior, "--new-log-prior")
@@ -127,9 +132,10 @@ class _Request:
             for name in self._available
             if name in self._needed
             or name in known
-            or _names.is_counter(name)
-            or (not args.var and _names.is_parameter(name))
+            or (name in numeric and _names.is_counter(name))
+            or (name in numeric and not args.var and _names.is_parameter(name))
         ]
+        self.not_numbers = [name for name in self._available if name not in numeric]
 
     def _spelled(self, name: str) -> str:
         found = matches(name, self._available)

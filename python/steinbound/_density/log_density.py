@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from steinbound._inputs import Floats, as_floats
-from steinbound._laws import as_law, is_law
+from steinbound._laws import as_law
 
 
 class Support(NamedTuple):
@@ -39,7 +39,7 @@ class LogDensity:
     @classmethod
     def of(cls, source: Any, name: str) -> Self:
         """From a vectorised callable or a continuous SciPy law."""
-        if is_law(source) and not isinstance(source, str):
+        if hasattr(source, "cdf"):
             law = as_law(source, name)
             if law.discrete:
                 raise ValueError(f"{name} must be a continuous law, with no point masses")

@@ -68,7 +68,8 @@ class Mesh:
             result, rough = measure(self)
             sizes = np.maximum(-self.starts, self.stops)
             rough &= self.widths > _FEWEST_FLOATS * np.spacing(sizes)
-            # Few panels cost no more than their round, so they are cut finer, to save rounds.
+            # A few panels cost less than a round does, so they are cut finer. At first most
+            # are merely wide, and quarters do.
             parts = 16 if rough.sum() <= (8 if rounds_left == _ROUNDS - 1 else 32) else 4
             size = rough.size + (parts - 1) * rough.sum()
             if not rough.any() or size > MAX_PANELS or not rounds_left:
