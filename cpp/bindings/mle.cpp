@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <optional>
 #include <tuple>
 
 #include "bindings/area.hpp"
+#include "mle/glm.hpp"
 #include "mle/sums.hpp"
 
 namespace steinbound::bindings {
@@ -9,7 +11,32 @@ namespace {
 
 using mle::Sums;
 
+auto evaluate(const Doubles& columns, const Doubles& y, const Doubles& trials, bool logistic,
+              const Doubles& position) {
+  const py::ssize_t d = position.size();
+  if (columns.size() != d * y.size() || trials.size() != y.size()) {
+    throw py::value_error("the design, y and trials must have the same number of rows");
+  }
+  Doubles gradient(d), information({d, d});
+  const auto slopes = output_of(gradient), matrix = output_of(information);
+  const mle::Regression data{span_of(columns), span_of(y), span_of(trials), logistic};
+  double value;
+  {
+    const py::gil_scoped_release released;
+    std::fill(slopes.begin(), slopes.end(), 0.0);
+    std::fill(matrix.begin(), matrix.end(), 0.0);
+    const auto kernel = simd::kernels<mle::GlmKernels>().evaluate;
+    value = kernel(data, span_of(position), slopes.data(), matrix.data());
+    for (py::ssize_t row = 0; row < d; ++row) {
+      for (py::ssize_t k = 0; k < row; ++k) matrix[k * d + row] = matrix[row * d + k];
+    }
+  }
+  return std::tuple(value, gradient, information);
+}
+
 void bind(py::module_& m) {
+  m.def("evaluate", evaluate);
+
   py::class_<mle::Recipe>(m, "Recipe")
       .def(py::init([](double least, double most, bool whole, int extra) {
         return mle::Recipe{least, most, whole, static_cast<mle::Extra>(extra)};

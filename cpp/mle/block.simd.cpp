@@ -55,21 +55,31 @@ struct Range {
 // The block's range, or NaN at both ends if it has a NaN or, with Whole, a fraction.
 template <bool Whole>
 Range total_of(const Block& block, Sum<>& total) {
-  Sum<Batch> sums[kChains];
+  // Two arrays, because GCC keeps an array of Sum on the stack and not in registers.
+  Batch highs[kChains] = {0.0, 0.0, 0.0, 0.0};
+  Batch lows[kChains] = {0.0, 0.0, 0.0, 0.0};
+  const auto add = [&](std::size_t chain, Batch term) {
+    Sum<Batch> sum{highs[chain], lows[chain]};
+    sum.add(term);
+    highs[chain] = sum.high;
+    lows[chain] = sum.low;
+  };
   Batch least[2] = {block.values[0], block.values[0]};
   Batch most[2] = {least[0], least[0]};
   Batch fractions(0.0);
   block.each([&](std::size_t chain, Batch x, auto or_else) {
-    sums[chain].add(or_else(x, 0.0));
+    add(chain, or_else(x, 0.0));
     least[chain % 2] = xsimd::min(least[chain % 2], x);
     most[chain % 2] = xsimd::max(most[chain % 2], x);
     if constexpr (Whole) fractions |= x - xsimd::nearbyint(x);
   });
-  for (std::size_t chain = 1; chain < kChains; ++chain) sums[0].add(sums[chain]);
-  alignas(64) double highs[kLanes];
-  sums[0].high.store_aligned(highs);
-  total = {0, xsimd::reduce_add(sums[0].low)};
-  for (const double high : highs) total.add(high);
+  add(0, highs[1]);
+  add(2, highs[3]);
+  add(0, highs[2]);
+  alignas(64) double lanes[kLanes];
+  highs[0].store_aligned(lanes);
+  total = {0, xsimd::reduce_add((lows[0] + lows[1]) + (lows[2] + lows[3]))};
+  for (const double lane : lanes) total.add(lane);
 
   bool refused = xsimd::any(fractions != Batch(0.0));
   if (std::isnan(total.high)) {  // from a NaN, or from partial sums that overflow both ways
@@ -85,16 +95,14 @@ Range total_of(const Block& block, Sum<>& total) {
 void squares_of(const Block& block, Range range, Sums& out) {
   if (range.least == range.most) return;
   out.unit = unit_for(range.most - range.least);
-  const Batch centre(out.total.value() / out.count);
-  const Batch scale(1 / out.unit);
-  Batch firsts[kChains] = {0.0, 0.0, 0.0, 0.0};
+  const double centre = out.total.value() / out.count, scale = 1 / out.unit;
+  const Batch shift(-centre * scale);
   Batch seconds[kChains] = {0.0, 0.0, 0.0, 0.0};
   block.each([&](std::size_t chain, Batch x, auto or_else) {
-    const Batch d = or_else((x - centre) * scale, 0.0);
-    firsts[chain] += d;
+    const Batch d = or_else(xsimd::fma(x, Batch(scale), shift), 0.0);
     seconds[chain] = xsimd::fma(d, d, seconds[chain]);
   });
-  const double first = xsimd::reduce_add((firsts[0] + firsts[1]) + (firsts[2] + firsts[3]));
+  const double first = (std::fma(-centre, out.count, out.total.high) + out.total.low) * scale;
   const double second = xsimd::reduce_add((seconds[0] + seconds[1]) + (seconds[2] + seconds[3]));
   out.squares.high = second - first * first / out.count;
 }

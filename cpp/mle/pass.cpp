@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mle/block.hpp"
+#include "mle/integers.hpp"
 #include "mle/sums.hpp"
 #include "simd/fork_join.hpp"
 
@@ -11,7 +12,7 @@ namespace steinbound::mle {
 namespace {
 
 // Long enough to repay the start of a thread.
-constexpr std::size_t kTask = 128 * kBlock;
+constexpr std::size_t kTask = kMostIntegers;
 
 struct Part {
   Sums sums;
@@ -69,6 +70,10 @@ class Stretch {
 Part run_task(const Sample& sample, std::size_t task, const Recipe& recipe) {
   Part part;
   const std::size_t end = std::min(sample.values.size, (task + 1) * kTask);
+  if (recipe.extra == Extra::none && !sample.hidden) {
+    const simd::Values values = sample.values.slice(task * kTask, end - task * kTask);
+    if (simd::kernels<IntegerKernels>().total(values, recipe, part.sums)) return part;
+  }
   for (std::size_t first = task * kTask; first < end; first += kBlock) {
     Stretch stretch(sample, first, std::min(kBlock, end - first));
     Sums sums;

@@ -3,6 +3,15 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+def evaluate(
+    columns: NDArray[np.float64],
+    y: NDArray[np.float64],
+    trials: NDArray[np.float64],
+    logistic: bool,
+    position: NDArray[np.float64],
+    /,
+) -> tuple[float, NDArray[np.float64], NDArray[np.float64]]: ...
+
 class Recipe:
     def __init__(self, least: float, most: float, whole: bool, extra: int, /) -> None: ...
 

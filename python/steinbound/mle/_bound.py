@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from scipy.optimize import brentq
-
 from steinbound._options import MAX_COUNT, choice, count, positive
 from steinbound.mle._family import Family
 from steinbound.mle._models import ModelLike, family_of
-from steinbound.mle._numerics import minimiser, padded
+from steinbound.mle._numerics import minimiser, padded, root_between
 
 Form = Literal["sharp", "classic"]
 Distance = Literal["bounded_wasserstein", "wasserstein", "kolmogorov"]
@@ -195,7 +193,7 @@ def least_size(bound_at: Callable[[float], float], target: float, most: float) -
         if high >= math.log(most):
             return None
         low, high = high, min(high + max(2 * above + 0.1, 1), math.log(most))
-    n = math.floor(math.exp(brentq(excess, low, high, xtol=1e-13)))
+    n = math.floor(math.exp(root_between(excess, low, high, 1e-13)))
     step = 1 + n // 10**12
     while bound_at(n) > target:
         n, step = n + step, step + step // 2

@@ -6,58 +6,41 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steinbound._core import mle as _core
 from steinbound._inputs import Floats
 from steinbound.mle._numerics import ROUNDOFF
 
 _STEPS = 200
-# Rows are taken so many at a time, so that the temporary arrays stay in the cache.
-_ROWS = 1 << 13
 
 
 class Link(ABC):
     """The cumulant function b of one trial."""
 
     @abstractmethod
-    def terms(self, eta: Floats, y: Floats, trials: Floats) -> tuple[float, Floats, Floats]:
-        """Σ (y η - trials b(η)), and each term's first and negated second derivative."""
-
-    @abstractmethod
     def mixed(self, eta: Floats, variance: Floats) -> Floats:
         """An upper bound on E b(H), for H normal with this mean and variance."""
 
     @abstractmethod
-    def guess(self, y: Floats, trials: Floats) -> Floats:
-        """A finite η near each row's own maximum."""
+    def guess(self, y: Floats, trials: Floats) -> tuple[Floats, Floats]:
+        """A finite η near each row's own maximum, and about the row's information there."""
 
 
 class Logit(Link):
-    def terms(self, eta: Floats, y: Floats, trials: Floats) -> tuple[float, Floats, Floats]:
-        # All in terms of the rarer outcome, whose probability 1 - p would round to 0.
-        odds = np.exp(-np.abs(eta))
-        rare = odds / (1 + odds)
-        against = y - trials * (eta > 0)
-        value = against @ eta - trials @ np.log1p(odds)
-        expected = trials * rare
-        return float(value), against + np.where(eta > 0, expected, -expected), expected * (1 - rare)
-
     def mixed(self, eta: Floats, variance: Floats) -> Floats:
         root = np.sqrt(eta * eta + variance)
         return np.asarray((eta + root) / 2 + np.log1p(np.exp(-root)))
 
-    def guess(self, y: Floats, trials: Floats) -> Floats:
-        return np.log((y + 0.5) / (trials - y + 0.5))
+    def guess(self, y: Floats, trials: Floats) -> tuple[Floats, Floats]:
+        successes, failures = y + 0.5, trials - y + 0.5
+        return np.log(successes / failures), successes * failures / (trials + 1)
 
 
 class Log(Link):
-    def terms(self, eta: Floats, y: Floats, trials: Floats) -> tuple[float, Floats, Floats]:
-        expected = trials * np.exp(eta)
-        return float(y @ eta - expected.sum()), y - expected, expected
-
     def mixed(self, eta: Floats, variance: Floats) -> Floats:
         return np.exp(eta + variance / 2)
 
-    def guess(self, y: Floats, trials: Floats) -> Floats:
-        return np.log((y + 0.5) / trials)
+    def guess(self, y: Floats, trials: Floats) -> tuple[Floats, Floats]:
+        return np.log((y + 0.5) / trials), y + 0.5
 
 
 class Point(NamedTuple):
@@ -73,8 +56,7 @@ class Likelihood:
 
     def __init__(self, link: Link, basis: Floats, y: Floats, trials: Floats) -> None:
         self.link, self.basis, self.y, self.trials = link, basis, y, trials
-        eta = link.guess(y, trials)
-        weights = link.terms(eta, y, trials)[2]
+        eta, weights = link.guess(y, trials)
         #: More than the rounding error of l.
         self.noise = 16 * ROUNDOFF * float(y @ np.abs(eta) + y.sum() + weights.sum() + y.size)
         self.start: Floats = np.asarray(
@@ -83,16 +65,9 @@ class Likelihood:
 
     def at(self, position: Floats, precision: Floats | None = None) -> Point:
         """With `precision`, l plus the log density of that centred normal prior."""
-        value, gradient, information = 0.0, np.zeros_like(position), np.zeros((position.size,) * 2)
-        for first in range(0, self.y.size, _ROWS):
-            rows = slice(first, first + _ROWS)
-            basis = self.basis[:, rows]
-            part, slopes, weights = self.link.terms(
-                position @ basis, self.y[rows], self.trials[rows]
-            )
-            value += part
-            gradient += basis @ slopes
-            information += (basis * weights) @ basis.T
+        value, gradient, information = _core.evaluate(
+            self.basis, self.y, self.trials, isinstance(self.link, Logit), position
+        )
         if precision is not None:
             pull = precision @ position
             value, gradient = value - float(pull @ position) / 2, gradient - pull

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Callable
 
-from scipy.optimize import brentq
-
 from steinbound.mle._family import Family, Fit
+from steinbound.mle._numerics import root_between
 
 # A search for the hull starts so many deviations of one observation from the estimate, or so many
 # times nearer to a finite end than the estimate is.
@@ -63,7 +62,7 @@ def limit(tail: Callable[[float], float], alpha: float, ray: Ray, *, hull: bool)
     precision = max(1e-13 * far, 0.25 * far * math.ulp(ray(far)) / abs(ray(far) - ray.start))
     if not precision < far:
         return ray(far)
-    s, _ = brentq(excess, near, far, xtol=precision, full_output=True, disp=False)
+    s = root_between(excess, near, far, precision)
     while excess(s := min(s + precision, far)) > 0:
         precision *= 2
     return ray(s)

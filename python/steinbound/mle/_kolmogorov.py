@@ -8,7 +8,7 @@ values on a grid bracket their difference everywhere. Cells that may hold the su
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 from steinbound._inputs import Floats
 
@@ -23,7 +23,8 @@ def by_score(approximate: Callable[[Floats], tuple[Floats, Floats]], *, concave:
     `approximate(w)` gives g and δ. `concave` says that δ is constant, and that g is concave and
     touches w at 0. The grid's step then costs a share of the bound, and not a fixed amount.
     """
-    w = ndtri(np.linspace(0, 1, 65))
+    ndtr = scipy.special.ndtr
+    w = scipy.special.ndtri(np.linspace(0, 1, 65))
     g, delta = (np.pad(part, 1) for part in approximate(w[1:-1]))
     g[[0, -1]] = w[[0, -1]]
     for _ in range(_ROUNDS):
@@ -51,4 +52,4 @@ def _lag(w: Floats, g: Floats) -> Floats:
     """The most that Φ(w) - Φ(g) can be in each cell, where w - g is convex and not negative."""
     behind = np.maximum(np.maximum(w[:-1] - g[:-1], w[1:] - g[1:]), 0)
     worst = np.clip(behind / 2, w[:-1], w[1:])
-    return np.asarray(ndtr(worst) - ndtr(worst - behind))
+    return np.asarray(scipy.special.ndtr(worst) - scipy.special.ndtr(worst - behind))

@@ -4,11 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import ndtr
+import scipy
 
 from steinbound._inputs import Floats
 from steinbound._laws.base import Law
+from steinbound.mle._numerics import root_between
 
 # The trapezoid rule in z, for X the quantile at Φ(z). It converges geometrically for smooth
 # integrands, and reaches probabilities of 1e-299 in each tail.
@@ -73,7 +73,7 @@ class Variable(NamedTuple):
             low, high = high, high + 2
         if not slope(low) < 0 < slope(high):
             return 0.0, 0.0, None
-        log_rate = brentq(slope, low, high, xtol=1e-14)
+        log_rate = root_between(slope, low, high, 1e-14)
         top, weights = tilt(log_rate)
         rate, total = math.exp(log_rate), weights.sum()
         least = top + math.log(total)
@@ -94,7 +94,10 @@ class Nodes:
             self._coarse, self._lost = self._weights, 1e-30
             return
         half = _Z.size // 2
-        points = np.r_[law.quantile(ndtr(_Z[:half])), law.upper_quantile(ndtr(-_Z[half:]))]
+        points = np.r_[
+            law.quantile(scipy.special.ndtr(_Z[:half])),
+            law.upper_quantile(scipy.special.ndtr(-_Z[half:])),
+        ]
         kept = np.isfinite(points)
         self.points, self._weights = points[kept], _WEIGHTS[kept]
         self._coarse = (2 * _WEIGHTS * (np.arange(_Z.size) % 2))[kept]

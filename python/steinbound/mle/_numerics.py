@@ -1,17 +1,22 @@
-"""Scalar numerics that the models share."""
+"""Scalar numerics that the models share.
+
+This package writes `scipy.special.f` in full, because SciPy then loads a submodule only at its
+first use. Sufficient statistics need none, and an exact interval has no need of `scipy.optimize`.
+"""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
+import scipy
 
 from steinbound._inputs import Floats
 
 #: The relative error of one float64 operation.
 ROUNDOFF = 2.0**-53
 
-_NODES, _WEIGHTS = special.roots_sh_legendre(10)
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
+_NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -42,13 +47,15 @@ def normal_cdf(z: float) -> float:
 
 def normal_quantile(alpha: float, side: int) -> float:
     """The point with probability alpha beyond it: to its left if `side` is -1, its right if 1."""
-    return -side * float(special.ndtri(alpha))
+    return -side * float(scipy.special.ndtri(alpha))
 
 
 def gamma_quantile(shape: float, alpha: float, side: int) -> float:
     """Like `normal_quantile`, for Gamma(shape, 1)."""
     if shape < 3e5:
-        return float((special.gammaincinv if side < 0 else special.gammainccinv)(shape, alpha))
+        return float(
+            (scipy.special.gammaincinv if side < 0 else scipy.special.gammainccinv)(shape, alpha)
+        )
     # SciPy's series for the lower tail is cut short at large shapes: at 1e8 and alpha = 1e-7 its
     # quantile is off by 0.07 standard deviations. Cornish and Fisher's expansion is good to
     # rounding here.
@@ -89,6 +96,11 @@ def gauss_rule(length: float, panel: float) -> tuple[Floats, Floats]:
     return width * np.add.outer(np.arange(pieces), _NODES).ravel(), np.tile(
         width * _WEIGHTS, pieces
     )
+
+
+def root_between(f: Callable[[float], float], a: float, b: float, precision: float) -> float:
+    """A root of f, which changes sign between a and b."""
+    return float(scipy.optimize.brentq(f, a, b, xtol=precision, maxiter=2000))
 
 
 def minimiser(f: Callable[[float], float], least: float, most: float, steps: int) -> float:

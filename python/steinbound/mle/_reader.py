@@ -4,6 +4,8 @@ import operator
 from functools import reduce
 from typing import Any
 
+import numpy as np
+
 from steinbound import _dask
 from steinbound._core import mle as _core
 from steinbound._inputs import Data, as_column, chunks_of, is_dask, refusal
@@ -31,7 +33,7 @@ class Reader:
         omit, threads = omits_nan(nan_policy), thread_count(workers)
         if isinstance(x, Statistics):
             return self._checked(x)
-        if not is_dask(x):
+        if type(x) is np.ndarray or not is_dask(x):
             return self._summarise(x, "x", omit, threads)
         summaries = [
             _dask.delayed(self._summarise)(part, f"partition {index} of x", omit, threads)
@@ -65,7 +67,7 @@ class Reader:
 
     def _summarise(self, x: Any, name: str, omit: bool, threads: int) -> Statistics:
         sums, before = _core.Sums(), 0
-        for chunk in chunks_of(x, name):
+        for chunk in [x] if type(x) is np.ndarray else chunks_of(x, name):
             data = as_column(chunk, name)
             position = self._add(sums, data, omit, threads)
             if position is not None:
@@ -86,7 +88,7 @@ class Reader:
             values = values[:first_null]
         # The core reads an integer beyond 2**53 as NaN, and that must never be dropped.
         omit = omit and values.dtype.kind == "f"
-        for first in range(0, values.size, _VALUES_A_CALL):
+        for first in range(0, len(values), _VALUES_A_CALL):
             part = slice(first, first + _VALUES_A_CALL)
             mask = None if hidden is None else hidden[part]
             position = sums.add(values[part], mask, self._recipe, omit, threads)

@@ -10,15 +10,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy import special
-from scipy.optimize import brentq
+import scipy
 
 from steinbound._inputs import Floats
 from steinbound._options import NanPolicy, probability
 from steinbound.mle._family import Fit
 from steinbound.mle._models import JOINT
 from steinbound.mle._models.normal import NormalMean, NormalVariance
-from steinbound.mle._numerics import ROUNDOFF, gamma_quantile, gauss_rule, outward, padded
+from steinbound.mle._numerics import (
+    ROUNDOFF,
+    gamma_quantile,
+    gauss_rule,
+    outward,
+    padded,
+    root_between,
+)
 
 Pair = tuple[float, float]
 
@@ -157,7 +163,7 @@ def _expected_gap(n: int, shape: Any, *, joint: bool = False) -> Floats:
     def log_less_digamma(k: Floats) -> Floats:
         v = 1 / np.maximum(k, 30.0) ** 2  # The difference cancels for large k.
         series = 0.5 / k + v * (1 / 12 - v * (1 / 120 - v * (1 / 252 - v * (1 / 240 - v / 132))))
-        return np.where(k < 30, np.log(k) - special.digamma(k), series)
+        return np.where(k < 30, np.log(k) - scipy.special.digamma(k), series)
 
     shape = np.asarray(shape)
     return log_less_digamma(shape) - (0 if joint else log_less_digamma(n * shape))
@@ -165,8 +171,8 @@ def _expected_gap(n: int, shape: Any, *, joint: bool = False) -> Floats:
 
 def _shape_estimate(n: int, gap: float, *, joint: bool = False) -> float:
     """The MLE from D alone, or with `joint` from all the data. k E D lies between 1/4 and 1."""
-    scaled = brentq(
-        lambda s: float(_expected_gap(n, s / gap, joint=joint)) / gap - 1, 0.2, 1.1, xtol=1e-15
+    scaled = root_between(
+        lambda s: float(_expected_gap(n, s / gap, joint=joint)) / gap - 1, 0.2, 1.1, 1e-15
     )
     return float(scaled / gap)
 
@@ -188,5 +194,5 @@ def _shape_limit(n: int, gap: float, tail: float, side: int) -> float:
     near, far = 0.0, 4 / math.sqrt(n)
     while excess(far) < 0:
         near, far = far, 2 * far
-    distance = brentq(excess, near, far, xtol=1e-13 * far)
+    distance = root_between(excess, near, far, 1e-13 * far)
     return outward(best * math.exp(side * distance * (1 + 1e-9)), side, best)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import linalg
 
 from steinbound._inputs import Floats, as_data, as_floats, refusal
 from steinbound._options import MAX_COUNT, NanPolicy, choice, omits_nan, positive, probability
@@ -78,7 +78,7 @@ def regression(
     rows, y, trials = _table(design, y, trials, model, omits_nan(nan_policy))
     basis, factor = _orthonormal(rows)
     # β = inverse γ. In γ, a badly scaled or nearly dependent design costs no accuracy.
-    inverse = linalg.solve_triangular(factor, np.eye(len(factor)))
+    inverse = _inverse(factor)
     with np.errstate(all="ignore"):
         likelihood = Likelihood(link, basis, y, trials)
         best = _maximum(likelihood, inverse, factor)
@@ -151,7 +151,7 @@ def _orthonormal(rows: Floats) -> tuple[Floats, Floats]:
     n, d = rows.shape
     if n < d:
         raise ValueError(f"design is singular: it has {d} columns but only {n} rows")
-    q, r = linalg.qr(rows, mode="economic", check_finite=False)
+    q, r = scipy.linalg.qr(rows, mode="economic", check_finite=False)
     sizes = np.abs(r).max(axis=0)
     dependent = np.abs(np.diag(r)) <= _SINGULAR * sizes
     if dependent.any():
@@ -162,6 +162,10 @@ def _orthonormal(rows: Floats) -> tuple[Floats, Floats]:
     if not 1e-50 < sizes.min() <= sizes.max() < 1e50:
         raise ValueError("each column of design must have a length between 1e-50 and 1e50")
     return np.ascontiguousarray(q.T), np.asarray(r)
+
+
+def _inverse(triangle: Any) -> Floats:
+    return np.asarray(np.linalg.inv(triangle))  # An upper triangle is its own LU factor.
 
 
 def _maximum(likelihood: Likelihood, inverse: Floats, factor: Floats) -> Point:
@@ -195,7 +199,7 @@ def _evidence(likelihood: Likelihood, best: Point, whitening: Floats) -> float:
     # The covariance is (AᵀA)⁻¹. Factoring A, and not AᵀA, keeps the digits of a bad design.
     values, vectors = np.linalg.eigh(likelihood.at(mode).information)
     stacked = np.vstack(((vectors * np.sqrt(values.clip(0))).T, whitening))
-    root = linalg.solve_triangular(np.linalg.qr(stacked, mode="r"), np.eye(mode.size))
+    root = _inverse(np.linalg.qr(stacked, mode="r"))
     eta, spreads = mode @ likelihood.basis, root.T @ likelihood.basis
     variances = np.einsum("ij,ij->j", spreads, spreads)
     relative = whitening @ root  # triangular

@@ -129,7 +129,9 @@ def from_sums(sums: _core.Sums, extra: str | None, support: Support | None) -> S
         raise ValueError("the sums of these values overflow float64; express them in a larger unit")
     n = int(count)
     mean = None
-    if n:  # In integers, so that the mean is rounded once and a constant's mean is itself.
+    if n and not residue:
+        mean = total / n
+    elif n:  # In integers, so that the mean is rounded once and a constant's mean is itself.
         (a, b), (c, d) = total.as_integer_ratio(), residue.as_integer_ratio()
         mean = (a * d + c * b) / (b * d * n)
     fields = vars(found := object.__new__(Statistics))

@@ -3,7 +3,7 @@
 import math
 from functools import cached_property
 
-from scipy.special import erfcx
+import scipy
 
 from steinbound.mle._bound import Theorem, least_size
 from steinbound.mle._family import Family, Fit
@@ -17,7 +17,7 @@ _MOST = 1e80
 def tilted_tail(family: Family, fit: Fit, theta: float) -> float:
     """The least of three bounds on the chance that Σ s(X; t) crosses 0. See docs/mle.md."""
     y, root = family.crossing(theta, fit.estimate), math.sqrt(fit.n)
-    share = float(erfcx(root * y.tilt / math.sqrt(2))) / 2 + 2 * y.tilted_error / root
+    share = float(scipy.special.erfcx(root * y.tilt / math.sqrt(2))) / 2 + 2 * y.tilted_error / root
     tilted = math.exp(-fit.n * y.divergence) * min(1.0, share)
     z = root * max(y.shift if theta < fit.estimate else -y.shift, 0.0)
     return padded(min(tilted, 1 / (1 + z * z), normal_cdf(-z) + y.error / root) + fit.n * y.lost)

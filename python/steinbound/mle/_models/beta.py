@@ -4,15 +4,14 @@ import math
 from functools import lru_cache
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
-from scipy.optimize import brentq
 
 from steinbound._inputs import Floats
 from steinbound._options import positive
 from steinbound.mle._family import Crossing, Fit, Summarised, berry_esseen
 from steinbound.mle._implicit import ImplicitFamily, Smoothness
-from steinbound.mle._numerics import gamma_quantile, gauss_rule, log_ratio
+from steinbound.mle._numerics import gamma_quantile, gauss_rule, log_ratio, root_between
 from steinbound.mle._reader import Reader
 from steinbound.mle._statistics import BELOW_ONE, UP_TO_ONE, Statistics
 
@@ -61,11 +60,11 @@ class Beta(Summarised, ImplicitFamily):
                 f"the beta likelihood has no maximum where {self._statistic} is {-target + 0:g}: "
                 f"it must be below 0, so not every value may be {int(self._label == 'b')}"
             )
-        log_scaled = brentq(
+        log_scaled = root_between(
             lambda v: math.log(_cumulant(1, math.exp(v) / target, self._b)) - v,
             math.log(least),
             math.log(most),
-            xtol=1e-15,
+            1e-15,
         )
         return Fit(sample.n, math.exp(log_scaled) / target)
 
@@ -131,8 +130,8 @@ def _cumulant(s: int, theta: float, b: float) -> float:
 @lru_cache
 def _series(s: int) -> tuple[Floats, Floats, Floats]:
     """ζ(s, θ) as Σ factor (θ + offset)^-power, with the integral term last."""
-    bernoulli = special.bernoulli(int(_EVEN[-1]))[_EVEN]
-    corrections = bernoulli / special.factorial(_EVEN) * special.poch(s, _EVEN - 1)
+    bernoulli = scipy.special.bernoulli(int(_EVEN[-1]))[_EVEN]
+    corrections = bernoulli / scipy.special.factorial(_EVEN) * scipy.special.poch(s, _EVEN - 1)
     factors = np.r_[np.ones(_DIRECT), 0.5, corrections, 1 / max(s - 1, 1)]
     powers = np.r_[np.full(_DIRECT + 1, s), s + _EVEN - 1, s - 1.0]
     return np.minimum(np.arange(factors.size), float(_DIRECT)), powers, factors

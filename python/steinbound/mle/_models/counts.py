@@ -2,7 +2,7 @@
 
 import math
 
-from scipy import special
+import scipy
 
 from steinbound.mle._expansion import Expansion
 from steinbound.mle._family import SHEVTSOVA, Crossing, Fit, Summarised, berry_esseen
@@ -37,18 +37,27 @@ class Bernoulli(Summarised):
     def exact(self, fit: Fit, alpha: float, side: int) -> float:
         """Clopper and Pearson's limit.
 
-        It is solved for here because SciPy's `betaincinv` cannot be trusted at large n: for 1,000
+        SciPy's `betaincinv` is only a guess, since it cannot be trusted at large n: for 1,000
         successes in 1e9 trials, SciPy 1.17 gives twice the right value.
         """
-        successes, failures = fit.n * fit.estimate, fit.n * (1 - fit.estimate)
+        if fit.estimate == self.space[side > 0]:
+            return fit.estimate
+        a, b = fit.n * fit.estimate + (side > 0), fit.n * (1 - fit.estimate) + (side < 0)
         # The forward function raises 1 - θ to the power n, and its error grows with n.
         alpha *= 1 - min(4 * fit.n * ROUNDOFF, 1e-6)
 
         def tail(theta: float) -> float:
-            if side < 0:
-                return float(special.betainc(successes, failures + 1, theta))
-            return float(special.betaincc(successes + 1, failures, theta))
+            return float(
+                (scipy.special.betainc if side < 0 else scipy.special.betaincc)(a, b, theta)
+            )
 
+        guess = float(
+            (scipy.special.betaincinv if side < 0 else scipy.special.betainccinv)(a, b, alpha)
+        )
+        if 0 < guess < 1:
+            error = 8 * math.ulp(guess) + 1e-14 * abs(guess - fit.estimate)
+            if tail(guess + side * error) <= alpha <= tail(guess - side * error):
+                return guess + side * error
         return limit(tail, alpha, Ray(self, fit, side), hull=False)
 
     def _rho(self, p: float) -> float:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 
 from steinbound._inputs import Floats, as_column, chunks_of, is_dask
 from steinbound._laws import as_law
@@ -17,6 +16,7 @@ from steinbound.mle._family import Crossing, Fit, berry_esseen
 from steinbound.mle._implicit import ImplicitFamily, Smoothness
 from steinbound.mle._models.user import Model
 from steinbound.mle._nodes import HUGE, Nodes, Variable
+from steinbound.mle._numerics import root_between
 from steinbound.mle._statistics import Statistics
 
 # The score is summed a block at a time, so that the user's temporary arrays stay in the cache.
@@ -165,7 +165,7 @@ class Custom(ImplicitFamily):
                     return edge
         if near == far:
             return start
-        return brentq(slope, near, far, xtol=max(1e-15 * self.deviation(far), 1e-300), maxiter=500)
+        return root_between(slope, near, far, max(1e-15 * self.deviation(far), 1e-300))
 
     def _check_score(self, theta: float) -> None:
         score, (mean, std, _) = self._score(theta, theta), self._own_moments(theta)

@@ -2,7 +2,7 @@
 
 import math
 
-from scipy import special
+import scipy
 
 from steinbound._options import finite, positive
 from steinbound.mle._expansion import Expansion
@@ -47,7 +47,7 @@ class NormalMean(Summarised):
             return fit.estimate + normal_quantile(alpha, side) * self.standard_error(fit)
         if fit.n == 1:
             return side * math.inf
-        quantile = -side * float(special.stdtrit(fit.n - 1, alpha))
+        quantile = -side * float(scipy.special.stdtrit(fit.n - 1, alpha))
         return fit.estimate + quantile * (fit.nuisance / math.sqrt(fit.n - 1))
 
     def standard_error(self, fit: Fit) -> float:

@@ -1,0 +1,74 @@
+// Plain loops, which the compiler vectorises for each instruction set.
+#include "mle/integers.hpp"
+
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "simd/batch.hpp"
+
+namespace steinbound::mle {
+namespace {
+
+template <class T, bool Boolean = false>
+bool total_as(const simd::Values& values, const Recipe& recipe, Sums& out) {
+  if (values.swapped || values.stride != sizeof(T)) return false;
+  // Narrow values are added in runs that cannot overflow 32 bits. Unsigned sums may wrap freely.
+  using Partial = std::conditional_t<sizeof(T) <= 2, std::int32_t, std::uint64_t>;
+  constexpr std::size_t kRun = 1 << 14;
+  T least = std::numeric_limits<T>::max(), most = std::numeric_limits<T>::min();
+  std::uint64_t total = 0;
+  for (std::size_t first = 0; first < values.size; first += kRun) {
+    const std::size_t end = values.size - first < kRun ? values.size : first + kRun;
+    Partial partial = 0;
+    for (std::size_t i = first; i < end; ++i) {
+      T x;
+      std::memcpy(&x, values.data + i * sizeof(T), sizeof(T));
+      least = x < least ? x : least;
+      most = x > most ? x : most;
+      partial += static_cast<Partial>(x);
+    }
+    total += static_cast<std::uint64_t>(partial);
+  }
+  const auto low = static_cast<double>(least), high = static_cast<double>(most);
+  if (low < recipe.least || high > recipe.most) return false;
+  if (low < -0x1p44 || high > (Boolean ? 1 : 0x1p44)) return false;
+  const auto exact = static_cast<std::int64_t>(total);
+  out.count = static_cast<double>(values.size);
+  out.total.high = static_cast<double>(exact);
+  out.total.low = static_cast<double>(exact - static_cast<std::int64_t>(out.total.high));
+  return true;
+}
+
+bool total(const simd::Values& values, const Recipe& recipe, Sums& out) {
+  using enum simd::Type;
+  switch (values.type) {
+    case boolean:
+      return total_as<std::uint8_t, true>(values, recipe, out);
+    case u8:
+      return total_as<std::uint8_t>(values, recipe, out);
+    case i8:
+      return total_as<std::int8_t>(values, recipe, out);
+    case u16:
+      return total_as<std::uint16_t>(values, recipe, out);
+    case i16:
+      return total_as<std::int16_t>(values, recipe, out);
+    case u32:
+      return total_as<std::uint32_t>(values, recipe, out);
+    case i32:
+      return total_as<std::int32_t>(values, recipe, out);
+    case u64:
+      return total_as<std::uint64_t>(values, recipe, out);
+    case i64:
+      return total_as<std::int64_t>(values, recipe, out);
+    default:
+      return false;
+  }
+}
+
+}  // namespace
+
+STEINBOUND_KERNELS(IntegerKernels, total);
+
+}  // namespace steinbound::mle
