@@ -12,12 +12,13 @@ namespace {
 using mle::Sums;
 
 auto evaluate(const Doubles& columns, const Doubles& y, const Doubles& trials, bool logistic,
-              const Doubles& position) {
+              const Doubles& position, bool curvature) {
   const py::ssize_t d = position.size();
   if (columns.size() != d * y.size() || trials.size() != y.size()) {
     throw py::value_error("the design, y and trials must have the same number of rows");
   }
-  Doubles gradient(d), information({d, d});
+  const py::ssize_t rows = curvature ? d : 0;
+  Doubles gradient(d), information({rows, rows});
   const auto slopes = output_of(gradient), matrix = output_of(information);
   const mle::Regression data{span_of(columns), span_of(y), span_of(trials), logistic};
   double value;
@@ -26,8 +27,8 @@ auto evaluate(const Doubles& columns, const Doubles& y, const Doubles& trials, b
     std::fill(slopes.begin(), slopes.end(), 0.0);
     std::fill(matrix.begin(), matrix.end(), 0.0);
     const auto kernel = simd::kernels<mle::GlmKernels>().evaluate;
-    value = kernel(data, span_of(position), slopes.data(), matrix.data());
-    for (py::ssize_t row = 0; row < d; ++row) {
+    value = kernel(data, span_of(position), slopes.data(), curvature ? matrix.data() : nullptr);
+    for (py::ssize_t row = 0; row < rows; ++row) {
       for (py::ssize_t k = 0; k < row; ++k) matrix[k * d + row] = matrix[row * d + k];
     }
   }

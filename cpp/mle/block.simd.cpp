@@ -52,43 +52,55 @@ struct Range {
   double most;
 };
 
-// The block's range, or NaN at both ends if it has a NaN or, with Whole, a fraction.
+// It may overlook a NaN. With Whole, both ends are NaN if a value has a fraction.
 template <bool Whole>
-Range total_of(const Block& block, Sum<>& total) {
-  // Two arrays, because GCC keeps an array of Sum on the stack and not in registers.
-  Batch highs[kChains] = {0.0, 0.0, 0.0, 0.0};
-  Batch lows[kChains] = {0.0, 0.0, 0.0, 0.0};
-  const auto add = [&](std::size_t chain, Batch term) {
-    Sum<Batch> sum{highs[chain], lows[chain]};
-    sum.add(term);
-    highs[chain] = sum.high;
-    lows[chain] = sum.low;
-  };
-  Batch least[2] = {block.values[0], block.values[0]};
-  Batch most[2] = {least[0], least[0]};
+Range range_of(const Block& block) {
+  const Batch first(block.values[0]);
+  Batch least[kChains] = {first, first, first, first};
+  Batch most[kChains] = {first, first, first, first};
   Batch fractions(0.0);
-  block.each([&](std::size_t chain, Batch x, auto or_else) {
-    add(chain, or_else(x, 0.0));
-    least[chain % 2] = xsimd::min(least[chain % 2], x);
-    most[chain % 2] = xsimd::max(most[chain % 2], x);
+  block.each([&](std::size_t chain, Batch x, auto) {
+    least[chain] = xsimd::min(least[chain], x);
+    most[chain] = xsimd::max(most[chain], x);
     if constexpr (Whole) fractions |= x - xsimd::nearbyint(x);
   });
-  add(0, highs[1]);
-  add(2, highs[3]);
-  add(0, highs[2]);
-  alignas(64) double lanes[kLanes];
-  highs[0].store_aligned(lanes);
-  total = {0, xsimd::reduce_add((lows[0] + lows[1]) + (lows[2] + lows[3]))};
-  for (const double lane : lanes) total.add(lane);
-
-  bool refused = xsimd::any(fractions != Batch(0.0));
-  if (std::isnan(total.high)) {  // from a NaN, or from partial sums that overflow both ways
-    block.each([&](std::size_t, Batch x, auto) { refused |= xsimd::any(xsimd::isnan(x)); });
-  }
   constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-  if (refused) return {kNan, kNan};
-  return {xsimd::reduce_min(xsimd::min(least[0], least[1])),
-          xsimd::reduce_max(xsimd::max(most[0], most[1]))};
+  if (xsimd::any(fractions != Batch(0.0))) return {kNan, kNan};
+  using xsimd::max, xsimd::min;
+  return {xsimd::reduce_min(min(min(least[0], least[1]), min(least[2], least[3]))),
+          xsimd::reduce_max(max(max(most[0], most[1]), max(most[2], most[3])))};
+}
+
+// Each chain starts from a bias above any partial sum. What an addition rounds away is then found
+// in two operations, not the five of Sum::add. And the chains less their bias all lie on one grid,
+// so they add up exactly.
+Sum<> total_of(const Block& block, Range range) {
+  const double size = -range.least > range.most ? -range.least : range.most;
+  const Batch bias(size * (4 * kBlock));
+  Batch highs[kChains] = {bias, bias, bias, bias};
+  Batch lows[kChains] = {0.0, 0.0, 0.0, 0.0};
+  // The block is in the cache by now, so the memory is free to fetch what follows it.
+  auto next = reinterpret_cast<std::uintptr_t>(block.values + block.size);
+  block.each([&](std::size_t chain, Batch x, auto or_else) {
+    if (chain * sizeof(Batch) % 64 == 0) {
+      __builtin_prefetch(reinterpret_cast<const void*>(next));
+      next += 64;
+    }
+    const Batch term = or_else(x, 0.0), high = highs[chain] + term;
+    lows[chain] += term - (high - highs[chain]);
+    highs[chain] = high;
+  });
+  const Batch high =
+      ((highs[0] - bias) + (highs[1] - bias)) + ((highs[2] - bias) + (highs[3] - bias));
+  Sum<> total{xsimd::reduce_add(high), 0};
+  total.add(xsimd::reduce_add((lows[0] + lows[1]) + (lows[2] + lows[3])));
+  return total;
+}
+
+bool has_nan(const Block& block) {
+  bool found = false;
+  block.each([&](std::size_t, Batch x, auto) { found |= xsimd::any(xsimd::isnan(x)); });
+  return found;
 }
 
 // The corrected two-pass formula: with d = x - c for c near the mean, Σd² - (Σd)²/n.
@@ -165,9 +177,10 @@ bool summarise(const double* values, std::size_t size, const Recipe& recipe, Sum
   const Block block{values, size};
   out = {};
   out.count = static_cast<double>(size);
-  const Range range =
-      recipe.whole ? total_of<true>(block, out.total) : total_of<false>(block, out.total);
+  const Range range = recipe.whole ? range_of<true>(block) : range_of<false>(block);
   if (!(range.least >= recipe.least && range.most <= recipe.most)) return false;
+  out.total = total_of(block, range);
+  if (std::isnan(out.total.high) && has_nan(block)) return false;
   if (recipe.extra == Extra::squares) squares_of(block, range, out);
   if (recipe.extra == Extra::log) out.logs.high = logs_of(block, range);
   if (recipe.extra == Extra::log_complement) out.logs.high = complement_logs_of(block, range);

@@ -16,7 +16,7 @@ struct Regression {
 
 struct GlmKernels {
   // Returns Σ (y η - trials b(η)) at η = design * position. Adds its gradient to `gradient`, and
-  // its negated Hessian to the lower triangle of the row-major `information`.
+  // its negated Hessian to the lower triangle of the row-major `information`, unless that is null.
   double (*evaluate)(const Regression& data, std::span<const double> position, double* gradient,
                      double* information);
 

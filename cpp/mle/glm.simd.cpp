@@ -87,7 +87,7 @@ double evaluate(const Regression& data, std::span<const double> position, double
       weights[i / kLanes] = terms.weight;
     }
     rows.add_dots(slopes, data, d, gradient);
-    for (std::size_t k = 0; k < d; ++k) {
+    for (std::size_t k = 0; information && k < d; ++k) {
       for (std::size_t i = 0; i < rows.size; i += kLanes) {
         weighted[i / kLanes] = weights[i / kLanes] * rows.load(&data.columns[k * n], i);
       }

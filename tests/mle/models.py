@@ -66,6 +66,24 @@ class GammaShape(sb.mle.Model):
         return np.log(x) - special.digamma(theta)
 
 
+class WeibullShape(sb.mle.Model):
+    space = (0, math.inf)
+
+    def law(self, theta):
+        return stats.weibull_min(theta)
+
+    def score(self, x, theta):
+        return 1 / theta + np.log(x) * (1 - x**theta)
+
+
+class Gumbel(sb.mle.Model):
+    def law(self, theta):
+        return stats.gumbel_r(theta)
+
+    def score(self, x, theta):
+        return 1 - np.exp(theta - x)
+
+
 class Geometric(sb.mle.Model):
     space = (0, 1)
 

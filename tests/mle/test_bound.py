@@ -217,6 +217,8 @@ def test_laws_between_the_bounds(model, theta, n):
         (lambda: bound("bernoulli", 0.5, 2.5), ValueError, "n must be a whole number"),
         (lambda: bound("bernoulli", 0.5, 5, form="x"), ValueError, "form must be one of"),
         (lambda: bound("exponential_rate", 1, 5, epsilon=1), ValueError, "must be below 1"),
+        (lambda: bound("exponential_rate", 1e-320, 5), ValueError, "at least 1e-300"),
+        (lambda: bound(Beta(b=2), 1, 5, epsilon=1e-300), ValueError, "epsilon must be at least"),
         (lambda: bound("gamma", 1, 5), ValueError, "gamma_region"),
         (lambda: bound("poison", 1, 5), ValueError, "model must be one of"),
         (lambda: bound(Beta, 1, 5), TypeError, "not the class Beta"),

@@ -1,4 +1,6 @@
 import math
+import re
+from pathlib import Path
 
 import mpmath
 import numpy as np
@@ -244,6 +246,12 @@ def test_one_value_leaves_a_nuisance_unbounded():
     assert not interval([0, 0], "poisson").unbounded
 
 
+def test_levels_and_limits_that_round():
+    assert interval([1], "poisson", confidence_level=1e-300, alternative="less").high > 0
+    found = interval(Statistics(2**53, total=2**53 - 1), "bernoulli")
+    assert (found.high, found.unbounded) == (1, False)
+
+
 def test_horse_kicks(real_data):
     table = pd.read_csv(real_data / "horse_kicks.csv")
     found = interval(table.deaths[table.in_ten_corps_subset == 1], "poisson")
@@ -275,3 +283,23 @@ def test_horse_kicks(real_data):
 def test_refusals(x, model, options, message):
     with pytest.raises(ValueError, match=message):
         interval(x, model, **options)
+
+
+def test_the_manuals_table_of_coverages():
+    page = (Path(__file__).parents[2] / "docs/mle.md").read_text(encoding="utf-8")
+    rows = re.findall(r"\| `(\w+)` \| (\S+) \| (\d+) \| (\S+) \| (\S+) \| (\S+) \|", page)
+    assert rows
+    for model, theta, size, *shown in rows:
+        for method, figure in zip(("wald", "exact", "tilted"), shown, strict=True):
+            n, totals = int(size), np.arange(min(int(size), 250) + 1)
+            if theta == "any":
+                low, high = ends(Statistics(n, mean=1), model, method=method)
+                coverage = stats.gamma.cdf(n / low, n) - stats.gamma.cdf(n / high, n)
+            else:
+                p = float(theta)
+                law = stats.binom(n, p) if model == "bernoulli" else stats.poisson(n * p)
+                covers = [
+                    p in interval(Statistics(n, total=k), model, method=method) for k in totals
+                ]
+                coverage = law.pmf(totals) @ covers
+            assert f"{coverage:.3f}" == figure

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from scipy import optimize, special, stats
 
+from steinbound._core import mle as _core
 from steinbound.mle import regression
 from tests.mle import twin
 
@@ -59,6 +60,35 @@ def test_the_threshold_is_below_the_mixed_likelihood(model, y, scale):
     )
     found = regression(DOSES, y, model, trials=4, scale=scale).threshold - math.log(0.05)
     assert mixed - 1 < found <= mixed
+
+
+@pytest.mark.parametrize("model", ["logistic", "poisson"])
+def test_many_coefficients(rng, model):
+    design, y = simulate(rng, model, 300, 20)
+    found = regression(design, y, model)
+    for column, ends in itertools.product((0, 19), (found.low, found.high)):
+        value = twin.profile(design, y, 1, model, found.estimate, column, ends[column])
+        assert found.threshold - 1e-6 < value <= found.threshold + 1e-9
+
+
+@pytest.mark.parametrize("model", ["logistic", "poisson"])
+def test_the_kernel_at_every_length(isa, rng, model):
+    design, y = simulate(rng, model, 1100, 6)
+    trials, beta = 1.0 + rng.integers(0, 3, 1100), rng.normal(0, 2, 6)
+    eta = design @ beta
+    mean = trials * (special.expit(eta) if model == "logistic" else np.exp(eta))
+    weights = mean * special.expit(-eta) if model == "logistic" else mean
+    for n in [*range(40), *range(500, 530), *range(1020, 1040)]:
+        rows = design[:n]
+        value, gradient, information = _core.evaluate(
+            rows.T, y[:n], trials[:n], model == "logistic", beta, True
+        )
+        assert value == pytest.approx(
+            twin.log_likelihood(rows, y[:n], trials[:n], model, beta), rel=1e-13
+        )
+        size = 1e-14 * (mean[:n].sum() + n)
+        assert gradient == pytest.approx(rows.T @ (y - mean)[:n], abs=4 * size)
+        assert information == pytest.approx(rows.T @ (rows * weights[:n, None]), abs=16 * size)
 
 
 def is_separated(design, y, trials):

@@ -211,7 +211,7 @@ def test_any_split_merges_to_the_whole(values, cuts, offset):
     parts = np.split(x, sorted(cuts))
     for model in ("normal", "gamma"):
         pieces = [pickle.loads(pickle.dumps(statistics(part, model))) for part in parts]
-        merged = sum(pieces[1:], pieces[0])
+        merged = sum(pieces)
         assert merged.n == x.size
         assert merged.mean == pytest.approx(mean, rel=ULP, abs=0)
         if model == "normal":

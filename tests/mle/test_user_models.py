@@ -6,7 +6,16 @@ from scipy import stats
 
 from steinbound.mle import Beta, Model, Statistics, bound, interval, statistics
 from tests.mle import twin
-from tests.mle.models import Cauchy, Coin, GammaShape, Geometric, Logistic, Rate
+from tests.mle.models import (
+    Cauchy,
+    Coin,
+    GammaShape,
+    Geometric,
+    Gumbel,
+    Logistic,
+    Rate,
+    WeibullShape,
+)
 
 
 def assert_encloses_closely(found, expected):
@@ -82,6 +91,17 @@ def test_values_that_underflow_far_out_do_not_open_the_interval(value):
     found = interval([value], GammaShape())
     assert 1e-4 < stats.gamma.sf(value, found.low) <= 0.025
     assert 1e-4 < stats.gamma.cdf(value, found.high) <= 0.025
+
+
+def test_scores_that_overflow_far_out_do_not_open_the_interval(rng):
+    x = rng.exponential(size=20)
+    rate, location = (
+        interval(x, "exponential_rate", method="tilted"),
+        interval(-np.log(x), Gumbel()),
+    )
+    assert np.exp([location.low, location.high]) == pytest.approx([rate.low, rate.high], rel=1e-5)
+    shape = interval(x, WeibullShape())
+    assert 0.5 * shape.estimate < shape.low < shape.high < 1.6 * shape.estimate
 
 
 def test_an_unbounded_discrete_law():

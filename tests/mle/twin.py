@@ -77,11 +77,9 @@ def profile(design, y, trials, model, start, column, value):
     """The greatest log-likelihood with one coefficient held."""
 
     def loss(rest):
-        with np.errstate(over="ignore"):
-            return min(
-                -log_likelihood(design, y, trials, model, np.insert(rest, column, value)), 1e300
-            )
+        beta = np.insert(rest, column, value)
+        mean = trials * (special.expit if model == "logistic" else np.exp)(design @ beta)
+        slope = np.delete(design.T @ (mean - y), column)
+        return -log_likelihood(design, y, trials, model, beta), slope
 
-    rest = np.delete(start, column)
-    options = {"xatol": 1e-8, "fatol": 1e-10, "maxiter": 5000, "maxfev": 5000}
-    return -optimize.minimize(loss, rest, method="Nelder-Mead", options=options).fun
+    return -optimize.minimize(loss, np.delete(start, column), jac=True, tol=1e-8).fun

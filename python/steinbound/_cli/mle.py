@@ -10,7 +10,11 @@ read once, in constant memory.
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from dataclasses import asdict
+from typing import Any
+
+from numpy.typing import NDArray
 
 from steinbound import mle, plot
 from steinbound._cli.options import (
@@ -21,9 +25,11 @@ from steinbound._cli.options import (
     source_rows,
 )
 from steinbound._cli.report import Report, interval, number, upper_bound
+from steinbound._files import Source
 from steinbound._options import probability
 from steinbound.mle._interval import METHODS, SIDES
 from steinbound.mle._models import FAMILIES, ModelLike, family_of
+from steinbound.mle._reader import SupportError
 
 # The models that can be told something, and the options that tell them.
 _KNOWN = {
@@ -68,7 +74,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Report:
     model, level = _model(args), probability(args.confidence_level, "--confidence-level")
     with source_of(args, args.file) as source:
-        sample = mle.statistics(source.values(), model)
+        sample = _statistics(source, model)
     ours, wald = (
         mle.interval(sample, model, confidence_level=level, method=m, alternative=args.alternative)
         for m in (args.method, "wald")
@@ -127,6 +133,21 @@ def _model(args: Namespace) -> ModelLike:
     make, options = _KNOWN[args.model]
     known: ModelLike = make(**{name: getattr(args, name) for name in options})
     return known
+
+
+def _statistics(source: Source, model: ModelLike) -> mle.Statistics:
+    before = 0
+
+    def chunks() -> Iterator[NDArray[Any]]:
+        nonlocal before
+        for chunk in source.values():
+            yield chunk
+            before += len(chunk)
+
+    try:
+        return mle.statistics(chunks(), model)
+    except SupportError as error:
+        raise source.refusal(error.position - before, error.reason) from None
 
 
 def _digits(found: mle.Interval) -> int:

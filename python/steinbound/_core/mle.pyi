@@ -9,6 +9,7 @@ def evaluate(
     trials: NDArray[np.float64],
     logistic: bool,
     position: NDArray[np.float64],
+    curvature: bool,
     /,
 ) -> tuple[float, NDArray[np.float64], NDArray[np.float64]]: ...
 

@@ -73,7 +73,11 @@ class Theorem:
         self._expansion = expansion = family.expansion(theta, n)
         self._classic, self._given = form == "classic", epsilon
         self._score = (2 + expansion.rho if self._classic else expansion.sum_error) / math.sqrt(n)
-        if epsilon is not None and expansion.widest is not None and epsilon >= expansion.widest:
+        if epsilon is None or expansion.widest is None:
+            return
+        if epsilon < 1e-50 * expansion.deviation:
+            raise ValueError(f"epsilon must be at least 1e-50 / √i(theta), not {epsilon}")
+        if epsilon >= expansion.widest:
             raise ValueError(
                 f"epsilon must be below {expansion.widest}, the distance from theta to the end of "
                 f"the parameter space, not {epsilon}"
@@ -110,7 +114,7 @@ class Theorem:
     @property
     def mean_squared_error(self) -> float:
         square, error = self._least(self._expansion.square), self._expansion.standard_error
-        return padded(square * error * error) if square < math.inf else square
+        return max(padded(square * error * error), math.ulp(0.0)) if square < math.inf else square
 
     def _total(self, epsilon: float) -> float:
         outside, curvature, third = self._expansion.remainder(epsilon, self._classic)

@@ -103,6 +103,8 @@ class Family(ABC):
             opening, closing = "[]" if self.closed else "()"
             ends = f"{opening}{low:g}, {high:g}{closing if high < math.inf else ')'}"
             raise ValueError(f"theta must lie in {ends} for the {self.name} model, not {theta}")
+        if low == 0 < number < 1e-300:
+            raise ValueError(f"a positive theta must be at least 1e-300, not {theta}")
         return number
 
 

@@ -11,6 +11,8 @@ from steinbound._inputs import Floats
 from steinbound.mle._numerics import ROUNDOFF
 
 _STEPS = 200
+# From so many coefficients, an information matrix is kept for as long as the search gains fast.
+_MANY = 16
 
 
 class Link(ABC):
@@ -63,16 +65,22 @@ class Likelihood:
             np.linalg.lstsq((basis * weights) @ basis.T, basis @ (weights * eta))[0]
         )
 
-    def at(self, position: Floats, precision: Floats | None = None) -> Point:
-        """With `precision`, l plus the log density of that centred normal prior."""
+    def at(
+        self, position: Floats, precision: Floats | None = None, *, stale: Floats | None = None
+    ) -> Point:
+        """With `precision`, l plus the log density of that centred normal prior.
+
+        A `stale` information matrix stands in for the true one, which costs d times the rest.
+        """
+        logistic = isinstance(self.link, Logit)
         value, gradient, information = _core.evaluate(
-            self.basis, self.y, self.trials, isinstance(self.link, Logit), position
+            self.basis, self.y, self.trials, logistic, position, stale is None
         )
         if precision is not None:
             pull = precision @ position
             value, gradient = value - float(pull @ position) / 2, gradient - pull
             information += precision
-        return Point(position, value, gradient, information)
+        return Point(position, value, gradient, information if stale is None else stale)
 
     def climb(self, start: Floats, precision: Floats | None = None) -> tuple[Point, Floats]:
         """Newton's method: the last point, and the step that would come next."""
@@ -83,7 +91,7 @@ class Likelihood:
             step: Floats = np.asarray(np.linalg.solve(point.information, point.gradient))
             if not point.gradient @ step > max(1e-13, self.noise**2):
                 break
-            point = self._advance(point, step, point.value, precision)
+            point = self._advance(point, step, point.value, precision=precision)
         return point, step
 
     def extreme(self, best: Point, direction: Floats, level: float) -> float:
@@ -92,38 +100,41 @@ class Likelihood:
         Each step solves the problem for l's quadratic model. Far from the profile, where that model
         is poor, the step only climbs back toward the profile.
         """
-        point, depth = best, best.value - level
+        point, depth, error_before = best, best.value - level, math.inf
+        stale, covariance, climbing = None, best.information, False
         for _ in range(_STEPS):
-            newton, along = np.linalg.solve(
-                point.information, np.column_stack((point.gradient, direction))
-            ).T
+            if stale is None:
+                covariance = np.asarray(np.linalg.inv(point.information))
+            newton, along = covariance @ point.gradient, covariance @ direction
             variance = float(direction @ along)
             if not 0 < variance < math.inf:
                 break
             slope = float(direction @ newton) / variance
             back = newton - slope * along
             gain = float(point.gradient @ back) / 2
-            if gain > 0.05:
-                point = self._advance(point, back, point.value)
-                continue
             # The profile is about excess + slope t - t² / (2 variance), at a distance t from here.
             excess = point.value + gain - level
+            if gain < 1e-8 + self.noise and abs(excess) < 1e-4 + self.noise and slope < 0:
+                # The profile is concave, so its tangent meets the level further out than it does.
+                return float(direction @ point.position) - (excess + 4 * abs(gain)) / slope
+            # Each kind of step is judged by what it set out to remove.
+            error = gain if climbing else gain + abs(excess)
+            keep = direction.size >= _MANY and error < error_before / 4
+            stale, climbing = point.information if keep else None, gain > 0.05
+            error_before = gain if climbing else gain + abs(excess)
+            if climbing:
+                point = self._advance(point, back, point.value, stale=stale)
+                continue
             square = slope * slope + 2 * excess / variance
             t = 2 * excess / (math.sqrt(square) - slope) if square > 0 else -excess / slope
-            if gain < 1e-6 + self.noise and abs(excess) < 1e-4 + self.noise and slope < 0:
-                # The profile is concave, so its tangent meets the level further out than it does.
-                return float(direction @ point.position) - (excess + abs(gain)) / slope
-            point = self._advance(
-                point, back + along * (t / variance), min(point.value, level) - depth
-            )
+            floor = min(point.value, level) - depth
+            point = self._advance(point, back + along * (t / variance), floor, stale=stale)
         return math.inf
 
-    def _advance(
-        self, point: Point, step: Floats, floor: float, precision: Floats | None = None
-    ) -> Point:
+    def _advance(self, point: Point, step: Floats, floor: float, **options: Floats | None) -> Point:
         """Take the step, shortened until the value stays above `floor`."""
         for _ in range(_STEPS):
-            reached = self.at(point.position + step, precision)
+            reached = self.at(point.position + step, **options)
             if reached.value >= floor - self.noise:
                 return reached
             step = step / 2

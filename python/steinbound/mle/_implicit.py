@@ -69,7 +69,7 @@ class _Implicit(Expansion):
         if u == math.inf:
             return Remainder(u, u, u)
         v, c, m = smoothness
-        return Remainder((u / e) ** 2, u * v, (math.sqrt(self.n) * c * u + e * m) * u / 2)
+        return Remainder((u / e) * (u / e), u * v, (math.sqrt(self.n) * c * u + e * m) * u / 2)
 
     def coupling(self, epsilon: float) -> float:
         outside, *inside = self.remainder(epsilon, False)

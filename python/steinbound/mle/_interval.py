@@ -1,5 +1,6 @@
 """Confidence intervals for one parameter."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -105,14 +106,16 @@ def interval_of(
 ) -> Interval:
     """`interval`, once the data are read and the options checked."""
     sides = SIDES[alternative]
-    alpha = (1 - confidence_level) / len(sides)
+    alpha = math.nextafter(1 - confidence_level, 0) / len(sides)
     method, limits, required_n = _limits(family, fit, alpha, sides, method)
     ends = dict(zip((-1, 1), family.space, strict=True))
     unbounded = False
     for side, found in zip(sides, limits, strict=True):
         if method != "wald":
             found = outward(found, side, fit.estimate, family.space, family.rounding)
-            unbounded |= found == ends[side] != fit.estimate
+            # Rounding alone may carry a Bernoulli limit to 1.
+            rounded = family.closed and method != "stein"
+            unbounded |= found == ends[side] != fit.estimate and not rounded
         ends[side] = found
     return Interval(
         fit.estimate,

@@ -57,7 +57,7 @@ def limit(tail: Callable[[float], float], alpha: float, ray: Ray, *, hull: bool)
         near = far / math.sqrt(2) if far > 0.5 else 0.0
     else:
         while excess(far) > 0:
-            near, far = far, 2 * far
+            near, far = far, far * (2 if far < 2**20 else 2**10)
     # θ cannot resolve a step in s much below this.
     precision = max(1e-13 * far, 0.25 * far * math.ulp(ray(far)) / abs(ray(far) - ray.start))
     if not precision < far:

@@ -14,7 +14,7 @@ from steinbound.mle._numerics import root_between
 # integrands, and reaches probabilities of 1e-299 in each tail.
 _Z = np.arange(-37 * 32, 37 * 32 + 1) / 32
 _WEIGHTS = np.exp(-_Z * _Z / 2) / (32 * math.sqrt(2 * math.pi))
-_MOST_ATOMS = 1 << 14
+_MOST_ATOMS = 1 << 16
 # Values beyond this size are left out, so that their cubes can be added.
 HUGE = 1e100
 
@@ -98,7 +98,7 @@ class Nodes:
             law.quantile(scipy.special.ndtr(_Z[:half])),
             law.upper_quantile(scipy.special.ndtr(-_Z[half:])),
         ]
-        kept = np.isfinite(points)
+        kept = ~np.isnan(points)
         self.points, self._weights = points[kept], _WEIGHTS[kept]
         self._coarse = (2 * _WEIGHTS * (np.arange(_Z.size) % 2))[kept]
         self._lost = float(_WEIGHTS[~kept].sum())

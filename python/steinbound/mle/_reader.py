@@ -18,11 +18,21 @@ _EXTRAS = (None, "std", "mean_log", "mean_log1m")
 _VALUES_A_CALL = 1 << 27
 
 
+class SupportError(ValueError):
+    """A value that the model does not allow."""
+
+    #: Counted from the start of the stream.
+    position: int
+    #: What follows the value in a sentence that refuses it.
+    reason: str
+
+
 class Reader:
     """Gathers the total and one `extra` statistic, and refuses values outside `support`."""
 
     def __init__(self, model: str, support: Support, extra: str | None = None) -> None:
         self.model, self.support, self.extra = model, support, extra
+        self._rule = f"the {model} model needs values that are {support.description}"
         self._recipe = _core.Recipe(*support[:3], _EXTRAS.index(extra))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -55,14 +65,13 @@ class Reader:
         return value
 
     def _checked(self, given: Statistics) -> Statistics:
-        rule = f"the {self.model} model needs values that are {self.support.description}"
         if given._support and not self.support.covers(given._support):
-            raise ValueError(f"{rule}, but these statistics were gathered for another model")
+            raise ValueError(f"{self._rule}, but these statistics were gathered for another model")
         if given.mean is not None and not self.support.least <= given.mean <= self.support.most:
-            raise ValueError(f"{rule}, but their mean is {given.mean}")
+            raise ValueError(f"{self._rule}, but their mean is {given.mean}")
         total = given.total or 0.0
         if self.support.whole and abs(total - round(total)) > 2.0**-50 * total:
-            raise ValueError(f"{rule}, but their total is {total}")
+            raise ValueError(f"{self._rule}, but their total is {total}")
         return given
 
     def _summarise(self, x: Any, name: str, omit: bool, threads: int) -> Statistics:
@@ -100,10 +109,9 @@ class Reader:
         inexact = value is not None and value.dtype.kind in "iu" and abs(int(value)) > MAX_COUNT
         if value is None or value != value or inexact:
             return refusal(value, name, position)
-        return ValueError(
-            f"{name} has {value} at position {position}, but the {self.model} model needs values "
-            f"that are {self.support.description}"
-        )
+        error = SupportError(f"{name} has {value} at position {position}, but {self._rule}")
+        error.position, error.reason = position, f"is out of range: {self._rule}"
+        return error
 
 
 def _add_all(parts: list[Statistics]) -> Statistics:

@@ -109,6 +109,10 @@ class Statistics:
             vars(merged)[name] = logs / merged.n
         return merged
 
+    def __radd__(self, zero: int) -> "Statistics":
+        """For `sum`, which starts from 0."""
+        return self if zero == 0 else NotImplemented
+
     def __repr__(self) -> str:
         known = [f"{name}={getattr(self, name)}" for name in ("n", *self._known())]
         return f"Statistics({', '.join(known)})"
@@ -126,7 +130,9 @@ def from_sums(sums: _core.Sums, extra: str | None, support: Support | None) -> S
     """Name what the core found. `extra` is the statistic that it gathered beside the total."""
     count, total, residue, spread, logs = sums.read()
     if not math.isfinite(total) or not math.isfinite(spread):
-        raise ValueError("the sums of these values overflow float64; express them in a larger unit")
+        raise ValueError(
+            "the values overflow float64: each must be under 1e304 in size, and so must their sum"
+        )
     n = int(count)
     mean = None
     if n and not residue:

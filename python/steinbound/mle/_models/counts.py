@@ -55,7 +55,7 @@ class Bernoulli(Summarised):
             (scipy.special.betaincinv if side < 0 else scipy.special.betainccinv)(a, b, alpha)
         )
         if 0 < guess < 1:
-            error = 8 * math.ulp(guess) + 1e-14 * abs(guess - fit.estimate)
+            error = 8 * math.ulp(guess) + 1e-14 * min(guess, abs(guess - fit.estimate))
             if tail(guess + side * error) <= alpha <= tail(guess - side * error):
                 return guess + side * error
         return limit(tail, alpha, Ray(self, fit, side), hull=False)

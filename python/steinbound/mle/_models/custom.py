@@ -56,7 +56,9 @@ class Custom(ImplicitFamily):
             refused |= (values - law.median) % 1 != 0
         if refused.any():
             value = values[refused.argmax()]
-            raise ValueError(f"x has {value}, which is outside the support of {self.name}")
+            raise ValueError(
+                f"x has {value}, which is outside the support of {self.name}.law({start})"
+            )
         estimate = self._maximiser(values, start)
         if estimate not in self.space:
             self._check_score(estimate)
@@ -90,11 +92,11 @@ class Custom(ImplicitFamily):
         return pairs[:, 0], pairs[:, 1]
 
     def divergence(self, theta: float, y: float) -> float:
-        score = self._crossing_score(theta, y)
+        score = self._crossing_score(theta, y, self.deviation(theta))
         return score.tilted()[0] if score.lost < 1e-12 else 0.0
 
     def crossing(self, theta: float, y: float) -> Crossing:
-        score = self._crossing_score(theta, self._inside(y))
+        score = self._crossing_score(theta, self._inside(y), self.deviation(y))
         if not score.values.size:
             return Crossing(0.0, 0.0, math.inf, 0.0, math.inf, 1.0)
         shift, error = _shift(score)
@@ -108,11 +110,11 @@ class Custom(ImplicitFamily):
         """s(X; y) under θ."""
         return self._of(self._model.score, theta, y)
 
-    def _crossing_score(self, theta: float, y: float) -> Variable:
+    def _crossing_score(self, theta: float, y: float, unit: float) -> Variable:
         """The same, with overflows away from the crossing cut back. That makes it likelier."""
         nodes, side = self._nodes(theta), 1 if y > theta else -1
         toward = side * _call(self._model.score, nodes.points, y)
-        least = toward.min(initial=0.0, where=toward > -HUGE)
+        least = toward.min(initial=-1 / unit, where=toward > -HUGE)
         return nodes.variable(side * np.maximum(toward, least))
 
     def _inside(self, y: float) -> float:
@@ -157,7 +159,7 @@ class Custom(ImplicitFamily):
         near = far = start
         while side * slope(far) > 0:
             near, far, step = far, far + side * step, 4 * step
-            if math.isinf(far):
+            if far == edge and math.isinf(edge):
                 raise ValueError(f"the {self.name} likelihood has no maximum for these data")
             if side * (far - edge) >= 0:
                 far = edge + (near - edge) / 8
