@@ -20,6 +20,7 @@ from steinbound._stream.state import Reading, Settings, State
 if TYPE_CHECKING:
     from steinbound._stream.calibration import Verdict
     from steinbound._stream.guarantee import Guarantee
+    from steinbound.families import Family, FamilyEnclosure
 
 _FUNCTIONALS = ("maximum", "occupation", "area")
 
@@ -214,7 +215,7 @@ class Monitor(Saveable):
 
         return suprema.discrepancy(self.measure(), h, lipschitz)
 
-    def family_sup(self, family: Any) -> Enclosure:
+    def family_sup(self, family: "Family") -> "FamilyEnclosure":
         """The largest ``|R(h)| / Lip(h)`` over a family from `sb.families`."""
         from steinbound._stream import suprema
 
