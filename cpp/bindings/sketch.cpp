@@ -7,6 +7,13 @@ namespace {
 using sketch::Sketch;
 using Weights = std::optional<py::array>;
 
+struct Drafts {
+  std::vector<sketch::Draft> each;
+
+  Drafts() = default;
+  Drafts(const Drafts&) = delete;
+};
+
 sketch::Chunk chunk_of(const py::array& values, const Weights& weights, bool omit_nan) {
   sketch::Chunk chunk{values_of(values), std::nullopt, omit_nan};
   if (weights) chunk.weights = values_of(*weights);
@@ -39,11 +46,26 @@ void bind(py::module_& m) {
       .def("to_bytes",
            [](const Sketch& self) { return py::bytes(unlocked([&] { return self.to_bytes(); })); })
       .def_static("from_bytes", &Sketch::from_bytes);
-  m.def("feed_drafts", [](const std::vector<Sketch*>& drafts, const py::array& values,
-                          const Weights& weights, bool omit_nan) {
-    const sketch::Chunk chunk = chunk_of(values, weights, omit_nan);
-    return unlocked([&] { return feed_drafts(drafts, chunk); });
-  });
+  py::class_<Drafts>(m, "Drafts")
+      .def(py::init([](unsigned shift, std::size_t workers) {
+        auto drafts = std::make_unique<Drafts>();
+        while (drafts->each.size() < workers) drafts->each.emplace_back(shift);
+        return drafts;
+      }))
+      .def("feed",
+           [](Drafts& self, const py::array& values, const Weights& weights, bool omit_nan) {
+             const sketch::Chunk chunk = chunk_of(values, weights, omit_nan);
+             return unlocked([&] { return feed_drafts(self.each, chunk); });
+           })
+      .def(
+          "finish",
+          [](Drafts& self) {
+            std::vector<sketch::Draft> each = std::move(self.each);
+            Sketch total = std::move(each.at(0).finish());
+            for (std::size_t i = 1; i < each.size(); ++i) total.merge(each[i].finish());
+            return total;
+          },
+          py::call_guard<py::gil_scoped_release>());
 }
 
 const Area area{"sketch", bind};

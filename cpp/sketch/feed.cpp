@@ -10,10 +10,12 @@ namespace steinbound::sketch {
 namespace {
 
 constexpr std::size_t kBlock = 2048;
+constexpr std::size_t kLookAhead = 1 << 17;
 constexpr std::size_t kWorthAThread = 1 << 16;
 
-// Checks the positions from `first` to `stop`, and adds them to the sketch unless that is null.
-Fault feed(Sketch* sketch, const Chunk& chunk, std::size_t first, std::size_t stop) {
+// Checks the positions from `first` to `stop`, and adds them to the target unless that is null.
+template <class Target>
+Fault feed(Target* target, const Chunk& chunk, std::size_t first, std::size_t stop) {
   const auto survey = simd::kernels<Kernels>().survey;
   double values[kBlock], weights[kBlock];
   for (; first < stop; first += kBlock) {
@@ -35,25 +37,35 @@ Fault feed(Sketch* sketch, const Chunk& chunk, std::size_t first, std::size_t st
       }
       block = {{values, kept}, {weights, chunk.weights ? kept : 0}};
     }
-    if (sketch && largest > 0) sketch->add(block, largest);
+    if (target && largest > 0) target->add(block, largest);
   }
   return std::nullopt;
+}
+
+// Starts an empty sketch near the shift that it will need.
+void look_ahead(Sketch& sketch, const Chunk& chunk, std::size_t first, std::size_t stop) {
+  if (sketch.count() > 0 || stop - first <= Sketch::kCapacity) return;
+  stop = std::min(stop, first + kLookAhead);
+  sketch.anticipate(0, [&](Census& census) { feed(&census, chunk, first, stop); });
 }
 
 }  // namespace
 
 Fault feed_whole(Sketch& sketch, const Chunk& chunk) {
   sketch.require_room(chunk.values.size);
-  const Fault fault = feed(nullptr, chunk, 0, chunk.values.size);
-  return fault ? fault : feed(&sketch, chunk, 0, chunk.values.size);
+  if (const Fault fault = feed<Sketch>(nullptr, chunk, 0, chunk.values.size)) return fault;
+  look_ahead(sketch, chunk, 0, chunk.values.size);
+  return feed(&sketch, chunk, 0, chunk.values.size);
 }
 
-Fault feed_drafts(std::span<Sketch* const> drafts, const Chunk& chunk) {
+Fault feed_drafts(std::span<Draft> drafts, const Chunk& chunk) {
   const std::size_t size = chunk.values.size;
   const std::size_t parts = std::min(1 + size / kWorthAThread, drafts.size());
   std::vector<Fault> faults(parts);
   simd::fork_join(parts, parts, [&](std::size_t, std::size_t part) {
-    faults[part] = feed(drafts[part], chunk, size * part / parts, size * (part + 1) / parts);
+    const std::size_t first = size * part / parts, stop = size * (part + 1) / parts;
+    look_ahead(drafts[part].sketch(), chunk, first, stop);
+    faults[part] = feed(&drafts[part], chunk, first, stop);
   });
   const auto first = std::ranges::find_if(faults, [](const Fault& f) { return f.has_value(); });
   return first == faults.end() ? std::nullopt : *first;

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "simd/values.hpp"
-#include "sketch/sketch.hpp"
+#include "sketch/draft.hpp"
 
 namespace steinbound::sketch {
 
@@ -22,6 +22,6 @@ using Fault = std::optional<std::size_t>;
 Fault feed_whole(Sketch& sketch, const Chunk& chunk);
 
 // Shares the chunk among the drafts, each on its own thread. After a fault, discard them.
-Fault feed_drafts(std::span<Sketch* const> drafts, const Chunk& chunk);
+Fault feed_drafts(std::span<Draft> drafts, const Chunk& chunk);
 
 }  // namespace steinbound::sketch

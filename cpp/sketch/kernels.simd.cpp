@@ -34,19 +34,18 @@ double survey(const Block& block) {
   return xsimd::all((faults == 0.0) & (least > 0.0)) ? xsimd::reduce_max(largest) : 0;
 }
 
-// A plain loop, which the compiler vectorises.
+// These are plain loops, which the compiler vectorises.
 template <bool Weighted>
 void locate_all(const double* __restrict values, const double* __restrict weights, std::size_t size,
                 unsigned shift, double factor, Located& __restrict out) {
   const std::uint64_t mask = offset_mask(shift);
   for (std::size_t i = 0; i < size; ++i) {
-    const auto bits = std::bit_cast<std::uint64_t>(values[i] + 0.0);  // The sum turns -0 into 0.
+    const std::uint64_t bits = bits_of(values[i]);
     // Before AVX-512 no instruction converts a 64-bit integer, so it is put in a mantissa.
-    const double offset =
-        std::bit_cast<double>((bits & mask) | std::bit_cast<std::uint64_t>(0x1p52)) - 0x1p52;
+    const double offset = std::bit_cast<double>((bits & mask) | bits_of(0x1p52)) - 0x1p52;
     const double mass = Weighted ? weights[i] * factor : factor;
     out.keys[i] = bits & ~mask;
-    out.hashes[i] = hash_of(bits & ~mask, shift);
+    out.slots[i] = home_of(bits & ~mask, shift);
     out.loads[i].mass = mass;
     out.loads[i].moment = mass * offset;
   }
@@ -57,8 +56,24 @@ void locate(const Block& block, unsigned shift, double factor, Located& out) {
   run(block.values.data(), block.weights.data(), block.values.size(), shift, factor, out);
 }
 
+bool frame(std::span<const double> values, Window window, Framed& __restrict out) {
+  const std::uint64_t mask = offset_mask(window.shift), one = std::uint64_t{1} << window.sum_bits();
+  std::uint64_t any_outside = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::uint64_t bits = bits_of(values[i]);
+    const std::uint64_t number = magnitude_of(bits, window.shift) - window.first;
+    // All ones outside the window, without the 64-bit comparison that SSE2 lacks.
+    const std::uint64_t outside = 0 - ((0 - number / Window::kSize) >> 63);
+    const std::uint64_t place = number + (bits >> 63) * Window::kSize;
+    out.places[i] = (place & ~outside) | (Window::kOutside & outside);
+    out.tallies[i] = ((bits & mask) | one) & ~outside;
+    any_outside |= outside;
+  }
+  return any_outside != 0;
+}
+
 }  // namespace
 
-STEINBOUND_KERNELS(Kernels, survey, locate);
+STEINBOUND_KERNELS(Kernels, survey, locate, frame);
 
 }  // namespace steinbound::sketch

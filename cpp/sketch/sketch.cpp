@@ -8,15 +8,15 @@
 namespace steinbound::sketch {
 namespace {
 
-std::uint64_t bits_of(double x) { return std::bit_cast<std::uint64_t>(x + 0.0); }
+// Every bit of the result depends on every bit of the key.
+std::uint64_t scrambled(std::uint64_t key) {
+  key = (key ^ key >> 32) * kGolden;
+  return (key ^ key >> 32) * kGolden;
+}
 
 Load scaled(const Load& load, int exponent) {
   if (exponent == 0) return load;
   return {std::ldexp(load.mass, exponent), std::ldexp(load.moment, exponent)};
-}
-
-void add_to(Load& total, Load load) {
-  total = {total.mass + load.mass, total.moment + load.moment};
 }
 
 }  // namespace
@@ -27,26 +27,26 @@ Sketch::Sketch(unsigned shift) : table_(new Table), shift_(std::min(shift, kMost
   table_->cells[0] = {~std::uint64_t{0}, {0, 0}};
 }
 
-// Null if the key is new and there is no room.
-Sketch::Cell* Sketch::find_or_insert(std::uint64_t key, std::uint64_t hash) {
-  const auto stride = static_cast<std::uint16_t>(hash >> 24 | 1);
-  auto slot = static_cast<std::uint16_t>(hash >> (64 - kSlotBits));
-  for (; table_->slots[slot]; slot += stride) {
-    Cell& cell = table_->cells[table_->slots[slot]];
-    if (cell.key == key) return &cell;
+// The place of a key's cell, or 0 if the key is new and there is no room.
+inline std::size_t Sketch::find_or_insert(std::uint64_t key, std::size_t home) {
+  auto slot = static_cast<std::uint16_t>(home);
+  for (; const std::size_t place = table_->slots[slot]; slot += scrambled(key) >> 48 | 1) {
+    if (table_->cells[place].key == key) return place;
   }
-  if (size_ == kCapacity) return nullptr;
+  if (size_ == kCapacity) return 0;
   table_->slots[slot] = static_cast<std::uint16_t>(++size_);
-  return &(table_->cells[size_] = {key, {0, 0}});
+  table_->cells[size_] = {key, {0, 0}};
+  return size_;
 }
 
 // Adds a cell of this shift or a lower one, if there is room.
-bool Sketch::absorb(Cell finer) {
-  const std::uint64_t offset = finer.key & offset_mask(shift_), key = finer.key - offset;
-  Cell* const cell = find_or_insert(key, hash_of(key, shift_));
-  if (!cell) return false;
-  finer.load.moment += finer.load.mass * static_cast<double>(static_cast<std::int64_t>(offset));
-  add_to(cell->load, finer.load);
+inline bool Sketch::absorb(std::uint64_t finer_key, Load load) {
+  const std::uint64_t offset = finer_key & offset_mask(shift_), key = finer_key - offset;
+  const std::size_t place = find_or_insert(key, home_of(key, shift_));
+  if (!place) return false;
+  Load& total = table_->cells[place].load;
+  total.mass += load.mass;
+  total.moment += load.moment + load.mass * static_cast<double>(static_cast<std::int64_t>(offset));
   return true;
 }
 
@@ -56,31 +56,7 @@ void Sketch::coarsen(unsigned shift) {
   std::ranges::fill(table_->slots, 0);
   size_ = 0;
   shift_ = shift;
-  for (const Cell& cell : finer) absorb(cell);
-}
-
-// Coarsens a full sketch. Exact values need some forty doublings, so the shifts that the upcoming
-// keys rule out are skipped: keys that hash to more bits than there is room for are too many.
-template <class Upcoming>
-void Sketch::make_room(const Upcoming& upcoming) {
-  const auto is_too_fine = [&](unsigned shift) {
-    std::ranges::fill(table_->slots, 0);
-    std::size_t distinct = 0;
-    const auto mark = [&](std::uint64_t key) {
-      const std::uint64_t bit = hash_of(key & ~offset_mask(shift), shift) >> (60 - kSlotBits);
-      std::uint16_t& word = table_->slots[bit / 16];
-      distinct += ~word >> bit % 16 & 1;
-      word |= 1 << bit % 16;
-    };
-    for (const Cell& cell : used()) mark(cell.key);
-    upcoming(mark);
-    return distinct > kCapacity;
-  };
-  unsigned too_fine = shift_;
-  for (unsigned step = shift_ == 0 ? 32 : 0; step > 0; step /= 2) {
-    if (too_fine + step < kMostShift && is_too_fine(too_fine + step)) too_fine += step;
-  }
-  coarsen(too_fine + 1);
+  for (const Cell& cell : finer) absorb(cell.key, cell.load);
 }
 
 void Sketch::raise_exponent(int exponent) {
@@ -93,32 +69,60 @@ void Sketch::require_room(std::uint64_t values) const {
   if (values > kMostValues - count_) throw std::length_error("a sketch holds at most 2**53 values");
 }
 
-void Sketch::add(const Block& block, double largest_weight) {
+// Adds values until one finds no room, and says how many. All cells are found before any is
+// written: a store whose address waits for the cache would hold up each load behind it.
+std::size_t Sketch::add_located(Located& located, std::size_t size) {
+  Table& table = *table_;
+  std::uint64_t* const places = located.slots;
+  for (std::size_t i = 0; i < size; ++i) {
+    std::size_t place = table.slots[located.slots[i]];
+    if (table.cells[place].key != located.keys[i]) [[unlikely]] {
+      place = find_or_insert(located.keys[i], located.slots[i]);
+      if (!place) size = i;
+    }
+    places[i] = place;
+  }
+  // In sorted or constant data each addition would wait for the last to pass through memory.
+  if (size > 0 && std::equal(places + 1, places + size, places)) {
+    Load total{0, 0};
+    for (std::size_t i = 0; i < size; ++i) total.add(located.loads[i]);
+    table.cells[places[0]].load.add(total);
+  } else {
+    for (std::size_t i = 0; i < size; ++i) table.cells[places[i]].load.add(located.loads[i]);
+  }
+  return size;
+}
+
+int Sketch::exponent_for(double weight) {
+  const int steps = (std::ilogb(weight) + 19 * kExponentStep / 2) / kExponentStep - 9;
+  return std::min(steps * kExponentStep, kMostExponent);
+}
+
+double Sketch::factor() const {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(1023 - exponent_) << 52);
+}
+
+void Sketch::admit(const Block& block, double largest_weight) {
   require_room(block.values.size());
-  const int steps = (std::ilogb(largest_weight) + 19 * kExponentStep / 2) / kExponentStep - 9;
-  raise_exponent(std::min(steps * kExponentStep, kMostExponent));
+  raise_exponent(exponent_for(largest_weight));
   count_ += block.values.size();
   weighted_ |= !block.weights.empty();
+}
 
-  const double factor = std::ldexp(1.0, -exponent_);
+void Sketch::place(std::uint64_t key, Load load) {
+  while (!absorb(key, load)) coarsen(shift_ + 1);
+}
+
+void Sketch::place(const Block& block) {
   const auto locate = simd::kernels<Kernels>().locate;
-  Table& table = *table_;
   Located located;
   for (std::size_t done = 0, i; done < block.values.size(); done += i) {
     const std::size_t size = std::min(Located::kSize, block.values.size() - done);
-    locate(block.part(done, size), shift_, factor, located);
-    for (i = 0; i < size; ++i) {
-      Cell* cell = &table.cells[table.slots[located.hashes[i] >> (64 - kSlotBits)]];
-      if (cell->key != located.keys[i]) [[unlikely]] {
-        cell = find_or_insert(located.keys[i], located.hashes[i]);
-        if (!cell) break;
-      }
-      add_to(cell->load, located.loads[i]);
-    }
+    locate(block.part(done, size), shift_, factor(), located);
+    i = add_located(located, size);
     if (i == size) continue;
-    make_room([&](const auto& mark) {
-      for (double x : block.values.subspan(done + i)) mark(bits_of(x));
-    });
+    const Block rest = block.part(done + i, block.values.size() - done - i);
+    anticipate(shift_ + 1, [&](Census& census) { census.add(rest); });
   }
 }
 
@@ -130,9 +134,9 @@ void Sketch::merge(const Sketch& other) {
   count_ += other.count_;
   weighted_ |= other.weighted_;
   for (const Cell& cell : other.used()) {
-    while (!absorb({cell.key, scaled(cell.load, other.exponent_ - exponent_)})) {
-      make_room([&](const auto& mark) {
-        for (const Cell& each : other.used()) mark(each.key);
+    while (!absorb(cell.key, scaled(cell.load, other.exponent_ - exponent_))) {
+      anticipate(shift_ + 1, [&](Census& census) {
+        for (const Cell& each : other.used()) census.add(each.key);
       });
     }
   }

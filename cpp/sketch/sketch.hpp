@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sketch/kernels.hpp"
+#include "sketch/census.hpp"
 
 namespace steinbound::sketch {
 
@@ -30,7 +30,34 @@ class Sketch {
   explicit Sketch(unsigned shift = 0);
 
   // Values must be finite, and weights finite and positive. Needs no memory.
-  void add(const Block& block, double largest_weight);
+  void add(const Block& block, double largest_weight) {
+    admit(block, largest_weight);
+    place(block);
+  }
+  // The two halves of `add`: counting a block and fitting the unit of mass to it, then storing it.
+  void admit(const Block& block, double largest_weight);
+  void place(const Block& block);
+  // Stores admitted values that were summed, with weights times factor(), at this shift or less.
+  void place(std::uint64_t key, Load load);
+  double factor() const;
+  // Coarsens to `least` or more. Exact values need some forty doublings, so an exact sketch skips
+  // the shifts that are too fine for its cells together with what `upcoming` adds to a Census.
+  template <class Upcoming>
+  void anticipate(unsigned least, const Upcoming& upcoming) {
+    const auto is_too_fine = [&](unsigned shift) {
+      Census census(table_->slots, shift, kCapacity);
+      for (const Cell& cell : used()) census.add(cell.key);
+      upcoming(census);
+      return census.overflows();
+    };
+    if (shift_ == 0 && (least > 0 || is_too_fine(0))) {
+      least = 1;
+      for (unsigned step = 32; step > 0; step /= 2) {
+        if (least + step <= kMostShift && is_too_fine(least + step - 1)) least += step;
+      }
+    }
+    coarsen(std::max(least, shift_));
+  }
   // `other` must be another object. Changes nothing if it throws.
   void merge(const Sketch& other);
   void require_room(std::uint64_t values) const;
@@ -63,11 +90,11 @@ class Sketch {
 
   std::span<Cell> used() const { return {table_->cells + 1, size_}; }
   std::vector<Cell> sorted() const;
-  Cell* find_or_insert(std::uint64_t key, std::uint64_t hash);
-  bool absorb(Cell finer);
+  std::size_t find_or_insert(std::uint64_t key, std::size_t home);
+  std::size_t add_located(Located& located, std::size_t size);
+  bool absorb(std::uint64_t finer_key, Load load);
   void coarsen(unsigned shift);
-  template <class Upcoming>
-  void make_room(const Upcoming& upcoming);
+  static int exponent_for(double weight);
   void raise_exponent(int exponent);
 
   std::unique_ptr<Table> table_;

@@ -48,7 +48,7 @@ Sketch Sketch::from_bytes(std::string_view bytes) {
     // Rounding, or a mass that underflowed, may leave the mean a little outside its cell.
     require(load.moment >= 0 && load.moment <= (load.mass + 0x1p-1000) * 8 * last,
             "a cell's mean lies outside it");
-    sketch.absorb({key, load});
+    sketch.place(key, load);
     previous = outer;
     total += load.mass;
   }

@@ -2,7 +2,6 @@
 
 import math
 import threading
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from steinbound import _dask
 from steinbound._cells import enclosures
 from steinbound._cells.cells import ROUNDOFF, Cells
 from steinbound._cells.overlay import Overlay
-from steinbound._core.sketch import CAPACITY, State, feed_drafts
+from steinbound._core.sketch import CAPACITY, Drafts, State
 from steinbound._enclosure import Enclosure
 from steinbound._inputs import is_dask
 from steinbound._laws import is_law
@@ -112,17 +111,15 @@ class Sketch(Saveable):
     def _draft(self, x: Any, weights: Any, omit: bool, threads: int, where: str = "") -> Self:
         with self._lock:
             shift = self._state.shift
-        drafts = [State(shift) for _ in range(threads)]
-        sink = partial(feed_drafts, drafts)
+        drafts = Drafts(shift, threads)
         for piece in pieces_of(x, weights):
-            piece.feed(sink, omit, where)
-        while len(drafts) > 1:
-            drafts[0].merge(drafts.pop())
+            piece.feed(drafts.feed, omit, where)
+        made = drafts.finish()
         with self._lock:
-            if self._state.count or not drafts[0].count:
-                self._state.merge(drafts[0])
+            if self._state.count or not made.count:
+                self._state.merge(made)
             else:
-                self._state = drafts[0]
+                self._state = made
         return self
 
     def _cells(self, name: str) -> tuple[Cells, float]:
