@@ -10,7 +10,7 @@ namespace steinbound {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kTolerance = 2e-11;
+constexpr double kTolerance = 6e-11;
 // Above this many steps, a problem with kThinning times fewer says where to search.
 constexpr std::size_t kFewSteps = 4096;
 constexpr std::size_t kThinning = 16;
@@ -50,6 +50,13 @@ struct Bracket {
   }
   double upper() const { return blend(cheap.cost.misfit, dear.cost.misfit); }
   double gap() const { return upper() - best().value(); }
+  // Where one end is far nearer to balance, a price a little past the secant's from that end, or
+  // farther if that would still shrink the gap by `shrink`. Otherwise the crossing.
+  double short_cut(double shrink) const {
+    const double secant = blend(0, 1), share = std::max(1.5 * std::min(secant, 1 - secant), shrink);
+    const double price = std::lerp(cheap.price, dear.price, secant < 0.5 ? share : 1 - share);
+    return share < 0.4 && secant > 1e-6 && secant < 1 - 1e-6 && holds(price) ? price : crossing();
+  }
   bool holds(double price) const { return cheap.price < price && price < dear.price; }
 };
 
@@ -86,7 +93,7 @@ std::optional<Guess> guess_price(const Steps& steps) {
 }
 
 // Cutting planes end exactly, but on a smooth stretch they only halve the bracket. So a guess is
-// first bracketed closely, and secant steps are then taken for as long as they do better.
+// first bracketed closely, and short cuts alternate with them.
 Bracket search(const Steps& steps, VariationFit& fit) {
   Bracket bracket{{0, fit.at(0)}, {kInfinity, fit.at(kInfinity)}};
   if (bracket.dear.cost.misfit == 0) return bracket;
@@ -98,7 +105,6 @@ Bracket search(const Steps& steps, VariationFit& fit) {
   const auto is_open = [&] { return bracket.gap() > kTolerance * bracket.upper(); };
   const auto is_closed_in = [&] { return bracket.cheap.is_real() && bracket.dear.is_real(); };
 
-  bool secant = false;
   if (const std::optional<Guess> guess = guess_price(steps)) {
     Probe last = probe(guess->price);
     for (double overshoot = 1.25; is_open() && !is_closed_in() && overshoot < 100; overshoot *= 3) {
@@ -106,18 +112,15 @@ Bracket search(const Steps& steps, VariationFit& fit) {
       if (!bracket.holds(price)) break;
       last = probe(price);
     }
-    secant = is_closed_in();
   }
-  while (is_open()) {
+  for (bool bold = true; is_open();) {
     const double gap = bracket.gap();
-    const double price =
-        secant ? bracket.blend(bracket.cheap.price, bracket.dear.price) : bracket.crossing();
-    if (bracket.holds(price)) {
-      probe(price);
-    } else if (!secant) {
-      break;
-    }
-    secant = secant && bracket.gap() < gap / 8;
+    const double price = bold && is_closed_in()
+                             ? bracket.short_cut(0.8 * kTolerance * bracket.upper() / gap)
+                             : bracket.crossing();
+    if (!bracket.holds(price)) break;
+    probe(price);
+    bold = !bold || bracket.gap() < gap / 3;
   }
   return bracket;
 }

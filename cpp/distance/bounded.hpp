@@ -10,7 +10,7 @@
 
 namespace steinbound {
 
-// The distance where D is a step function, to a relative error of 2e-11.
+// The distance where D is a step function, to a relative error of 6e-11.
 double bounded_distance(const Steps& steps);
 
 struct BoundedSolution {

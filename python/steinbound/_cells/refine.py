@@ -11,6 +11,7 @@ from steinbound._inputs import Floats
 from steinbound._laws import Law
 
 _ROUNDS = 60
+_MOST_PARTS = 32
 _FIRST_EDGES = 129
 # No distance is asked to be more exact than the CDFs that it comes from.
 _NOISE = 1e-15
@@ -81,7 +82,9 @@ def _cuts(overlay: Overlay, doubt: Floats, witness: Floats, fit: Floats, price: 
         crossing = (f[:, BEFORE] - g[:, BEFORE] - fit[chosen]) / (g[:, AFTER] - g[:, BEFORE])
         first, last = starts + (fall + spare), stops - (climb + spare)
         bends = [first, last[spare == 0], starts + crossing.clip(0, 1) * widths]
-        return np.concatenate([*bends, starts + widths / 2])
+        # Each round solves the whole problem, so where cuts are few it pays to make more.
+        parts = min(max(doubt.size // (2 * chosen.size), 4), _MOST_PARTS)
+        return np.concatenate([*bends, *(starts + np.outer(np.arange(1, parts) / parts, widths))])
 
 
 def _farther(law: Law, edges: Floats, doubt: Floats) -> Floats:
