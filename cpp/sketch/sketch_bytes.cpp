@@ -44,9 +44,9 @@ Sketch Sketch::from_bytes(std::string_view bytes) {
     const double outer = std::bit_cast<double>(key | last);
     require((key & last) == 0 && (outer != 0 || key == 0), "a key does not fit the shift");
     require(outer > previous, "its cells are out of order");
-    require(load.mass >= 0 && load.mass < 0x1p200, "a cell's mass is out of range");
+    require(!std::signbit(load.mass) && load.mass < 0x1p200, "a cell's mass is out of range");
     // Rounding, or a mass that underflowed, may leave the mean a little outside its cell.
-    require(load.moment >= 0 && load.moment <= (load.mass + 0x1p-1000) * 8 * last,
+    require(!std::signbit(load.moment) && load.moment <= (load.mass + 0x1p-1000) * 8 * last,
             "a cell's mean lies outside it");
     sketch.place(key, load);
     previous = outer;
