@@ -1,9 +1,9 @@
 """Wasserstein, Kolmogorov and the witness, beside NumPy, SciPy and POT."""
 
+import warnings
 from functools import cache, partial
 
 import numpy as np
-import ot
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -12,6 +12,10 @@ from scipy import special, stats
 
 import steinbound as sb
 from tests.distances.twin import SHAPES
+
+# Compiling POT warns about an escape in one of its docstrings.
+with warnings.catch_warnings(action="ignore"):
+    import ot
 
 MILLION = 10**6
 

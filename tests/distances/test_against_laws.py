@@ -99,11 +99,11 @@ def test_reference_values():
 
 
 @pytest.mark.parametrize("name", CONTINUOUS)
-@pytest.mark.parametrize("n", [1, 40, 700])
+@pytest.mark.parametrize("n", [1, 40, 1100])
 def test_continuous_laws_against_mpmath(rng, name, n):
     law, twin = CONTINUOUS[name]
     x = draw(law, n, rng)
-    weights = None if n == 700 else rng.random(n)
+    weights = None if n > 1000 else rng.random(n)
     assert sb.wasserstein(x, law, weights) == pytest.approx(
         area_against(x, weights, *twin), rel=1e-11
     )
@@ -253,7 +253,7 @@ def test_a_histogram_has_a_kink_at_every_edge(rng):
 def test_infinite_points():
     assert sb.wasserstein([0, np.inf], "norm") == np.inf
     assert sb.kolmogorov([-np.inf, np.inf, np.inf], "norm") == pytest.approx(2 / 3)
-    assert sb.kolmogorov(np.repeat([0, np.inf], 900), stats.poisson(1)) == pytest.approx(0.5)
+    assert sb.kolmogorov(np.repeat([0, np.inf], 2000), stats.poisson(1)) == pytest.approx(0.5)
 
 
 def test_a_noisy_cdf_is_reported():

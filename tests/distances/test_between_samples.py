@@ -18,8 +18,8 @@ def close(expected):
 
 
 def test_every_short_length(isa, rng):
-    for n in range(1, 1100):
-        u, v = rng.normal(size=n).round(2), rng.normal(size=1 + n * 7 % 600)
+    for n in range(1, 1600):
+        u, v = rng.normal(size=n).round(2), rng.normal(size=n if n % 4 == 1 else 1 + n * 7 % 1100)
         weights = (rng.integers(1, 9, u.size), None) if n % 3 == 0 else ()
         assert both(u, v, *weights) == close(sorted_distances(u, v, *weights))
 

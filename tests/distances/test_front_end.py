@@ -104,13 +104,13 @@ def test_weights_of_any_size(distance, scale):
     ("arguments", "options", "error", "text"),
     [
         (([], [1]), {}, ValueError, "u is empty"),
-        ((np.ones(600), np.ones(0)), {}, ValueError, "v is empty"),
+        ((np.ones(2000), np.ones(0)), {}, ValueError, "v is empty"),
         (([1], [np.nan]), {"nan_policy": "omit"}, ValueError, "v is empty once"),
         ((pl.Series([1, None]), [1]), {}, ValueError, "u has a missing value at position 1"),
         (([1, 2], [1], [1]), {}, ValueError, "u_weights has 1 entries but u has 2"),
         (([1, 2], [1], [1, np.inf]), {}, ValueError, "u_weights has inf at position 1"),
         (
-            ([1], np.ones(900), None, -np.ones(900)),
+            ([1], np.ones(2000), None, -np.ones(2000)),
             {},
             ValueError,
             "v_weights has -1.0 at position 0",

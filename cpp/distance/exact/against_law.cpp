@@ -39,6 +39,10 @@ class Queued : public Measure {
   }
 
   void take(const Steps& steps) final {
+    if (edges_.empty()) {
+      edges_.reserve(2 * steps.edges.size());
+      steps_.reserve(2 * steps.edges.size());
+    }
     for (std::size_t i = 0; i < steps.heights.size(); ++i) {
       queue(steps.edges[i], steps.edges[i + 1], steps.heights[i] / unit_);
     }
@@ -89,10 +93,10 @@ class Queued : public Measure {
   std::vector<Sum<>> totals_;
 
  private:
-  void queue(double start, double stop, double height) {
+  [[gnu::always_inline]] void queue(double start, double stop, double height) {
     if (!(start < stop)) return;
     if (edges_.empty() || edges_.back() != start) edges_.push_back(start);
-    steps_.push_back({height, static_cast<std::uint32_t>(edges_.size() - 1), current()});
+    steps_.emplace_back() = {height, static_cast<std::uint32_t>(edges_.size() - 1), current()};
     edges_.push_back(stop);
     if (steps_.size() >= batch_) flush();
   }
@@ -125,8 +129,16 @@ class Area final : public Queued {
   }
 
  private:
+  // Neighbouring pieces of one sign on one side of the median, and ∫ (F - H) over them.
+  struct Run {
+    Piece piece{0, 0, 0};
+    Sum<> area;
+    std::uint32_t distance = 0;
+  };
+
   void settle_against(const Cells& cells, std::span<const double> law,
                       std::span<Verdict> verdicts) override {
+    Run run;
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
       const bool flat = verdicts[i] == kDone;
       const double after = cells.heights[i + 1] / unit_;
@@ -138,9 +150,10 @@ class Area final : public Queued {
         if (flat) queue_flat(cells, i);
         continue;
       }
-      add({cells.edges[i], cells.edges[i + 1], sign}, after, current());
+      lengthen(run, {cells.edges[i], cells.edges[i + 1], sign}, after, current());
       if (!flat) verdicts[i] = static_cast<Verdict>(sign);
     }
+    end(run);
   }
 
   void take_against(std::span<const Step> steps, std::span<const double> edges,
@@ -160,31 +173,40 @@ class Area final : public Queued {
     }
     if (!crossed.empty()) curve_.crossings(crossed, crossings);
     const double* crossing = crossings.data();
+    Run run;
     for (const Step& step : steps) {
       const double start = edges[step.edge], stop = edges[step.edge + 1];
       if (const int sign = sign_of(step)) {
-        add({start, stop, sign}, step.height, step.distance);
+        lengthen(run, {start, stop, sign}, step.height, step.distance);
       } else {
         const double turn = std::clamp(*crossing++, start, stop);
-        add({start, turn, 1}, step.height, step.distance);
-        add({turn, stop, -1}, step.height, step.distance);
+        lengthen(run, {start, turn, 1}, step.height, step.distance);
+        lengthen(run, {turn, stop, -1}, step.height, step.distance);
       }
     }
+    end(run);
   }
 
-  void add(const Piece& piece, double height, std::uint32_t distance) {
+  [[gnu::always_inline]] void lengthen(Run& run, Piece piece, double height,
+                                       std::uint32_t distance) {
     if (piece.start == piece.stop) return;
-    if (height != 0) totals_[distance].add(piece.sign * height * (piece.stop - piece.start));
-    if (signs_) extend(*signs_, piece);
-    if (!owners_.empty() && stops_.back() == piece.start && piece.start != curve_.median &&
-        owners_.back() == std::pair(distance, piece.sign)) {
-      stops_.back() = piece.stop;
-      return;
+    if (piece.start != run.piece.stop || piece.sign != run.piece.sign || distance != run.distance ||
+        piece.start == curve_.median) {
+      end(run);
+      run = {piece, {}, distance};
     }
+    run.piece.stop = piece.stop;
+    if (height != 0) run.area.add(height * (piece.stop - piece.start));
+  }
+
+  [[gnu::always_inline]] void end(const Run& run) {
+    if (run.piece.sign == 0) return;
+    totals_[run.distance].add(run.piece.sign * run.area.value());
+    if (signs_) extend(*signs_, run.piece);
     if (owners_.size() >= batch_) close();
-    starts_.push_back(piece.start);
-    stops_.push_back(piece.stop);
-    owners_.emplace_back(distance, piece.sign);
+    starts_.push_back(run.piece.start);
+    stops_.push_back(run.piece.stop);
+    owners_.emplace_back(run.distance, run.piece.sign);
   }
 
   void close() override {

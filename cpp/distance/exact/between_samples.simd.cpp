@@ -88,10 +88,11 @@ double settle_area(const Cells& cells, std::span<Verdict> verdicts) {
       const double after = heights[i + 1];
       const double highest = heights[i] + rises[i], lowest = after - rises[i];
       const double clearance = kClearance * (highest - lowest);
-      const int sign = (lowest > clearance) - (highest < -clearance);
-      const int found = verdict[i] == kDone ? kDone : sign == 0 ? kOpen : sign;
-      verdict[i] = static_cast<Verdict>(found);
-      settled[i] = found == kOpen ? 0 : after;
+      // In integers and without branches, so that the compiler vectorises it.
+      const int above = lowest > clearance, below = highest < -clearance;
+      const int open = (verdict[i] != kDone) & !(above | below);
+      verdict[i] = static_cast<Verdict>((verdict[i] != kDone) * (above - below) + open * kOpen);
+      settled[i] = after * static_cast<double>(1 - open);
     }
     total.add(area({cells.edges.subspan(first, size + 1), {settled, size}}));
   }

@@ -9,8 +9,8 @@
 namespace steinbound::exact {
 namespace {
 
-constexpr std::size_t kWidestTile = 16;
-constexpr std::size_t kRowsACopy = 48;
+constexpr std::size_t kWidestTile = 8;
+constexpr std::size_t kRowsACopy = 64;
 
 // Reads the columns of one array. Where they are interleaved, as in a table stored by rows, each
 // cache line serves several, so a tile of neighbouring columns is copied out together.
@@ -32,7 +32,7 @@ class Reader {
         double* to = &tile_[i * first_.size];
         // Each column's turn also fetches its share of what the next rows will read and write.
         for (std::size_t next = row + rows + i; next < next_end; next += count) {
-          for (const std::size_t column : {start, start + count / 2, start + count - 1}) {
+          for (const std::size_t column : {start, start + count - 1}) {
             __builtin_prefetch(in_place(column).slice(next, 1).data);
           }
         }

@@ -10,7 +10,7 @@
 namespace steinbound::exact {
 namespace {
 
-constexpr std::size_t kLargestProbe = kLargestSort;
+constexpr std::size_t kLargestProbe = 512;
 constexpr double kCellsARoot = 32;
 // Grids stay this far below overflow.
 constexpr double kReach = 0x1p1018;
@@ -189,7 +189,7 @@ PlacedGrid place_grid(std::span<const Side, 2> sides, const Extent& extent, std:
   }
   const double size =
       static_cast<double>(count * (lone + 1)) / static_cast<double>(points.size() + 1);
-  const double wanted = std::max(std::min({kCellsARoot * std::sqrt(size), size / 6, 0x1p17}),
+  const double wanted = std::max(std::min({kCellsARoot * std::sqrt(size), size / 8, 0x1p17}),
                                  ties > kinds ? 16.0 * static_cast<double>(kinds) : 0);
 
   PlacedGrid placed{best_fit({distinct, std::max<std::size_t>(kinds, 1)}, extent, wanted), {}, {}};

@@ -10,7 +10,7 @@
 
 namespace steinbound::exact {
 
-inline constexpr std::size_t kLargestSort = 512;
+inline constexpr std::size_t kLargestSort = 1024;
 // Room that `sort`, `merge` and `accumulate` may write to after the end of their arrays.
 inline constexpr std::size_t kPadding = 8;
 
@@ -37,6 +37,14 @@ struct Run {
   double factor;
 };
 
+// The levels of D at each edge in whole numbers, from the counts of both sides in each cell.
+struct Staircase {
+  std::span<const std::uint64_t> counts[2];
+  std::int64_t jumps[2];
+  std::int64_t* levels;  // the first is given
+  double *heights, *rises;
+};
+
 struct Kernels {
   // Writes the edges of the plain cells.
   void (*edges)(const Grid&, double* out);
@@ -52,6 +60,9 @@ struct Kernels {
   // Replaces whole numbers by `start` plus their running sums.
   void (*accumulate)(std::span<double> numbers, double start);
   bool (*all_finite)(std::span<const double>);
+  void (*climb)(const Staircase&);
+  // Marks empty cells kDone and the others kOpen.
+  void (*mark)(std::span<const std::uint64_t> u, std::span<const std::uint64_t> v, Verdict* out);
 
   template <simd::Isa>
   static const Kernels& build();

@@ -335,6 +335,29 @@ void accumulate(std::span<double> numbers, double start) {
   }
 }
 
+void climb(const Staircase& stairs) {
+  const std::size_t cells = stairs.counts[0].size();
+  const std::uint64_t* __restrict u = stairs.counts[0].data(), * __restrict v =
+                                                                   stairs.counts[1].data();
+  const std::int64_t up = stairs.jumps[0], down = stairs.jumps[1];
+  std::int64_t* __restrict levels = stairs.levels;
+  double* __restrict heights = stairs.heights, * __restrict rises = stairs.rises;
+  for (std::size_t i = 0; i < cells; ++i) {
+    const std::int64_t rise = static_cast<std::int64_t>(u[i]) * up;
+    levels[i + 1] = rise + static_cast<std::int64_t>(v[i]) * down;
+    rises[i] = static_cast<double>(rise);
+  }
+  std::int64_t level = levels[0];
+#pragma GCC unroll 8
+  for (std::size_t i = 1; i <= cells; ++i) levels[i] = level += levels[i];
+  for (std::size_t i = 0; i <= cells; ++i) heights[i] = static_cast<double>(levels[i]);
+}
+
+void mark(std::span<const std::uint64_t> u, std::span<const std::uint64_t> v,
+          Verdict* __restrict out) {
+  for (std::size_t i = 0; i < u.size(); ++i) out[i] = u[i] | v[i] ? kOpen : kDone;
+}
+
 bool all_finite(std::span<const double> numbers) {
   std::int64_t odd = 0;
   for (const double x : numbers) odd |= x - x != 0;
@@ -343,6 +366,6 @@ bool all_finite(std::span<const double> numbers) {
 
 }  // namespace
 
-STEINBOUND_KERNELS(Kernels, edges, tally, sift, sort, merge, accumulate, all_finite);
+STEINBOUND_KERNELS(Kernels, edges, tally, sift, sort, merge, accumulate, all_finite, climb, mark);
 
 }  // namespace steinbound::exact

@@ -54,6 +54,7 @@ class Stage {
     const std::size_t budget = budget_of(sides_);
     const bool moments = settle(window, measure);
     std::vector<std::uint32_t> open, crowded;
+    open.reserve(census_.cells() / 8);
     for (const Verdict* at = verdicts_.data();; ++at) {
       at = static_cast<const Verdict*>(
           std::memchr(at, kOpen, verdicts_.data() + verdicts_.size() - at));
@@ -91,7 +92,8 @@ class Stage {
     levels_ = Scratch<typename Scale::Level>(cells + 1);
     verdicts_ = Scratch<Verdict>(cells + 1);
     const Scratch<double> heights(cells + 1), rises(cells);
-    const std::uint64_t *u = census_.counts(0).data(), *v = census_.counts(1).data();
+    const Kernels& kernels = simd::kernels<Kernels>();
+    const auto u = census_.counts(0).first(cells), v = census_.counts(1).first(cells);
     levels_[0] = window.before;
     if constexpr (Scale::kWeighted) {
       levels_[cells] = window.after;
@@ -102,19 +104,12 @@ class Stage {
         heights[cell + 1] = scale_.height(levels_[cell + 1]);
       }
     } else {
-      const Counting::Level up = scale_.jump(0), down = scale_.jump(1);
-      Counting::Level level = window.before, *levels = levels_.data();
-      for (std::size_t cell = 0; cell < cells; ++cell) {
-        const Counting::Level rise = static_cast<Counting::Level>(u[cell]) * up;
-        levels[cell + 1] = level += rise + static_cast<Counting::Level>(v[cell]) * down;
-        rises[cell] = Counting::height(rise);
-        heights[cell + 1] = Counting::height(level);
-      }
+      kernels.climb(
+          {{u, v}, {scale_.jump(0), scale_.jump(1)}, levels_.data(), heights.data(), rises.data()});
     }
     heights[0] = scale_.height(window.before);
     Verdict* verdicts = verdicts_.data();
-    for (std::size_t cell = 0; cell < cells; ++cell)
-      verdicts[cell] = u[cell] | v[cell] ? kOpen : kDone;
+    kernels.mark(u, v, verdicts);
     for (std::size_t cell = 1; census_.pivoted() && cell < cells; cell += 3) verdicts[cell] = kDone;
     verdicts[cells] = kDone;
     measure.settle({census_.edges(), heights.span(), rises.span()}, {verdicts, cells});
@@ -184,12 +179,18 @@ class Stage {
     const Sides sides{extract.side(0, group.starts[0], group.sizes[0]),
                       extract.side(1, group.starts[1], group.sizes[1])};
     if (is_small(sides) || depth_ >= kDeepest) {
-      Points u(sides[0]), v(sides[1]);
-      take_leaf(scale_, window_of(group.first, group.end), u, v, measure);
+      sort_out(sides, window_of(group.first, group.end), measure);
     } else {
       descend(sides, window_of(group.first, group.end), group.sizes[0] + group.sizes[1], 1,
               measure);
     }
+  }
+
+  // Kept out of line, so that its arrays are not on the stack at every depth.
+  [[gnu::noinline]] void sort_out(const Sides& sides, const Window<Scale>& window,
+                                  Measure& measure) const {
+    Points u(sides[0]), v(sides[1]);
+    take_leaf(scale_, window, u, v, measure);
   }
 
   void descend(const Sides& sides, const Window<Scale>& window, std::size_t count,

@@ -8,8 +8,9 @@ namespace {
 using simd::Batch;
 using simd::kLanes;
 
-// Puts each of `count` columns in a lane. Spare lanes repeat the first.
-void load(const Columns& columns, std::size_t first, std::size_t count, Batch* rows) {
+// Puts each of `count` columns in a lane. Spare lanes repeat the first. With `ahead`, starts to
+// fetch the next kLanes columns.
+void load(const Columns& columns, std::size_t first, std::size_t count, bool ahead, Batch* rows) {
   double converted[kLanes][kLongestShortColumn];
   const double* lanes[kLanes];
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
@@ -17,6 +18,13 @@ void load(const Columns& columns, std::size_t first, std::size_t count, Batch* r
     column.data +=
         static_cast<std::ptrdiff_t>(first + (lane < count ? lane : 0)) * columns.value_spacing;
     lanes[lane] = column.read(converted[lane]).data();
+    if (ahead && column.stride <= 8) {
+      const std::byte* next =
+          column.data + static_cast<std::ptrdiff_t>(kLanes) * columns.value_spacing;
+      for (std::ptrdiff_t at = 0; at < column.stride * std::ptrdiff_t(column.size); at += 64) {
+        __builtin_prefetch(next + at);
+      }
+    }
   }
   const std::size_t size = columns.first.size();
   std::size_t row = 0;
@@ -42,7 +50,7 @@ void areas(const ShortColumnKernels::Plan& plan, const std::array<Columns, 2>& c
     simd::Mask spoilt(false);
     for (std::size_t side : {0, 1}) {
       Batch* rows = sides[side];
-      load(columns[side], first + done, count, rows);
+      load(columns[side], first + done, count, done + 2 * kLanes <= out.size(), rows);
       for (std::size_t row = 0; row < columns[side].first.size(); ++row) {
         spoilt = spoilt | xsimd::isnan(rows[row]);
       }
