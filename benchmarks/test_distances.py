@@ -140,6 +140,7 @@ def test_nearly_equal_samples(race):
 INTERFACES = {
     "float32": lambda x: x.astype(np.float32),
     "int64": lambda x: (x * 1e9).astype(np.int64),
+    "int64 timestamps": lambda x: (x * 1e16).astype(np.int64) + 18 * 10**17,
     "strided": lambda x: x.repeat(2)[::2],
     "pandas": pd.Series,
     "Polars": pl.Series,

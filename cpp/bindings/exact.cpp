@@ -86,6 +86,16 @@ class Comparison {
     run(curve_ ? gap_against_law(*curve_) : gap_between_samples(), out);
   }
 
+  // Has both sides, which must be vectors of native int64, read as differences from `origin`.
+  void count_from(std::int64_t origin) {
+    for (Columns& side : columns_) {
+      const simd::Values& values = side.first.values;
+      if (rows_ || values.type != simd::Type::i64 || values.swapped)
+        throw py::type_error("an origin needs vectors of int64");
+      side.first.origin = origin;
+    }
+  }
+
   std::size_t count() const { return rows_.value_or(1); }
 
  private:
@@ -123,8 +133,10 @@ class Comparison {
 };
 
 py::object distances(bool area, const py::array& u, py::handle v, py::handle u_weights,
-                     py::handle v_weights, bool omit_nan, std::size_t workers) {
-  const Comparison comparison(u, v, u_weights, v_weights, omit_nan, workers);
+                     py::handle v_weights, bool omit_nan, std::size_t workers,
+                     std::optional<std::int64_t> origin) {
+  Comparison comparison(u, v, u_weights, v_weights, omit_nan, workers);
+  if (origin) comparison.count_from(*origin);
   const auto run = [&](std::span<double> out) {
     area ? comparison.area(out) : comparison.gap(out);
   };
@@ -152,7 +164,8 @@ py::tuple witness(const py::array& u, py::handle v, py::handle u_weights, py::ha
 }
 
 void bind(py::module_& m) {
-  m.def("distances", distances);
+  m.def("distances", distances, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
+        py::arg(), py::arg("origin") = py::none());
   m.def("witness", witness);
 }
 

@@ -175,6 +175,17 @@ def test_integers_that_span_more_than_float64_holds(rng, dtype, top):
         sb.bounded_wasserstein(u, v)
 
 
+@pytest.mark.parametrize("start", [18 * 10**17, -(10**18)])
+@pytest.mark.parametrize("span", [10**6, 2**54, 10**18])
+@pytest.mark.parametrize("n", [5, 3000])
+def test_nanoseconds_over_any_span(rng, start, span, n):
+    u = start + rng.integers(0, span, n)
+    for v in (start + rng.integers(0, span, n + 1), u + 3):
+        times = u.view("M8[ns]"), v.view("M8[ns]")
+        expected = exact_distances(u.tolist(), v.tolist())
+        assert (sb.wasserstein(*times), sb.kolmogorov(*times)) == pytest.approx(expected, rel=1e-10)
+
+
 def test_large_integers_are_never_omitted_as_nan():
     u = np.array([[0, 0], [2**60, 2**60]]).repeat(8, axis=1)
     assert sb.wasserstein(u, [0], nan_policy="omit").tolist() == [2**59] * 16

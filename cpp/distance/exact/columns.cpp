@@ -73,7 +73,8 @@ void refine_run(const std::array<Columns, 2>& columns, std::size_t start, std::s
     if (i % width == 0) {
       for (Reader& reader : readers) reader.load(at, std::min(width, out.size() - i));
     }
-    const Sides sides{Side{readers[0][at], readers[1][at]}, Side{readers[2][at], readers[3][at]}};
+    const Sides sides{Side{readers[0][at], readers[1][at], u.first.origin},
+                      Side{readers[2][at], readers[3][at], v.first.origin}};
     out[i] = refine(sides, options, measure) ? 0 : std::numeric_limits<double>::quiet_NaN();
   }
   const std::vector<double> distances = measure.finish();

@@ -34,7 +34,7 @@ class Probe {
       const auto at = static_cast<std::size_t>(share * total);
       const bool second = at >= first;
       double converted;
-      out[found] = sides_[second].values.slice(at - second * first, 1).read(&converted)[0];
+      out[found] = *sides_[second].slice(at - second * first, 1).read_values(&converted);
       found += extent_.owns(out[found]);
     }
     return out.first(found);

@@ -104,8 +104,8 @@ class Block {
 
   void read(const Side& side, std::size_t first) {
     resize(side.size() - first < kBlock ? side.size() - first : kBlock);
-    values = fetch(side.values, first, value_buffer_, kNan);
-    weights = side.weighted() ? fetch(side.weights, first, weight_buffer_, 0.0) : nullptr;
+    values = fetch(side, first, value_buffer_, kNan);
+    weights = side.weighted() ? fetch({side.weights, {}}, first, weight_buffer_, 0.0) : nullptr;
   }
 
   // Drops the points that equal `value` from an unweighted block, and returns their number.
@@ -168,15 +168,16 @@ class Block {
     padded = (size + Bytes::size - 1) / Bytes::size * Bytes::size;
   }
 
-  const double* fetch(const simd::Values& all, std::size_t first, double* buffer, double filler) {
+  const double* fetch(const Side& side, std::size_t first, double* buffer, double filler) {
+    const simd::Values& all = side.values;
     // The loops that follow would otherwise leave the memory idle, and then wait for it.
     const std::size_t stride = static_cast<std::size_t>(all.stride);
     if (stride && stride <= 32 && first + 3 * kBlock <= all.size) {
       const std::byte* ahead = all.slice(first + 2 * kBlock, kBlock).data;
       for (std::size_t at = 0; at < kBlock * stride; at += 64) __builtin_prefetch(ahead + at);
     }
-    if (size == padded) return all.slice(first, size).read(buffer).data();
-    all.slice(first, size).copy_to(buffer);
+    if (size == padded) return side.slice(first, size).read_values(buffer);
+    side.slice(first, size).copy_values(buffer);
     for (std::size_t i = size; i < padded; ++i) buffer[i] = filler;
     return buffer;
   }

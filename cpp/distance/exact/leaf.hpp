@@ -32,7 +32,7 @@ class Points {
         values(value_room_.data()),
         weights(side.weighted() ? weight_room_.data() : nullptr),
         size(side.size()) {
-    side.values.copy_to(values);
+    side.copy_values(values);
     if (weights) side.weights.copy_to(weights);
   }
 

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "simd/values.hpp"
@@ -13,11 +16,31 @@ struct Side {
   simd::Values values;
   simd::Values weights;  // as many as there are values, or with no data for equal weights
 
+  // If set, the values are native int64, and stand for their differences from this, rounded.
+  std::optional<std::int64_t> origin{};
+
   std::size_t size() const { return values.size; }
   bool weighted() const { return weights.data != nullptr; }
 
   Side slice(std::size_t first, std::size_t count) const {
-    return {values.slice(first, count), weighted() ? weights.slice(first, count) : weights};
+    return {values.slice(first, count), weighted() ? weights.slice(first, count) : weights, origin};
+  }
+
+  void copy_values(double* out) const {
+    if (!origin) return values.copy_to(out);
+    for (std::size_t i = 0; i < size(); ++i) {
+      std::uint64_t x;
+      std::memcpy(&x, values.slice(i, 1).data, sizeof x);
+      out[i] =
+          static_cast<double>(static_cast<std::int64_t>(x - static_cast<std::uint64_t>(*origin)));
+    }
+  }
+
+  // In place if they are plain doubles, otherwise converted into `buffer`.
+  const double* read_values(double* buffer) const {
+    if (!origin) return values.read(buffer).data();
+    copy_values(buffer);
+    return buffer;
   }
 };
 

@@ -11,6 +11,7 @@ def distances(
     v_weights: NDArray[Any] | None,
     omit_nan: bool,
     workers: int,
+    origin: int | None = None,
     /,
 ) -> Any: ...
 def witness(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from steinbound._core.exact import distances
 from steinbound._distances.curve import as_curve, warn_if_inexact
+from steinbound._distances.ticks import refuse_wide, wide_kolmogorov, wide_wasserstein
 from steinbound._inputs import Floats
 from steinbound._laws import Law
 from steinbound._operands import TooWide
@@ -16,15 +17,14 @@ from steinbound._samples import Sample
 
 # Any finite data times this can be subtracted, and multiplied by a count, without overflow.
 _SHRINK = 2.0**-128
-_LOW_BITS = 24
 
 
 class Kind(NamedTuple):
     """How to find one of the distances."""
 
     between: Callable[[Sample, Sample | Law, int], float]
-    #: The same for integers that span more than float64 can hold.
-    between_wide: Callable[[TooWide, int], float]
+    #: Reduces integers that span more than float64 holds to samples that the first can take.
+    between_wide: Callable[[TooWide, Callable[[Sample, Sample], float]], float]
 
 
 def core_operands(u: Sample, v: Sample | Law) -> tuple[NDArray[Any], object, Any, Any]:
@@ -81,28 +81,6 @@ def _bounded(u: Sample, v: Sample | Law, workers: int) -> float:
     return _bounded.distance(u, v, workers)
 
 
-def _regapped(wide: TooWide, *maps: Callable[[Any], Any]) -> list[tuple[Sample, Sample]]:
-    """Both samples in the same order, with the gaps between neighbours put through each map."""
-    points, ranks = np.unique(np.concatenate((wide.u.values, wide.v.values)), return_inverse=True)
-    gaps = np.diff(points, prepend=points[0])
-    halves = (np.split(np.cumsum(change(gaps))[ranks], [wide.u.values.size]) for change in maps)
-    return [(wide.u._replace(values=u), wide.v._replace(values=v)) for u, v in halves]
-
-
-def _wide_wasserstein(wide: TooWide, workers: int) -> float:
-    # The distance is linear in the gaps, so their high and low bits can be measured apart.
-    high, low = _regapped(wide, lambda gaps: gaps >> _LOW_BITS, lambda gaps: gaps % 2**_LOW_BITS)
-    return _wasserstein(*high, workers) * 2.0**_LOW_BITS + _wasserstein(*low, workers)
-
-
-def _wide_kolmogorov(wide: TooWide, workers: int) -> float:
-    return _kolmogorov(*_regapped(wide, np.sign)[0], workers)
-
-
-def _wide_bounded(wide: TooWide, workers: int) -> float:
-    raise ValueError(*wide.args) from None
-
-
-WASSERSTEIN = Kind(_wasserstein, _wide_wasserstein)
-KOLMOGOROV = Kind(_kolmogorov, _wide_kolmogorov)
-BOUNDED = Kind(_bounded, _wide_bounded)
+WASSERSTEIN = Kind(_wasserstein, wide_wasserstein)
+KOLMOGOROV = Kind(_kolmogorov, wide_kolmogorov)
+BOUNDED = Kind(_bounded, refuse_wide)

@@ -15,6 +15,7 @@ import numpy as np
 from steinbound._core.exact import distances
 from steinbound._distances.curve import as_curve, warn_if_inexact
 from steinbound._distances.kinds import BOUNDED, WASSERSTEIN, Kind
+from steinbound._distances.ticks import in_place
 from steinbound._inputs import Data, Floats, as_data
 from steinbound._laws import is_law
 from steinbound._operands import TooWide, aligned, law_operand, require_sample
@@ -109,17 +110,21 @@ class Request:
             if data is None:
                 continue
             values, masked, null = data
-            if masked is not None or null is not None or values.dtype.kind in "mM":
+            if masked is not None or null is not None:
                 return math.nan
             if place >= 2 and values.shape[-1] != arrays[place - 2].shape[-1]:
                 return math.nan
             arrays[place] = values
         u, v, u_weights, v_weights = arrays
-        if self.law:
-            v = as_curve(self.law)
         area, omit = self.kind is WASSERSTEIN, self.nan_policy == "omit"
-        results = distances(area, u, v, u_weights, v_weights, omit, self.workers)
-        warn_if_inexact(v, results)
+        times = any(values is not None and values.dtype.kind in "mM" for values in (u, v))
+        results = math.nan
+        if not times:
+            other = as_curve(self.law) if self.law else v
+            results = distances(area, u, other, u_weights, v_weights, omit, self.workers)
+            warn_if_inexact(other, results)
+        if v is not None and u.ndim == 1 and math.isnan(results):
+            return in_place(area, u, v, u_weights, v_weights, self.workers)
         return results
 
     def _carefully(self, arguments: Arguments, labels: tuple[str, str], workers: int) -> float:
@@ -132,7 +137,7 @@ class Request:
         try:
             u, v, _ = aligned(sample(0), self.law or sample(1))
         except TooWide as wide:
-            return self.kind.between_wide(wide, workers)
+            return self.kind.between_wide(wide, lambda u, v: self.kind.between(u, v, workers))
         return self.kind.between(u, v, workers)
 
 
