@@ -186,6 +186,11 @@ def test_nanoseconds_over_any_span(rng, start, span, n):
         assert (sb.wasserstein(*times), sb.kolmogorov(*times)) == pytest.approx(expected, rel=1e-10)
 
 
+def test_months_are_counted_in_days(distance):
+    u, v = np.array([["2020-01"], ["2020-03"]], "M8[M]")
+    assert distance(u, v) == distance([0], [60])
+
+
 def test_large_integers_are_never_omitted_as_nan():
     u = np.array([[0, 0], [2**60, 2**60]]).repeat(8, axis=1)
     assert sb.wasserstein(u, [0], nan_policy="omit").tolist() == [2**59] * 16

@@ -21,7 +21,8 @@ def in_place(
     """The distance without a copy, for vectors of one 64-bit dtype, or NaN if that will not do."""
     if u.dtype != v.dtype or u.dtype.kind not in "imM" or u.itemsize != 8 or not u.dtype.isnative:
         return np.nan
-    if not (u.size and v.size):
+    # Dates in months or years, which differ in length, have to be converted to days.
+    if not (u.size and v.size) or u.dtype.str.endswith(("M]", "Y]")):
         return np.nan
     u, v = u.view(np.int64), v.view(np.int64)
     low, high = int(min(u.min(), v.min())), int(max(u.max(), v.max()))
