@@ -9,6 +9,7 @@
 
 #include "measure/sum.hpp"
 #include "simd/fork_join.hpp"
+#include "simd/prefetch.hpp"
 
 namespace steinbound::families {
 namespace {
@@ -76,19 +77,17 @@ class KnotIndex {
     knots_.resize(knots.size() + 2 * reach_, std::numeric_limits<double>::quiet_NaN());
   }
 
-  // Leaves each count short by at most 1, for `finish`. A step is taken for all values before the
-  // next, so that none waits for another.
-  void start(std::span<const double> values, std::int32_t* counts) const {
+  // A step is taken for all values before the next, so that none waits for another.
+  void count(std::span<const double> values, std::int32_t* counts) const {
     locate_(values, slots_, counts);
     for (std::size_t i = 0; i < values.size(); ++i) counts[i] = firsts_[counts[i]];
-    for (std::int32_t step = reach_; step > 1; step /= 2) {
+    for (std::int32_t step = reach_; step > 0; step /= 2) {
       const double* const ahead = knots_.data() + step - 1;
       for (std::size_t i = 0; i < values.size(); ++i) {
         counts[i] += step & -std::int32_t{values[i] >= ahead[counts[i]]};
       }
     }
   }
-  std::size_t finish(double x, std::size_t count) const { return count + (x >= knots_[count]); }
 
  private:
   decltype(Kernels::locate) locate_ = simd::kernels<Kernels>().locate;
@@ -107,9 +106,10 @@ std::vector<Bin> fill_bins(const Sample& sample, std::span<const double> knots, 
   anchors.insert(anchors.begin() + centre, knots[centre]);
   const auto add = [&](std::span<const double> values, std::span<const double> weights, Bin* bins) {
     std::int32_t counts[kBlock];
-    index.start(values, counts);
+    index.count(values, counts);
     for (std::size_t i = 0; i < values.size(); ++i) {
-      const std::size_t bin = index.finish(values[i], counts[i]);
+      simd::prefetch_after(&values[i]);
+      const std::size_t bin = counts[i];
       const double weight = weights.empty() ? 1 : weights[i];
       bins[bin] = {bins[bin].mass + weight, bins[bin].moment + weight * (values[i] - anchors[bin])};
     }

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "simd/prefetch.hpp"
+
 namespace steinbound::sketch {
 namespace {
 
 constexpr std::uint64_t kShortestTerm = 1 << 18, kLongestTerm = 1 << 23;
-// In bytes. Memory is asked for the values this far ahead while the cache is busy with the window.
-constexpr std::uintptr_t kAhead = 1 << 15;
 
 }  // namespace
 
@@ -85,8 +85,7 @@ void Draft::add_through_window(std::span<const double> values) {
     const bool any_outside = frame(part, window_, framed);
     std::size_t i = 0;
     for (; i + 8 <= part.size(); i += 8) {
-      const std::uintptr_t later = reinterpret_cast<std::uintptr_t>(&part[i]) + kAhead;
-      __builtin_prefetch(reinterpret_cast<const void*>(later), 0, 2);
+      simd::prefetch_after(&part[i]);
 #pragma GCC unroll 8
       for (std::size_t step = 0; step < 8; ++step) add(i + step);
     }

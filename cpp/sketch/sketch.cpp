@@ -5,6 +5,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "simd/prefetch.hpp"
+
 namespace steinbound::sketch {
 namespace {
 
@@ -71,10 +73,14 @@ void Sketch::require_room(std::uint64_t values) const {
 
 // Adds values until one finds no room, and says how many. All cells are found before any is
 // written: a store whose address waits for the cache would hold up each load behind it.
-std::size_t Sketch::add_located(Located& located, std::size_t size) {
+std::size_t Sketch::add_located(const Block& block, Located& located) {
+  std::size_t size = block.values.size();
+  const double* const weights = block.weights.empty() ? block.values.data() : block.weights.data();
   Table& table = *table_;
   std::uint64_t* const places = located.slots;
   for (std::size_t i = 0; i < size; ++i) {
+    simd::prefetch_after(&block.values[i]);
+    simd::prefetch_after(weights + i);
     std::size_t place = table.slots[located.slots[i]];
     if (table.cells[place].key != located.keys[i]) [[unlikely]] {
       place = find_or_insert(located.keys[i], located.slots[i]);
@@ -119,7 +125,7 @@ void Sketch::place(const Block& block) {
   for (std::size_t done = 0, i; done < block.values.size(); done += i) {
     const std::size_t size = std::min(Located::kSize, block.values.size() - done);
     locate(block.part(done, size), shift_, factor(), located);
-    i = add_located(located, size);
+    i = add_located(block.part(done, size), located);
     if (i == size) continue;
     const Block rest = block.part(done + i, block.values.size() - done - i);
     anticipate(shift_ + 1, [&](Census& census) { census.add(rest); });

@@ -91,7 +91,7 @@ class Sketch {
   std::span<Cell> used() const { return {table_->cells + 1, size_}; }
   std::vector<Cell> sorted() const;
   std::size_t find_or_insert(std::uint64_t key, std::size_t home);
-  std::size_t add_located(Located& located, std::size_t size);
+  std::size_t add_located(const Block& block, Located& located);
   bool absorb(std::uint64_t finer_key, Load load);
   void coarsen(unsigned shift);
   static int exponent_for(double weight);

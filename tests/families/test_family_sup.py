@@ -90,6 +90,8 @@ def test_far_knots_outliers_and_offsets_cost_no_digits(rng):
     assert far.discrepancies == pytest.approx([u.mean() - v.mean(), 0], abs=1e-14)
     ramp = families.ramps(0, 1)
     assert sb.family_sup([0.5, np.inf], [-np.inf], family=ramp).value == 0.75
+    waves = sb.family_sup([3, 1e20], [0], family=families.sinusoids(1))
+    assert waves.discrepancies == pytest.approx(np.sin([3, 1e20]).mean())
     # A sine and a cosine together have a size that no shift changes.
     pair = families.sinusoids(0.7, [0, np.pi / 2])
     sizes = [np.hypot(*sb.family_sup(u + c, v + c, family=pair).discrepancies) for c in (0, 2**40)]

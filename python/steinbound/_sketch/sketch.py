@@ -66,6 +66,8 @@ class Sketch(Saveable):
         omit, threads = omits_nan(nan_policy), thread_count(workers)
         if type(x) is not np.ndarray and is_dask(x):
             self.merge(_dask.merged(_lazy_sketches(x, weights, omit, threads), _merged))
+        elif is_dask(weights):
+            raise TypeError("weights is a Dask collection, so x must be one too")
         elif (piece := lone_piece(x, weights, _IN_PLACE)) is not None:
             with self._lock:
                 piece.feed(self._state.feed, omit)

@@ -58,12 +58,3 @@ def matched(**arrays: NDArray[Any]) -> list[NDArray[Any]]:
 
 def total_weight(sample: Sample) -> float:
     return sample.values.size if sample.weights is None else float(sample.weights.sum())
-
-
-def centre_of(v: Sample | Law) -> float:
-    """A finite point amid the mass. Sums taken from there do not cancel."""
-    if isinstance(v, Law):
-        return v.median
-    few = np.sort(v.values[:: 1 + v.values.size // 32])
-    few = few[np.isfinite(few)]
-    return float(few[few.size // 2]) if few.size else 0.0

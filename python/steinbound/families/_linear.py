@@ -17,7 +17,7 @@ from steinbound._laws import Law
 from steinbound._operands import Frame, Operands
 from steinbound._piecewise import PiecewiseLinear, finite_vector
 from steinbound._samples import Sample
-from steinbound.families._family import Estimates, Family, centre_of, matched
+from steinbound.families._family import Estimates, Family, matched
 
 # Where a piece starts at -inf, and where one stops at inf, in place of a knot's index.
 _LEFT_END, _RIGHT_END = -2, -1
@@ -48,8 +48,8 @@ def piecewise_linear(functions: PiecewiseLinear | Iterable[PiecewiseLinear]) -> 
     for j, h in enumerate(members):
         if not isinstance(h, PiecewiseLinear):
             raise TypeError(
-                f"function {j} is a {type(h).__name__}, not a PiecewiseLinear; "
-                "give other functions to sb.families.callables, with their Lipschitz constants"
+                f"member {j} of the family must be a PiecewiseLinear, not {h!r:.60}; give knots to "
+                "sb.families.hinges, and other functions to sb.families.callables"
             )
     # A witness of times or of huge integers counts its knots from an origin.
     frames = {getattr(h, "_frame", Frame()) for h in members}
@@ -90,7 +90,7 @@ class _Linear(Family):
 
     def _discrepancies(self, operands: Operands, workers: int) -> Estimates:
         u, v, frame = operands
-        knots, centre = self._knots_in(frame), centre_of(v)
+        knots, centre = self._knots_in(frame), _centre_of(v)
         # With an edge at 0, no width overflows.
         edges, places = np.unique(np.append(knots, [centre, 0.0]), return_inverse=True)
         middle = int(places[-2])
@@ -151,6 +151,15 @@ def _as_knots(knots: ArrayLike, name: str) -> NDArray[Any]:
     if masked is not None or null is not None:
         raise ValueError(f"{name} must have no missing entry")
     return floats if values.dtype.kind in "bf" else np.array(values, ndmin=1)
+
+
+def _centre_of(v: Sample | Law) -> float:
+    """A finite point amid the mass. Sums taken from there do not cancel."""
+    if isinstance(v, Law):
+        return v.median
+    few = np.sort(v.values[:: 1 + v.values.size // 32])
+    few = few[np.isfinite(few)]
+    return float(few[few.size // 2]) if few.size else 0.0
 
 
 def _sample_areas(sample: Sample, edges: Floats, middle: int, workers: int) -> Estimates:

@@ -10,7 +10,7 @@ from steinbound._inputs import Floats
 from steinbound._laws import Law, Normal
 from steinbound._piecewise import finite_vector
 from steinbound._samples import Sample
-from steinbound.families._family import Estimates, Family, centre_of, matched, total_weight
+from steinbound.families._family import Estimates, Family, matched, total_weight
 from steinbound.families._pointwise import Pointwise, spread
 
 # The most radians that one of a law's cells may span between its quartiles and at its ends.
@@ -40,8 +40,14 @@ class _Sinusoids(Pointwise):
         return np.asarray((waves[self._places] * self._turns).sum(axis=1))
 
     def _sample_means(self, sample: Sample, workers: int) -> Estimates:
-        waves = sum_waves(*sample, self._frequencies, centre_of(sample), workers)
-        return Estimates(self._phased(waves) / total_weight(sample), np.full(len(self), _ROUNDING))
+        # An offset is taken off only where that rounds no value: within a factor of 2.
+        least, greatest = float(sample.values.min()), float(sample.values.max())
+        origin = least if abs(greatest - least) < min(abs(least), abs(greatest)) else 0.0
+        waves = sum_waves(*sample, self._frequencies, origin, workers)
+        with np.errstate(over="ignore", invalid="ignore"):
+            phase_error = 2 * ROUNDOFF * max(greatest - origin, origin - least) * self.lipschitz
+        error = _ROUNDING + np.fmin(phase_error, 2)
+        return Estimates(self._phased(waves) / total_weight(sample), error)
 
     def _law_means(self, law: Law, workers: int) -> Estimates:
         if isinstance(law, Normal):

@@ -68,8 +68,7 @@ def family_sup(
     if np.isnan(discrepancies).any():
         raise ValueError(
             f"the discrepancy of member {np.isnan(discrepancies).argmax()} is undefined, because "
-            "of infinite values or of tails too heavy for a mean; a bounded function, such as a "
-            "ramp, always has one"
+            "of infinite values or of tails too heavy for a mean; a ramp always has one"
         )
     sizes = scaled(np.abs(discrepancies), members)
     index = int(sizes.argmax())
