@@ -77,6 +77,8 @@ def test_refusals():
         stein.density_kernel(stats.cauchy())
     with pytest.raises(ValueError, match="improper"):
         stein.density_kernel(lambda x: 0 * x)
+    with pytest.raises(ValueError, match="but the law lies within"):
+        stein.density_kernel(stats.expon(), support=(-3, -1))
     with pytest.raises(ValueError, match="law is discrete"):
         stein.density_kernel(stats.poisson(3))
     with pytest.raises(ValueError, match="too large for float64"):

@@ -191,7 +191,9 @@ def test_any_stream_gets_a_verdict_or_a_reason(pattern, n, burn_in, kind, mean):
 
 
 def test_a_constant_stream_with_a_given_std(rng):
-    assert sb.asclt(np.ones(100), mean=0, std=1).test(rng).pvalue == 0.001
+    monitor = sb.asclt(np.ones(100), mean=0, std=1)
+    assert monitor.test(rng).pvalue == 0.001
+    assert "too few paths" in repr(monitor.test(rng, paths=18))
 
 
 def test_real_data(real_data):

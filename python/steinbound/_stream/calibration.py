@@ -50,6 +50,8 @@ class Verdict:
         least_peak, most_peak = self.typical_peak_range
         if self.pvalue <= _LEVEL:
             finding = "\n    ".join(["Rejected at the 5% level. Possible causes:", *self.causes])
+        elif (self.paths + 1) * _LEVEL < 1:
+            finding = "These are too few paths to reject anything at the 5% level."
         else:
             finding = "Not rejected at the 5% level."
         lines = [

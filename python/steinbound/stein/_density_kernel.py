@@ -123,5 +123,7 @@ def density_kernel(
         low, high = adapted.support
     if support is not None:
         given = as_support(support)
+        if given.high <= low or high <= given.low:
+            raise ValueError(f"support is {support}, but the law lies within {(low, high)}")
         low, high = max(low, given.low), min(high, given.high)
     return DensityKernel(LogDensity.of(law, "law"), (low, high), points)
