@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from steinbound._density import LogDensity, as_support, moments
 from steinbound._inputs import Floats, as_floats
-from steinbound._laws import as_law, is_law
+from steinbound._laws import as_law
 from steinbound.stein._tails import tail_integrals
 
 # Differences of a log-density of this size have an error of 1e-6.
@@ -116,7 +116,7 @@ def density_kernel(
     if isinstance(law, str):
         raise TypeError(f"law must be a SciPy law or a log-density, such as scipy.stats.{law}(...)")
     low, high = -math.inf, math.inf
-    if is_law(law):
+    if hasattr(law, "cdf"):
         adapted = as_law(law, "law")
         if adapted.discrete:
             raise ValueError("law is discrete; give its points and probabilities to stein.kernel")
