@@ -112,7 +112,7 @@ class _Request:
 
     def __init__(self, args: Namespace, source: Source) -> None:
         # Text columns too: a term of the prior that cannot be read must not be passed over.
-        self._available = [name or str(i + 1) for i, name in enumerate(source._table.names)]
+        self._available = source.names
         self._source = source
         numeric = set(source.numeric_names)
         self._needed: set[str] = set()

@@ -89,9 +89,15 @@ class Source:
         return self.bookmark.dropped
 
     @property
+    def names(self) -> list[str]:
+        """The names of all the columns; the position for one that has no name."""
+        return [name or str(i + 1) for i, name in enumerate(self._table.names)]
+
+    @property
     def numeric_names(self) -> list[str]:
-        """The names of the columns that hold numbers; the position for one that has no name."""
-        return [self._table.names[i] or str(i + 1) for i in self._table.numeric]
+        """Those of the columns that hold numbers."""
+        names = self.names
+        return [names[i] for i in self._table.numeric]
 
     @property
     def stated_rows(self) -> int | None:
