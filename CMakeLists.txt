@@ -36,6 +36,11 @@ list(REMOVE_ITEM sources ${kernels})
 
 pybind11_add_module(_core MODULE NO_EXTRAS ${sources})
 target_link_libraries(_core PRIVATE settings Threads::Threads)
+# Most of a bindings file's compile time is pybind11's own, so they are compiled as one, each in its
+# own namespace.
+file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 install(TARGETS _core LIBRARY DESTINATION steinbound)
 
 # Compiles every *.simd.cpp once more, for one instruction set. The linker keeps the first copy of
@@ -61,6 +66,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   add_instruction_set(neon)
+  # GCC notes each std::pair<double, double> argument, whose convention changed in version 10.
+  target_compile_options(settings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
 else()
   message(FATAL_ERROR "steinbound needs an x86-64 or AArch64 processor, not ${CMAKE_SYSTEM_PROCESSOR}")
 endif()

@@ -7,7 +7,7 @@
 #include "bindings/area.hpp"
 #include "calibration/null_paths.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_calibration {
 namespace {
 
 using namespace calibration;
@@ -59,4 +59,4 @@ void bind(py::module_& m) {
 const Area area{"calibration", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_calibration

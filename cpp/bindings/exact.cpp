@@ -8,7 +8,7 @@
 #include "distance/exact/short_columns.hpp"
 #include "distance/exact/witness.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_exact {
 namespace {
 
 using namespace exact;
@@ -172,4 +172,4 @@ void bind(py::module_& m) {
 const Area area{"exact", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_exact

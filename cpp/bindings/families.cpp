@@ -3,7 +3,7 @@
 #include "bindings/arrays.hpp"
 #include "families/sums.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_families {
 namespace {
 
 using Indices = py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>;
@@ -36,4 +36,4 @@ void bind(py::module_& m) {
 const Area area{"families", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_families

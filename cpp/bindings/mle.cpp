@@ -6,7 +6,7 @@
 #include "mle/glm.hpp"
 #include "mle/sums.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_mle {
 namespace {
 
 using mle::Sums;
@@ -71,4 +71,4 @@ void bind(py::module_& m) {
 const Area area{"mle", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_mle

@@ -1,7 +1,7 @@
 #include "bindings/area.hpp"
 #include "distance/standard_normal.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_normal {
 namespace {
 
 void bind(py::module_& m) {
@@ -13,4 +13,4 @@ void bind(py::module_& m) {
 const Area area{"normal", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_normal

@@ -4,7 +4,7 @@
 #include "bindings/arrays.hpp"
 #include "distance/bounded.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_overlay {
 namespace {
 
 using CellArrays = std::tuple<Doubles, Doubles, std::optional<Doubles>, std::optional<Doubles>>;
@@ -66,4 +66,4 @@ void bind(py::module_& m) {
 const Area area{"overlay", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_overlay

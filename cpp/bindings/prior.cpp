@@ -4,7 +4,7 @@
 #include "bindings/area.hpp"
 #include "prior/shift.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_prior {
 namespace {
 
 // The rows of some 2-D arrays, each of which is `chains` runs of draws.
@@ -63,4 +63,4 @@ void bind(py::module_& m) {
 const Area area{"prior", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_prior

@@ -1,7 +1,7 @@
 #include "bindings/arrays.hpp"
 #include "sgd/run.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_sgd {
 namespace {
 
 using sgd::Moments;
@@ -46,4 +46,4 @@ void bind(py::module_& m) {
 const Area area{"sgd", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_sgd

@@ -3,7 +3,7 @@
 #include "bindings/area.hpp"
 #include "simd/dispatch.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_simd {
 namespace {
 
 void bind(py::module_& m) {
@@ -17,4 +17,4 @@ void bind(py::module_& m) {
 const Area area{"simd", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_simd

@@ -1,7 +1,7 @@
 #include "bindings/arrays.hpp"
 #include "sketch/feed.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_sketch {
 namespace {
 
 using sketch::Sketch;
@@ -71,4 +71,4 @@ void bind(py::module_& m) {
 const Area area{"sketch", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_sketch

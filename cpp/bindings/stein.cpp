@@ -8,7 +8,7 @@
 #include "stein/sequences.hpp"
 #include "stein/solution.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_stein {
 namespace {
 
 using stein::DiscreteLaw;
@@ -119,4 +119,4 @@ void bind(py::module_& m) {
 const Area area{"stein", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_stein

@@ -2,7 +2,7 @@
 #include "stream/harmonic.hpp"
 #include "stream/monitor.hpp"
 
-namespace steinbound::bindings {
+namespace steinbound::bindings::for_stream {
 namespace {
 
 using namespace stream;
@@ -164,4 +164,4 @@ void bind(py::module_& m) {
 const Area area{"stream", bind};
 
 }  // namespace
-}  // namespace steinbound::bindings
+}  // namespace steinbound::bindings::for_stream
