@@ -28,11 +28,13 @@ struct Side {
 
   void copy_values(double* out) const {
     if (!origin) return values.copy_to(out);
-    for (std::size_t i = 0; i < size(); ++i) {
+    const simd::Values from = values;
+    const auto zero = static_cast<std::uint64_t>(*origin);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < from.size; ++i) {
       std::uint64_t x;
-      std::memcpy(&x, values.slice(i, 1).data, sizeof x);
-      out[i] =
-          static_cast<double>(static_cast<std::int64_t>(x - static_cast<std::uint64_t>(*origin)));
+      std::memcpy(&x, from.slice(i, 1).data, sizeof x);
+      out[i] = static_cast<double>(static_cast<std::int64_t>(x - zero));
     }
   }
 

@@ -105,15 +105,14 @@ def _distance(
     workers: int,
 ) -> Any:
     omit, threads = omits_nan(nan_policy), thread_count(workers)
-    # Two plain vectors go straight to the core, which takes less time than unwrapping them would.
+    # Two vectors of floats go straight to the core, which takes less time than unwrapping them would.
     if (
         type(u) is type(v) is ndarray
         and u.ndim == v.ndim == 1
         and u_weights is v_weights is None
         and axis in (0, -1)
         and kind is not BOUNDED
-        and u.dtype.kind in "fiub"
-        and v.dtype.kind in "fiub"
+        and u.dtype.kind == v.dtype.kind == "f"
     ):
         distance = distances(kind is WASSERSTEIN, u, v, None, None, omit, threads)
         if distance < _INFINITY:

@@ -15,7 +15,7 @@ import numpy as np
 from steinbound._core.exact import distances
 from steinbound._distances.curve import as_curve, warn_if_inexact
 from steinbound._distances.kinds import BOUNDED, WASSERSTEIN, Kind
-from steinbound._distances.ticks import in_place
+from steinbound._distances.ticks import are_ticks, in_place
 from steinbound._inputs import Data, Floats, as_data
 from steinbound._laws import is_law
 from steinbound._operands import TooWide, aligned, law_operand, require_sample
@@ -117,9 +117,8 @@ class Request:
             arrays[place] = values
         u, v, u_weights, v_weights = arrays
         area, omit = self.kind is WASSERSTEIN, self.nan_policy == "omit"
-        times = any(values is not None and values.dtype.kind in "mM" for values in (u, v))
         results = math.nan
-        if not times:
+        if not (are_ticks(u) or (v is not None and are_ticks(v))):
             other = as_curve(self.law) if self.law else v
             results = distances(area, u, other, u_weights, v_weights, omit, self.workers)
             warn_if_inexact(other, results)

@@ -15,6 +15,14 @@ _INFINITY_BITS = 0x7FF << 52
 _LOW_BITS = 24
 
 
+def are_ticks(values: NDArray[Any]) -> bool:
+    """Whether these are times, or a vector whose first integer is already beyond 2**53."""
+    kind = values.dtype.kind
+    return kind in "mM" or (
+        kind == "i" and values.ndim == 1 and values.size > 0 and abs(int(values[0])) > 2**53
+    )
+
+
 def in_place(
     area: bool, u: NDArray[Any], v: NDArray[Any], u_weights: Any, v_weights: Any, workers: int
 ) -> float:
