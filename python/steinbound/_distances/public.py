@@ -105,7 +105,7 @@ def _distance(
     workers: int,
 ) -> Any:
     omit, threads = omits_nan(nan_policy), thread_count(workers)
-    # Two vectors of floats go straight to the core, which takes less time than unwrapping them would.
+    # Two vectors of floats go straight to the core, which takes less time than unwrapping them.
     if (
         type(u) is type(v) is ndarray
         and u.ndim == v.ndim == 1
