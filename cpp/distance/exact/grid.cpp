@@ -21,7 +21,7 @@ constexpr double kLargest = std::numeric_limits<double>::max();
 class Probe {
  public:
   Probe(std::span<const Side, 2> sides, const Extent& extent, int depth)
-      : sides_(sides), extent_(extent), state_(0x5851f42d4c957f2d * (depth + 1u)) {}
+      : sides_(sides), extent_(extent), state_(0x5851f42d4c957f2du * (depth + 1u)) {}
 
   // Fills the start of `out` with points that the extent owns, and returns that part.
   std::span<double> draw(std::span<double> out) {
