@@ -6,9 +6,8 @@
 #include <array>
 #include <cstring>
 
-#include "measure/cells.hpp"
 #include "simd/batch.hpp"
-#include "simd/values.hpp"
+#include "stream/path.hpp"
 
 namespace steinbound::stream {
 namespace {
@@ -46,38 +45,33 @@ XSIMD_INLINE void transpose(Batch (&square)[kLanes]) {
 
 template <class T>
 XSIMD_INLINE Batch load_widened(const std::byte* natural, std::size_t place) {
-  typedef T Narrow __attribute__((vector_size(kLanes * sizeof(T))));
-  typedef double Wide __attribute__((vector_size(kLanes * sizeof(double))));
-  Narrow narrow;
-  std::memcpy(&narrow, natural + place * sizeof(T), sizeof narrow);
-  const Wide wide = __builtin_convertvector(narrow, Wide);
-  return Batch::load_unaligned(reinterpret_cast<const double*>(&wide));
+  T narrow[kLanes];
+  std::memcpy(narrow, natural + place * sizeof(T), sizeof narrow);
+#if defined(__AVX512F__)
+  // xsimd has no widening load, and GCC 12 makes five instructions of this one.
+  if constexpr (std::is_same_v<T, float>) return _mm512_cvtps_pd(_mm256_loadu_ps(narrow));
+#elif defined(__AVX__)
+  if constexpr (std::is_same_v<T, float>) return _mm256_cvtps_pd(_mm_loadu_ps(narrow));
+#endif
+  return Batch::load_unaligned(narrow);
 }
 
-template <class T>
-XSIMD_INLINE void interleave_from(const std::byte* natural, double* out) {
+// Calls take(i, batch) for each interleaved batch of a block that lies in the stream's order.
+template <class Take>
+XSIMD_INLINE void interleave(const Source source, Take take) {
   for (std::size_t place = 0; place < kRun; place += kLanes) {
     Batch square[kLanes];
+    const auto load = [&]<class T>(T) {
 #pragma GCC unroll 8
-    for (std::size_t run = 0; run < kLanes; ++run)
-      square[run] = load_widened<T>(natural, run * kRun + place);
+      for (std::size_t run = 0; run < kLanes; ++run) {
+        square[run] = load_widened<T>(source.data, run * kRun + place);
+      }
+    };
+    source.is_float ? load(float{}) : load(double{});
     transpose(square);
 #pragma GCC unroll 8
-    for (std::size_t k = 0; k < kLanes; ++k) square[k].store_aligned(out + (place + k) * kLanes);
+    for (std::size_t k = 0; k < kLanes; ++k) take((place + k) * kLanes, square[k]);
   }
-}
-
-void interleave(const simd::Values& values, double padding, double* out) {
-  const auto holds = [&values](simd::Type type, std::ptrdiff_t stride) {
-    return values.size == kBlock && values.type == type && values.stride == stride &&
-           !values.swapped;
-  };
-  if (holds(simd::Type::f64, sizeof(double))) return interleave_from<double>(values.data, out);
-  if (holds(simd::Type::f32, sizeof(float))) return interleave_from<float>(values.data, out);
-  alignas(64) double natural[kBlock];
-  values.copy_to(natural);
-  for (std::size_t i = values.size; i < kBlock; ++i) natural[i] = padding;
-  interleave_from<double>(reinterpret_cast<const std::byte*>(natural), out);
 }
 
 void deinterleave(const double* interleaved, double* natural) {

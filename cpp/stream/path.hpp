@@ -15,7 +15,6 @@
 #include "distance/limit_law.hpp"
 #include "measure/cells.hpp"
 #include "measure/sum.hpp"
-#include "simd/values.hpp"
 
 namespace steinbound::stream {
 
@@ -65,10 +64,18 @@ struct alignas(64) Row {
   double values[kBlock + 8];
 };
 
+// A block's values in the stream's order, as float64 or float32.
+struct Source {
+  const std::byte* data;
+  bool is_float;
+};
+
 struct Block {
   const Parameters* parameters;
   double first;       // the index on the path, j, of the block's first value
   std::size_t count;  // the values past this many are padding
+  Source x;           // round 0 reads these into rows
+  Source companion;
   Row* rows;  // the values; a scan for each slot after kLargest; the companion column, if any
   double before[kMostSlots];  // each slot's total over all earlier blocks
   double own[kMostSlots];     // and over this block alone
@@ -116,8 +123,7 @@ struct Path {
 
 struct PathKernels {
   std::span<const Path> paths;
-  // From at most kBlock values, padded, to a row; and from a row to the stream's order.
-  void (*interleave)(const simd::Values& values, double padding, double* row);
+  // From a row to the stream's order.
   void (*deinterleave)(const double* row, double* natural);
 
   template <simd::Isa>

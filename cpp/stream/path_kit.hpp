@@ -37,6 +37,18 @@ struct RoundedPoint {
   Batch error;
 };
 
+struct Fetcher {
+  std::uintptr_t address;
+  std::ptrdiff_t step;
+
+  XSIMD_INLINE void next() {
+    __builtin_prefetch(reinterpret_cast<const void*>(address += step), 0, 2);
+  }
+};
+
+template <class P>
+constexpr int rounds_of = P::kSlots[std::size(P::kSlots) - 1].round + 1;
+
 // A block of path P, a batch at a time; `i` steps through the interleaved values. It copies what
 // loops need from the block, so that the compiler can keep that in registers across stores.
 template <class P>
@@ -51,9 +63,9 @@ class Lanes {
 
   const Parameters parameters;
 
-  XSIMD_INLINE Batch x(std::size_t i) const { return Batch::load_aligned(rows_[0].values + i); }
+  XSIMD_INLINE Batch x(std::size_t i) const { return Batch::load_aligned(place_of_x(i)); }
   XSIMD_INLINE Batch companion(std::size_t i) const {
-    return Batch::load_aligned(rows_[std::size(P::kSlots)].values + i);
+    return Batch::load_aligned(companion_row() + i);
   }
   XSIMD_INLINE Batch deviation(std::size_t i) const {
     return xsimd::fma(x(i), Batch(parameters.scale), Batch(minus_shift_));
@@ -92,17 +104,32 @@ class Lanes {
   // Scans the slots S..., whose terms are the array terms(i).
   template <int... S, class Terms>
   XSIMD_INLINE void scan(Block& block, Terms terms) const {
-    constexpr bool kFirstRound = ((P::kSlots[S].round == 0) && ...);
-    Batch runs[kMostSlots], size = 0.0;
+    constexpr int kRound = std::max({0, P::kSlots[S].round...});
+    Batch runs[kMostSlots];
     ((runs[S] = FolderOf<S>::kIdentity), ...);
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < kBlock; i += kLanes) {
-      if constexpr (kFirstRound) size = xsimd::max(size, xsimd::abs(deviation(i)));
+    Fetcher fetch = fetcher(kRound);
+    const auto step = [&](std::size_t i) {
+      fetch.next();
       const std::array<Batch, sizeof...(S)> now = terms(i);
-      const Batch* term = now.data();
+      [[maybe_unused]] const Batch* term = now.data();
       ((runs[S] = FolderOf<S>{}(runs[S], *term++)).store_aligned(scan_of(S) + i), ...);
+    };
+    if constexpr (kRound == 0) {
+      if constexpr (P::kHasCompanion) {
+        interleave(b_.companion,
+                   [&](std::size_t i, Batch v) { v.store_aligned(companion_row() + i); });
+      }
+      Batch size = 0.0;
+      interleave(b_.x, [&](std::size_t i, Batch x) {
+        x.store_aligned(place_of_x(i));
+        size = xsimd::max(size, xsimd::abs(deviation(i)));
+        step(i);
+      });
+      block.own[kLargest] = xsimd::reduce_max(size);
+    } else {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < kBlock; i += kLanes) step(i);
     }
-    if constexpr (kFirstRound) block.own[kLargest] = xsimd::reduce_max(size);
     (join_runs<S>(block, runs[S]), ...);
   }
 
@@ -111,11 +138,11 @@ class Lanes {
   XSIMD_INLINE void emit(Emission& out, double error, MakePoint point) const {
     double* const zs = out.points.z;
     double* const ws = out.points.w;
-    const std::uintptr_t ahead = b_.ahead, stride = b_.stride;
+    Fetcher fetch = fetcher(rounds_of<P>);
     Batch lowest = -kNoTerm, highest = kNoTerm, worst = error;
 #pragma GCC unroll 2
     for (std::size_t i = 0; i < kBlock; i += kLanes) {
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead + i * stride), 0, 2);
+      fetch.next();
       const auto made = point(i);
       made.z.store_aligned(zs + i);
       made.w.store_aligned(ws + i);
@@ -131,6 +158,19 @@ class Lanes {
  private:
   template <int S>
   using FolderOf = Folder<P::kSlots[S].fold>;
+
+  // Values that only round 0 reads all pass through one place, which spares the cache.
+  XSIMD_INLINE double* place_of_x(std::size_t i) const {
+    return rows_[0].values + (P::kEstimatesMean || P::kRereadsValues ? i : 0);
+  }
+  XSIMD_INLINE double* companion_row() const { return rows_[std::size(P::kSlots)].values; }
+
+  // Each round, and the emission after them, fetches its share of a later block. Requests in one
+  // burst would have to wait for each other.
+  XSIMD_INLINE Fetcher fetcher(int stage) const {
+    const std::ptrdiff_t step = b_.stride * static_cast<int>(kLanes) / (rounds_of<P> + 1);
+    return {b_.ahead + stage * kRun * step, step};
+  }
 
   // A slot's row holds each lane's running total over its own run, then the totals before the runs.
   XSIMD_INLINE double* scan_of(int slot) const { return rows_[slot].values; }
@@ -168,6 +208,8 @@ struct PathDefaults {
   static constexpr Scaling kScaling = Scaling::by_std;
   static constexpr bool kEstimatesMean = false;
   static constexpr bool kHasCompanion = false;
+  // Whether x or the deviation is read after round 0, as it always is for an estimated mean.
+  static constexpr bool kRereadsValues = false;
 
   // Slot 1 is the sum of the deviations, unless the path says otherwise.
   static Estimates estimate(const Totals& totals, double, const Parameters&) {
@@ -189,7 +231,7 @@ template <class P>
 template <class P>
 constexpr Path describe() {
   static_assert(std::size(P::kSlots) <= kMostSlots);
-  constexpr int kRounds = P::kSlots[std::size(P::kSlots) - 1].round + 1;
+  constexpr int kRounds = rounds_of<P>;
   Path path{P::kKind,  P::kLaw, P::kScaling,        P::kEstimatesMean, P::kHasCompanion,
             P::kSlots, kRounds, {scan_round<P, 0>}, emit_block<P>,     P::estimate};
   if constexpr (kRounds > 1) path.scan[1] = scan_round<P, 1>;

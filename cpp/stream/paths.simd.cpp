@@ -22,6 +22,6 @@ constexpr Path kPaths[] = {
 
 }  // namespace
 
-STEINBOUND_KERNELS(PathKernels, kPaths, interleave, deinterleave);
+STEINBOUND_KERNELS(PathKernels, kPaths, deinterleave);
 
 }  // namespace steinbound::stream

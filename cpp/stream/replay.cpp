@@ -14,51 +14,56 @@ namespace {
 // to stay in the first-level cache. Shared, it fills part of the second, so that threads meet
 // seldom.
 constexpr std::size_t kLoneTile = 1;
-constexpr std::size_t kSharedTile = 32;
+constexpr std::size_t kSharedTile = 16;
 // Fewer values than this do not repay starting a thread.
-constexpr std::size_t kLeastForWorker = std::size_t{1} << 17;
+constexpr std::size_t kLeastForWorker = std::size_t{1} << 18;
 // Values are fetched from memory at least this many blocks before their turn.
 constexpr std::size_t kBlocksAhead = 4;
 
 // The chained scan: tiles take turns, round by round, to carry the totals across their blocks.
 class Chain {
  public:
-  Chain(const Path& path, const Totals& start) : path_(path), totals_(start) {}
+  Chain(const Path& path, const Totals& start) : path_(path) {
+    for (int round = 0; round < path.rounds; ++round) turns_[round].totals = start;
+  }
 
   void carry(std::size_t tile, int round, std::span<Block> blocks) {
-    std::atomic<std::size_t>& turn = turns_[round].tile;
+    auto& [turn, totals] = turns_[round];
     for (int spins = 0; turn.load(std::memory_order_acquire) != tile; ++spins) {
       if (spins > 4096) std::this_thread::yield();
     }
     for (std::size_t slot = 0; slot < path_.slots.size(); ++slot) {
       if (path_.slots[slot].round != round) continue;
       const Fold fold = path_.slots[slot].fold;
-      Sum<> total = totals_[slot];
+      Sum<> total = totals[slot];
       for (Block& block : blocks) {
         block.before[slot] = total.value();
         fold_into(total, fold, block.own[slot]);
       }
-      totals_[slot] = total;
+      totals[slot] = total;
     }
     turn.store(tile + 1, std::memory_order_release);
   }
 
   // A sum that was ever NaN or infinite still is.
-  const Totals& finished() const {
+  Totals finished() const {
+    Totals totals{};
     for (std::size_t slot = 0; slot < path_.slots.size(); ++slot) {
-      if (path_.slots[slot].fold == Fold::sum && !std::isfinite(totals_[slot].value()))
+      totals[slot] = turns_[path_.slots[slot].round].totals[slot];
+      if (path_.slots[slot].fold == Fold::sum && !std::isfinite(totals[slot].value()))
         throw Refused();
     }
-    return totals_;
+    return totals;
   }
 
  private:
+  // The turn guards its round's slots, and brings them along in its cache line.
   struct alignas(64) Turn {
     std::atomic<std::size_t> tile{0};
+    Totals totals;
   };
 
   const Path& path_;
-  Totals totals_;  // a slot is guarded by its round's turn
   Turn turns_[kMostRounds];
 };
 
@@ -70,10 +75,12 @@ class Tile {
         rows_(new Row[blocks * rows_a_block_]),
         blocks_(blocks) {}
 
-  // Makes blocks of the values from `first` on; the segment's first value has index `start`.
+  // Makes blocks of the values from `first` on, and scans their round 0. The segment's first value
+  // has index `start`.
   std::span<Block> load(const Segment& segment, std::size_t first, double start,
                         std::size_t ahead) {
     const Columns& columns = segment.columns;
+    Row converted[2];
     std::size_t used = 0;
     for (; used < blocks_.size() && first < columns.size(); ++used, first += kBlock) {
       Block& block = blocks_[used];
@@ -81,21 +88,30 @@ class Tile {
       block.first = start + static_cast<double>(first);
       block.count = std::min(kBlock, columns.size() - first);
       block.rows = &rows_[used * rows_a_block_];
-      kernels_.interleave(columns.x.slice(first, block.count), segment.parameters.shift,
-                          block.rows[0].values);
+      block.x =
+          source_of(columns.x.slice(first, block.count), segment.parameters.shift, converted[0]);
       if (segment.path.has_companion) {
-        kernels_.interleave(columns.companion.slice(first, block.count), 0,
-                            block.rows[rows_a_block_ - 1].values);
+        block.companion = source_of(columns.companion.slice(first, block.count), 0, converted[1]);
       }
       block.stride = columns.x.stride;
       block.ahead =
           reinterpret_cast<std::uintptr_t>(columns.x.data) + (first + ahead) * block.stride;
+      segment.path.scan[0](block);
     }
     return {blocks_.data(), used};
   }
 
  private:
-  const PathKernels& kernels_ = simd::kernels<PathKernels>();
+  // Whole blocks of float64 or float32 are read in place. The rest are converted, and padded.
+  static Source source_of(const simd::Values& values, double padding, Row& converted) {
+    const bool is_float =
+        values.type == simd::Type::f32 && values.stride == sizeof(float) && !values.swapped;
+    if (values.size == kBlock && (is_float || values.is_plain())) return {values.data, is_float};
+    values.copy_to(converted.values);
+    std::fill(converted.values + values.size, converted.values + kBlock, padding);
+    return {reinterpret_cast<const std::byte*>(converted.values), false};
+  }
+
   std::size_t rows_a_block_;
   std::unique_ptr<Row[]> rows_;
   std::vector<Block> blocks_;
@@ -124,7 +140,9 @@ void run(const Segment& segment, Position& position, int rounds, std::size_t wor
   simd::fork_join(workers, (size + span - 1) / span, [&](std::size_t worker, std::size_t tile) {
     const std::span<Block> loaded = tiles[worker].load(segment, tile * span, start, ahead);
     for (int round = 0; round < rounds; ++round) {
-      for (Block& block : loaded) path.scan[round](block);
+      if (round > 0) {
+        for (Block& block : loaded) path.scan[round](block);
+      }
       chain.carry(tile, round, loaded);
     }
     for (std::size_t b = 0; b < loaded.size(); ++b)

@@ -62,6 +62,6 @@ struct Measure {
 };
 
 // No tally takes more values than this before it is merged, which bounds the rounding in its cells.
-inline constexpr std::size_t kMostInOneTally = std::size_t{1} << 24;
+inline constexpr std::size_t kMostInOneTally = std::size_t{1} << 26;
 
 }  // namespace steinbound::stream

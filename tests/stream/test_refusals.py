@@ -34,7 +34,7 @@ def test_non_finite_values(name, bad, text, isa, rng):
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_nan_deep_in_a_chunk(workers, rng):
-    x = rng.normal(size=10**6)
+    x = rng.normal(size=1_100_000)
     monitor = sb.asclt(x[:777], mean=0, std=1)
     x[900_000] = x[950_000] = np.nan
     assert_refused(monitor, "NaN at position 900000; pass nan_policy", x, workers=workers)
@@ -163,7 +163,7 @@ def test_python_threads_share_a_monitor(rng):
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_fork_after_a_threaded_call(rng):
-    x = rng.normal(size=10**6)
+    x = rng.normal(size=2**21)
     monitor = sb.asclt(x, workers=2)
     context = multiprocessing.get_context("fork")
     answers = context.Queue()

@@ -10,12 +10,13 @@ namespace {
 struct Iterate : PathDefaults {
   static constexpr std::string_view kKind = "iterate";
   static constexpr bool kHasCompanion = true;
+  static constexpr bool kRereadsValues = true;
 
   static constexpr Slot kSlots[] = {{Fold::maximum, 0}};
 
   template <int>
-  static void scan(const Lanes<Iterate>&, Block& block) {
-    block.own[kLargest] = 0;
+  static void scan(const Lanes<Iterate>& b, Block& block) {
+    b.scan<>(block, [](std::size_t) { return std::array<Batch, 0>{}; });
   }
 
   static void emit(const Lanes<Iterate>& b, Emission& out) {

@@ -8,8 +8,9 @@ import numpy as np
 from steinbound._core import stream as _core
 from steinbound._stream.chunk import Chunk
 
-# Python looks for Ctrl-C between slabs, which take some milliseconds each.
-_SLAB = 1 << 24
+# Python looks for Ctrl-C between slabs, which take some tens of milliseconds each. Shorter ones
+# would not repay the start of their threads.
+_SLAB = 1 << 26
 # Values that are filtered are copied, so their slabs are small enough to stay in the cache.
 _FILTERED_SLAB = 1 << 18
 
