@@ -40,7 +40,7 @@ import sys
 sys.modules.update(dict.fromkeys({EXTRAS}))
 import steinbound as sb
 [getattr(sb, name) for name in sb.__all__]
-monitor = sb.asclt([3, 1, 4, 1, 5, 9, 2, 6])
+monitor = sb.asclt([3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8])
 print(0 < monitor.test(rng=0).pvalue <= 1, sb.wasserstein([0, 1], [1, 2]))
 try:
     sb.plot.measure(monitor)
