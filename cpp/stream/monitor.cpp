@@ -71,7 +71,12 @@ void Monitor::choose_frame(const simd::Values& x) {
     const auto found =
         std::ranges::find_if(values, [&](double v) { return v != parameters_.shift; });
     if (found == values.end()) continue;
-    parameters_.scale = scale_for(*found - parameters_.shift);
+    // A minute first deviation may be followed by ordinary ones, so it is raised no further than
+    // its square needs.
+    const double first_size = std::abs(*found - parameters_.shift);
+    parameters_.scale =
+        scale_for(first_size < 0x1p-100 ? std::min(first_size * 0x1p480, 1.0) : first_size);
+    parameters_.factor = 1 / std::min(first_size * parameters_.scale, 2.0);
     is_scaled_ = true;
   }
 }

@@ -23,6 +23,7 @@ STREAMS = {
     "offset, not claimed": lambda rng, n: (rng.normal(size=n) - 1e9, 0, 1),
     "rare": lambda rng, n: (np.arange(n) % 977 == 976, 1 / 977, 0.032),
     "outlier": lambda rng, n: (np.where(np.arange(n) == n // 2, 1e12, rng.normal(size=n)), 0, 1),
+    "minute start": lambda rng, n: (np.r_[0, 1e-250, 1e-120, rng.normal(size=n)][:n], 0, 1),
     "huge": lambda rng, n: (rng.normal(size=n) * 1e300, 0, 1e300),
     "subnormal": lambda rng, n: (rng.normal(size=n) * 1e-312, 0, 1e-312),
 }

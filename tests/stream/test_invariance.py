@@ -145,4 +145,5 @@ def test_omit_drops_a_term_with_its_variance():
     dirty = sb.Monitor.martingale().update(
         [1, np.nan, -2, 5, 3], variances=[1, 9, 2, np.nan, 4], nan_policy="omit"
     )
+    dirty.update([7, 8], variances=np.ma.masked)
     assert_same(dirty, sb.Monitor.martingale().update([1, -2, 3], variances=[1, 2, 4]))

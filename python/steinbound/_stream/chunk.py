@@ -28,7 +28,10 @@ class Chunk(NamedTuple):
         spread = as_column(variances, "variances")
         size = len(data.values)
         if np.ndim(variances) == 0:
-            spread = Data(np.broadcast_to(spread.values, size))
+            masked = (
+                spread.masked if spread.masked is None else np.broadcast_to(spread.masked, size)
+            )
+            spread = Data(np.broadcast_to(spread.values, size), masked)
         if len(spread.values) != size:
             raise ValueError(f"variances has {len(spread.values)} entries but {name} has {size}")
         return cls(data, spread, name, offset)

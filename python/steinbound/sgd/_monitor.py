@@ -77,7 +77,7 @@ class Monitor(Saveable):
         return result_of(self._run, _options.probability(confidence_level, "confidence_level"))
 
     def __repr__(self) -> str:
-        return f"<sgd.Monitor: n = {self.n:,}, {self._run.dimension} coordinates>"
+        return f"<sgd.Monitor: n = {self.n:,}, dimension {self._run.dimension}>"
 
     def _payload(self) -> bytes:
         return self._run.to_bytes()
