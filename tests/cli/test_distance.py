@@ -99,3 +99,12 @@ def test_too_many_rows_are_sent_to_the_sketch(refusal, table, monkeypatch):
 def test_mistakes(refusal, table, words, message):
     Path("zero.csv").write_text("x,w\n1,0\n")
     assert message in refusal(f"distance {words}")
+
+
+def test_the_bounded_distance_of_sparse_points_must_be_asked_for(command, rng):
+    np.save("wide.npy", rng.normal(0, 5e4, 10_001))
+    np.save("narrow.npy", rng.normal(0, 1, 10_001))
+    assert (
+        command("distance wide.npy --against norm:0,5e4 --json").json["bounded_wasserstein"] is None
+    )
+    assert command("distance narrow.npy --against norm --json").json["bounded_wasserstein"] > 0
