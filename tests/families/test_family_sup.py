@@ -100,8 +100,8 @@ def test_far_knots_outliers_and_offsets_cost_no_digits(rng):
 
 def test_times_and_huge_integers():
     start = np.datetime64("2027-01-01", "ns")
-    u, v = start + np.array([0, 10]), start + np.array([3, 13])
-    assert sb.family_sup(u, v, family=families.hinges([start + 5])).value == 1.5
+    u, v, middle = (start + np.array(ticks, "m8[ns]") for ticks in ([0, 10], [3, 13], [5]))
+    assert sb.family_sup(u, v, family=families.hinges(middle)).value == 1.5
     assert sb.family_sup(v, u, family=sb.witness(u, v)).discrepancies == [-3]
     big = families.ramps(2**60 + 1, 2**60 + 3)
     assert sb.family_sup([2**60 + 2], [2**60], family=big).value == 1
