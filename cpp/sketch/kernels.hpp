@@ -63,8 +63,10 @@ struct Framed {
 
 // Where in a table of 2^16 slots to look for a cell first. With the sign moved last, the cells in
 // use are mostly one run of integers. Their remainders by 2^16 - 1 then never collide, and keep
-// neighbours together in the cache.
+// neighbours together in the cache. Exact values form no run, and whole numbers would collide with
+// their opposites, so those are mixed instead.
 constexpr std::uint64_t home_of(std::uint64_t key, unsigned shift) {
+  if (shift == 0) return (key ^ key >> 32) * 0x9e3779b97f4a7c15 >> 48;
   std::uint64_t sum = key << 1 >> shift | key >> 63;
   sum = (sum >> 32) + (sum & 0xffffffff);
   for (int fold = 0; fold < 3; ++fold) sum = (sum >> 16) + (sum & 0xffff);
