@@ -15,13 +15,22 @@ constexpr std::uint64_t kFirstEpoch = 64;
 // A worker converts about this many numbers at a time, which then stay in its cache.
 constexpr std::size_t kTileValues = std::size_t{1} << 15;
 
-// Reads the rows from `first` on, a strip at a time, since they usually lie row by row in memory.
+// Reads the rows from `first` on. They usually lie row by row in memory, so all the columns of one
+// strip are read while it is in the cache, and each fetches its share of a later strip.
 void load(const std::vector<simd::Values>& columns, std::size_t first, const Table& into) {
-  for (std::size_t row = 0; row < into.rows; row += kBlock) {
-    for (std::size_t j = 0; j < columns.size(); ++j) {
-      columns[j]
-          .slice(first + row, std::min(kBlock, into.rows - row))
-          .copy_to(&into.column(j)[row]);
+  constexpr std::size_t kLine = 64, kStripValues = 1024, kStripsAhead = 2;
+  const std::size_t strip = std::clamp<std::size_t>(kStripValues / columns.size(), 32, 128);
+  const auto stride = static_cast<std::size_t>(columns[0].stride);
+  const std::size_t share =
+      stride <= sizeof(double) * columns.size() ? strip * stride / columns.size() : 0;
+  for (std::size_t row = 0; row < into.rows; row += strip) {
+    auto later = reinterpret_cast<std::uintptr_t>(columns[0].data) +
+                 (first + row + kStripsAhead * strip) * stride;
+    for (std::size_t j = 0; j < columns.size(); ++j, later += share) {
+      for (std::size_t byte = 0; byte < share; byte += kLine) {
+        __builtin_prefetch(reinterpret_cast<const void*>(later + byte));
+      }
+      columns[j].slice(first + row, std::min(strip, into.rows - row)).copy_to(&into.column(j)[row]);
     }
   }
 }
@@ -71,10 +80,12 @@ Epoch epoch_of(const Steps& steps, std::size_t first, std::size_t count, const S
   const std::size_t tiles = (count + rows - 1) / rows;
   workers = std::clamp<std::size_t>(tiles / 2, 1, workers);
   std::vector<Epoch> parts(workers, Epoch(d));
-  std::vector<std::vector<double>> buffers(workers, std::vector<double>((d + 1) * rows));
+  // Rows serve here only as aligned memory.
+  const std::size_t numbers = (d + 1) * rows, lines = numbers / kBlock + 1;
+  const auto buffers = std::unique_ptr<stream::Row[]>(new stream::Row[workers * lines]);
   simd::fork_join(workers, tiles, [&](std::size_t worker, std::size_t tile) {
     const std::size_t taken = std::min(rows, count - tile * rows);
-    const std::span<double> buffer = buffers[worker];
+    const std::span<double> buffer(reinterpret_cast<double*>(&buffers[worker * lines]), numbers);
     add_tile(steps, first + tile * rows, {buffer.first(d * taken), taken}, buffer.last(taken),
              standard, parts[worker]);
   });

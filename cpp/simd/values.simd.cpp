@@ -47,6 +47,7 @@ double widen(T x) {
 template <class T, bool Swapped>
 XSIMD_INLINE void convert_run(const std::byte* __restrict data, std::ptrdiff_t stride,
                               std::size_t size, double* __restrict out) {
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < size; ++i, data += stride) {
     T x;
     if constexpr (Swapped) {

@@ -116,8 +116,13 @@ class Lanes {
     };
     if constexpr (kRound == 0) {
       if constexpr (P::kHasCompanion) {
-        interleave(b_.companion,
-                   [&](std::size_t i, Batch v) { v.store_aligned(companion_row() + i); });
+        const std::ptrdiff_t size = b_.companion.is_float ? sizeof(float) : sizeof(double);
+        Fetcher later{reinterpret_cast<std::uintptr_t>(b_.companion.data) + 4 * kBlock * size,
+                      static_cast<std::ptrdiff_t>(kLanes) * size};
+        interleave(b_.companion, [&](std::size_t i, Batch v) {
+          later.next();
+          v.store_aligned(companion_row() + i);
+        });
       }
       Batch size = 0.0;
       interleave(b_.x, [&](std::size_t i, Batch x) {
