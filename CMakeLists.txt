@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20...4.0)
 project(steinbound LANGUAGES CXX)
 
 option(STEINBOUND_WERROR "Treat compiler warnings as errors" OFF)
+option(STEINBOUND_JOIN_BINDINGS "Compile the bindings as one: a faster build, but slower rebuilds" ON)
 set(STEINBOUND_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -40,7 +41,7 @@ target_link_libraries(_core PRIVATE settings Threads::Threads)
 # own namespace.
 file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
-set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_target_properties(_core PROPERTIES UNITY_BUILD ${STEINBOUND_JOIN_BINDINGS} UNITY_BUILD_MODE GROUP)
 install(TARGETS _core LIBRARY DESTINATION steinbound)
 
 # Compiles every *.simd.cpp once more, for one instruction set. The linker keeps the first copy of

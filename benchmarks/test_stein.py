@@ -12,7 +12,7 @@ from numpy.polynomial.laguerre import laggauss
 from scipy import integrate, special
 
 from steinbound import concentration, stein
-from steinbound._piecewise import PiecewiseLinear
+from steinbound._numerics.piecewise import PiecewiseLinear
 
 KNOT = 0.5
 HINGE = PiecewiseLinear([KNOT], [0], right_slope=1)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import steinbound as sb
 from steinbound import concentration
-from steinbound._harmonic_sums import sums_at
+from steinbound._numerics.harmonic_sums import sums_at
 
 
 def direct_sums(n, constants=1.0):

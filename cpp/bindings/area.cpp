@@ -13,8 +13,8 @@ auto& areas() {
   return registered;
 }
 
-simd::Type type_of(const py::dtype& dtype) {
-  using enum simd::Type;
+ValueType type_of(const py::dtype& dtype) {
+  using enum ValueType;
   const py::ssize_t size = dtype.itemsize();
   switch (dtype.kind()) {
     case 'f':
@@ -34,7 +34,7 @@ simd::Type type_of(const py::dtype& dtype) {
 
 Area::Area(const char* name, void (*bind)(py::module_&)) { areas().emplace_back(name, bind); }
 
-simd::Values values_of(const py::array& array) {
+Values values_of(const py::array& array) {
   const py::dtype dtype = array.dtype();
   const py::ssize_t last = array.ndim() - 1;
   const char foreign = std::endian::native == std::endian::little ? '>' : '<';

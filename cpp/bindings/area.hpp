@@ -7,7 +7,7 @@
 
 #include <span>
 
-#include "simd/values.hpp"
+#include "base/values.hpp"
 
 namespace steinbound::bindings {
 
@@ -31,6 +31,6 @@ inline std::span<double> output_of(Doubles& array) {
 
 // Views a real or boolean array along its last axis, without copying. With more axes than one, the
 // view is of the first row.
-simd::Values values_of(const py::array& array);
+Values values_of(const py::array& array);
 
 }  // namespace steinbound::bindings

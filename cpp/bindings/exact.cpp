@@ -63,13 +63,13 @@ class Comparison {
       } else {
         curve_ = std::make_unique<PythonCurve>(v);
       }
-      columns_[1].first.values = simd::Values::of({&curve_->median, 1});
+      columns_[1].first.values = Values::of({&curve_->median, 1});
     }
     options_.workers = workers;
     for (std::size_t side : {0, 1}) {
       // An integer that float64 would round is read as NaN too, and must not be dropped.
-      const simd::Type type = columns_[side].first.values.type;
-      options_.omit_nan[side] = omit_nan && type != simd::Type::i64 && type != simd::Type::u64;
+      const ValueType type = columns_[side].first.values.type;
+      options_.omit_nan[side] = omit_nan && type != ValueType::i64 && type != ValueType::u64;
     }
   }
 
@@ -89,8 +89,8 @@ class Comparison {
   // Has both sides, which must be vectors of native int64, read as differences from `origin`.
   void count_from(std::int64_t origin) {
     for (Columns& side : columns_) {
-      const simd::Values& values = side.first.values;
-      if (rows_ || values.type != simd::Type::i64 || values.swapped)
+      const Values& values = side.first.values;
+      if (rows_ || values.type != ValueType::i64 || values.swapped)
         throw py::type_error("an origin needs vectors of int64");
       side.first.origin = origin;
     }

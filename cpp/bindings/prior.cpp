@@ -8,17 +8,17 @@ namespace steinbound::bindings::for_prior {
 namespace {
 
 // The rows of some 2-D arrays, each of which is `chains` runs of draws.
-std::vector<simd::Values> rows_of(const std::vector<py::array>& arrays, py::ssize_t draws,
-                                  py::ssize_t chains) {
+std::vector<Values> rows_of(const std::vector<py::array>& arrays, py::ssize_t draws,
+                            py::ssize_t chains) {
   if (chains < 1 || draws % chains || draws / chains < 4 || draws > UINT32_MAX) {
     throw py::value_error("expected chains of equal length, at least 4");
   }
-  std::vector<simd::Values> rows;
+  std::vector<Values> rows;
   for (const py::array& array : arrays) {
     if (array.ndim() != 2 || array.shape(1) != draws) {
       throw py::value_error("expected one row of draws for each parameter");
     }
-    const simd::Values first = values_of(array);
+    const Values first = values_of(array);
     for (py::ssize_t row = 0; row < array.shape(0); ++row) {
       rows.emplace_back(first).data += row * array.strides(0);
     }
@@ -35,7 +35,7 @@ Doubles table_of(const std::vector<Result>& results) {
 
 Doubles shifts(const std::vector<py::array>& draws, const Doubles& excess, py::ssize_t chains,
                std::size_t workers) {
-  const std::vector<simd::Values> rows = rows_of(draws, excess.size(), chains);
+  const std::vector<Values> rows = rows_of(draws, excess.size(), chains);
   const prior::Weighting weighting{span_of(excess), static_cast<std::size_t>(chains)};
   std::vector<prior::Shift> results(rows.size());
   {
@@ -46,7 +46,7 @@ Doubles shifts(const std::vector<py::array>& draws, const Doubles& excess, py::s
 }
 
 Doubles means(const py::array& series, py::ssize_t chains) {
-  const std::vector<simd::Values> rows = rows_of({series}, series.shape(1), chains);
+  const std::vector<Values> rows = rows_of({series}, series.shape(1), chains);
   std::vector<prior::Mean> results(rows.size());
   {
     const py::gil_scoped_release unlocked;

@@ -8,9 +8,9 @@ using sgd::Moments;
 using sgd::Run;
 
 // The rows of a 2-D array.
-std::vector<simd::Values> rows_of(const py::array& array) {
-  std::vector<simd::Values> rows(array.shape(0), values_of(array));
-  for (py::ssize_t row = 0; simd::Values& values : rows) values.data += row++ * array.strides(0);
+std::vector<Values> rows_of(const py::array& array) {
+  std::vector<Values> rows(array.shape(0), values_of(array));
+  for (py::ssize_t row = 0; Values& values : rows) values.data += row++ * array.strides(0);
   return rows;
 }
 

@@ -95,7 +95,7 @@ void bind_solution(py::module_& m) {
       .def_property_readonly("mean_rise", &Solution::mean_rise)
       .def("evaluate",
            [](const Solution& solution, const py::array& x, bool derivative, std::size_t workers) {
-             const simd::Values points = values_of(x);
+             const Values points = values_of(x);
              Doubles values(x.size());
              double* const out = values.mutable_data();
              without_gil([&] { solution.evaluate(points, derivative, workers, out); });

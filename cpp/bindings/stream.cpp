@@ -10,10 +10,10 @@ using Companion = std::optional<py::array>;
 using Released = py::call_guard<py::gil_scoped_release>;
 
 Columns columns_of(const py::array& x, const Companion& companion) {
-  return {values_of(x), companion ? values_of(*companion) : simd::Values{}};
+  return {values_of(x), companion ? values_of(*companion) : Values{}};
 }
 
-Doubles copy_of(const simd::Values& values) {
+Doubles copy_of(const Values& values) {
   Doubles copy(static_cast<py::ssize_t>(values.size));
   values.copy_to(copy.mutable_data());
   return copy;

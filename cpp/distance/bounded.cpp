@@ -4,7 +4,7 @@
 #include <limits>
 #include <optional>
 
-#include "measure/sum.hpp"
+#include "base/sum.hpp"
 
 namespace steinbound {
 namespace {

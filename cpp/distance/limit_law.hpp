@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "cells/cells.hpp"
 #include "distance/enclose.hpp"
-#include "measure/cells.hpp"
 
 namespace steinbound {
 

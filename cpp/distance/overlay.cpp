@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "measure/sum.hpp"
+#include "base/sum.hpp"
 
 namespace steinbound {
 namespace {

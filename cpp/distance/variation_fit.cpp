@@ -5,7 +5,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "measure/sum.hpp"
+#include "base/sum.hpp"
 
 namespace steinbound {
 namespace {

@@ -7,9 +7,9 @@
 #include <limits>
 #include <utility>
 
-#include "measure/sum.hpp"
-#include "simd/fork_join.hpp"
-#include "simd/prefetch.hpp"
+#include "base/fork_join.hpp"
+#include "base/prefetch.hpp"
+#include "base/sum.hpp"
 
 namespace steinbound::families {
 namespace {
@@ -29,7 +29,7 @@ std::vector<Pair> total_pairs(const Sample& sample, std::size_t count, std::size
                               std::size_t parts, const Add& add) {
   const std::size_t size = sample.values.size;
   std::vector<std::vector<std::array<Total, 2>>> totals(parts);
-  simd::fork_join(parts, parts, [&](std::size_t, std::size_t part) {
+  fork_join(parts, parts, [&](std::size_t, std::size_t part) {
     totals[part].resize(count);
     std::vector<Pair> pairs(count);
     double buffer[kBlock];
@@ -108,7 +108,7 @@ std::vector<Bin> fill_bins(const Sample& sample, std::span<const double> knots, 
     std::int32_t counts[kBlock];
     index.count(values, counts);
     for (std::size_t i = 0; i < values.size(); ++i) {
-      simd::prefetch_after(&values[i]);
+      prefetch_after(&values[i]);
       const std::size_t bin = counts[i];
       const double weight = weights.empty() ? 1 : weights[i];
       bins[bin] = {bins[bin].mass + weight, bins[bin].moment + weight * (values[i] - anchors[bin])};

@@ -5,13 +5,13 @@
 #include <span>
 #include <vector>
 
+#include "base/values.hpp"
 #include "families/kernels.hpp"
-#include "simd/values.hpp"
 
 namespace steinbound::families {
 
 struct Sample {
-  simd::Values values;              // without NaN
+  Values values;                    // without NaN
   std::span<const double> weights;  // empty where all are 1
 };
 

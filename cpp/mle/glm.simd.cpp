@@ -1,6 +1,6 @@
 #include "mle/glm.hpp"
 
-#include "measure/sum.hpp"
+#include "base/sum.hpp"
 #include "simd/batch.hpp"
 
 namespace steinbound::mle {

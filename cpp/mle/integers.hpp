@@ -13,7 +13,7 @@ inline constexpr std::size_t kMostIntegers = std::size_t{1} << 18;
 struct IntegerKernels {
   // Fills `out` from 1 to kMostIntegers values. Returns false, and leaves the work to the general
   // kernel, unless they are contiguous native integers below 2^44 in size that the recipe allows.
-  bool (*total)(const simd::Values& values, const Recipe& recipe, Sums& out);
+  bool (*total)(const Values& values, const Recipe& recipe, Sums& out);
 
   template <simd::Isa>
   static const IntegerKernels& build();

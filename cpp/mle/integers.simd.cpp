@@ -12,7 +12,7 @@ namespace steinbound::mle {
 namespace {
 
 template <class T, bool Boolean = false>
-bool total_as(const simd::Values& values, const Recipe& recipe, Sums& out) {
+bool total_as(const Values& values, const Recipe& recipe, Sums& out) {
   if (values.swapped || values.stride != sizeof(T)) return false;
   // Narrow values are added in runs that cannot overflow 32 bits. Unsigned sums may wrap freely.
   using Partial = std::conditional_t<sizeof(T) <= 2, std::int32_t, std::uint64_t>;
@@ -41,8 +41,8 @@ bool total_as(const simd::Values& values, const Recipe& recipe, Sums& out) {
   return true;
 }
 
-bool total(const simd::Values& values, const Recipe& recipe, Sums& out) {
-  using enum simd::Type;
+bool total(const Values& values, const Recipe& recipe, Sums& out) {
+  using enum ValueType;
   switch (values.type) {
     case boolean:
       return total_as<std::uint8_t, true>(values, recipe, out);

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <vector>
 
+#include "base/fork_join.hpp"
 #include "mle/block.hpp"
 #include "mle/integers.hpp"
 #include "mle/sums.hpp"
-#include "simd/fork_join.hpp"
 
 namespace steinbound::mle {
 namespace {
@@ -71,7 +71,7 @@ Part run_task(const Sample& sample, std::size_t task, const Recipe& recipe) {
   Part part;
   const std::size_t end = std::min(sample.values.size, (task + 1) * kTask);
   if (recipe.extra == Extra::none && !sample.hidden) {
-    const simd::Values values = sample.values.slice(task * kTask, end - task * kTask);
+    const Values values = sample.values.slice(task * kTask, end - task * kTask);
     if (simd::kernels<IntegerKernels>().total(values, recipe, part.sums)) return part;
   }
   for (std::size_t first = task * kTask; first < end; first += kBlock) {
@@ -88,9 +88,8 @@ Part run_task(const Sample& sample, std::size_t task, const Recipe& recipe) {
 std::optional<std::size_t> add(Sums& sums, const Sample& sample, const Recipe& recipe,
                                std::size_t workers) {
   std::vector<Part> parts((sample.values.size + kTask - 1) / kTask);
-  simd::fork_join(workers, parts.size(), [&](std::size_t, std::size_t task) {
-    parts[task] = run_task(sample, task, recipe);
-  });
+  fork_join(workers, parts.size(),
+            [&](std::size_t, std::size_t task) { parts[task] = run_task(sample, task, recipe); });
   Sums all = sums;
   for (const Part& part : parts) {
     if (part.refused) return part.refused;

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <optional>
 
-#include "measure/sum.hpp"
-#include "simd/values.hpp"
+#include "base/sum.hpp"
+#include "base/values.hpp"
 
 namespace steinbound::mle {
 
@@ -39,8 +39,8 @@ struct Sums {
 double unit_for(double size);
 
 struct Sample {
-  simd::Values values;
-  std::optional<simd::Values> hidden;  // true where a value is to be left out
+  Values values;
+  std::optional<Values> hidden;  // true where a value is to be left out
   bool omit_nan = false;
 };
 

@@ -5,10 +5,10 @@
 #include <numbers>
 #include <vector>
 
+#include "base/fork_join.hpp"
 #include "prior/chains.hpp"
 #include "prior/kernels.hpp"
 #include "prior/order.hpp"
-#include "simd/fork_join.hpp"
 
 namespace steinbound::prior {
 namespace {
@@ -41,7 +41,7 @@ struct Weights {
 
 class Worker {
  public:
-  void measure(std::span<const simd::Values> run, const Weights& weights, Shift* out) {
+  void measure(std::span<const Values> run, const Weights& weights, Shift* out) {
     const std::size_t size = weights.excess.size();
     buffer_.resize(run.size() * size);
     const bool strided = run.size() > 1 && std::abs(run[0].stride) > std::ptrdiff_t{sizeof(double)};
@@ -113,8 +113,8 @@ class Worker {
 
 }  // namespace
 
-void measure_shifts(std::span<const simd::Values> parameters, Weighting weighting,
-                    std::size_t workers, std::span<Shift> out) {
+void measure_shifts(std::span<const Values> parameters, Weighting weighting, std::size_t workers,
+                    std::span<Shift> out) {
   const Weights weights(weighting);
   const std::size_t most = std::min(kParametersATask, kValuesATask / weighting.excess.size());
   const std::size_t run = std::max(std::size_t{1}, std::min(parameters.size() / workers, most));
@@ -123,10 +123,10 @@ void measure_shifts(std::span<const simd::Values> parameters, Weighting weightin
     const std::size_t first = task * run, count = std::min(run, parameters.size() - first);
     pool[worker].measure(parameters.subspan(first, count), weights, &out[first]);
   };
-  simd::fork_join(workers, (parameters.size() + run - 1) / run, measure_run);
+  fork_join(workers, (parameters.size() + run - 1) / run, measure_run);
 }
 
-void measure_means(std::span<const simd::Values> series, std::size_t chains, std::span<Mean> out) {
+void measure_means(std::span<const Values> series, std::size_t chains, std::span<Mean> out) {
   Chains summariser;
   std::vector<double> x;
   for (std::size_t i = 0; i < series.size(); ++i) {

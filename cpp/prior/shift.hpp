@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "simd/values.hpp"
+#include "base/values.hpp"
 
 namespace steinbound::prior {
 
@@ -30,8 +30,8 @@ struct Weighting {
 };
 
 // Each of `parameters` has one value for each weight. Takes O(draws) memory for each worker.
-void measure_shifts(std::span<const simd::Values> parameters, Weighting weighting,
-                    std::size_t workers, std::span<Shift> out);
+void measure_shifts(std::span<const Values> parameters, Weighting weighting, std::size_t workers,
+                    std::span<Shift> out);
 
 struct Mean {
   double value;
@@ -40,6 +40,6 @@ struct Mean {
 };
 
 // The mean of each series of draws.
-void measure_means(std::span<const simd::Values> series, std::size_t chains, std::span<Mean> out);
+void measure_means(std::span<const Values> series, std::size_t chains, std::span<Mean> out);
 
 }  // namespace steinbound::prior

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "measure/bytes.hpp"
+#include "base/bytes.hpp"
 #include "simd/dispatch.hpp"
 
 namespace steinbound::sgd {

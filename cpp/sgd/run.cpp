@@ -4,7 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "simd/fork_join.hpp"
+#include "base/fork_join.hpp"
 #include "stream/replay.hpp"
 #include "stream/settings.hpp"
 
@@ -17,7 +17,7 @@ constexpr std::size_t kTileValues = std::size_t{1} << 15;
 
 // Reads the rows from `first` on. They usually lie row by row in memory, so all the columns of one
 // strip are read while it is in the cache, and each fetches its share of a later strip.
-void load(const std::vector<simd::Values>& columns, std::size_t first, const Table& into) {
+void load(const std::vector<Values>& columns, std::size_t first, const Table& into) {
   constexpr std::size_t kLine = 64, kStripValues = 1024, kStripsAhead = 2;
   const std::size_t strip = std::clamp<std::size_t>(kStripValues / columns.size(), 32, 128);
   const auto stride = static_cast<std::size_t>(columns[0].stride);
@@ -59,7 +59,7 @@ void add_tile(const Steps& steps, std::size_t first, const Table& table, std::sp
       const stream::Settings settings{
           .kind = "iterate", .mean = standard.centres[j], .std = standard.deviations[j]};
       const stream::Path& path = *stream::PathId(settings);
-      const stream::Columns columns{simd::Values::of(table.column(j)), simd::Values::of(sizes)};
+      const stream::Columns columns{Values::of(table.column(j)), Values::of(sizes)};
       stream::Position position;
       epoch.tallies[j].merge(
           stream::Segment{path, parameters_of(path, settings), columns}.replay(position, 1));
@@ -83,7 +83,7 @@ Epoch epoch_of(const Steps& steps, std::size_t first, std::size_t count, const S
   // Rows serve here only as aligned memory.
   const std::size_t numbers = (d + 1) * rows, lines = numbers / kBlock + 1;
   const auto buffers = std::unique_ptr<stream::Row[]>(new stream::Row[workers * lines]);
-  simd::fork_join(workers, tiles, [&](std::size_t worker, std::size_t tile) {
+  fork_join(workers, tiles, [&](std::size_t worker, std::size_t tile) {
     const std::size_t taken = std::min(rows, count - tile * rows);
     const std::span<double> buffer(reinterpret_cast<double*>(&buffers[worker * lines]), numbers);
     add_tile(steps, first + tile * rows, {buffer.first(d * taken), taken}, buffer.last(taken),
@@ -103,7 +103,7 @@ void Epoch::merge(const Epoch& other) {
 
 Run Run::updated(const Steps& steps, std::size_t workers) const {
   const std::size_t d = steps.iterates.size(), size = steps.sizes.size;
-  const auto fits = [size](const simd::Values& column) { return column.size == size; };
+  const auto fits = [size](const Values& column) { return column.size == size; };
   if (d == 0 || d > kMostCoordinates || (n_ > 0 && d != last_iterate_.size()) ||
       steps.gradients.size() != d || !std::ranges::all_of(steps.iterates, fits) ||
       !std::ranges::all_of(steps.gradients, fits)) {

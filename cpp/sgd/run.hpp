@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "base/values.hpp"
 #include "sgd/moments.hpp"
-#include "simd/values.hpp"
 #include "stream/tally.hpp"
 
 namespace steinbound::sgd {
@@ -20,9 +20,9 @@ inline constexpr std::size_t kKeptEpochs = 4;
 
 // One column for each coordinate.
 struct Steps {
-  std::vector<simd::Values> iterates;
-  std::vector<simd::Values> gradients;
-  simd::Values sizes;
+  std::vector<Values> iterates;
+  std::vector<Values> gradients;
+  Values sizes;
 };
 
 struct Epoch {

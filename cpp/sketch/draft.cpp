@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "simd/prefetch.hpp"
+#include "base/prefetch.hpp"
 
 namespace steinbound::sketch {
 namespace {
@@ -85,7 +85,7 @@ void Draft::add_through_window(std::span<const double> values) {
     const bool any_outside = frame(part, window_, framed);
     std::size_t i = 0;
     for (; i + 8 <= part.size(); i += 8) {
-      simd::prefetch_after(&part[i]);
+      prefetch_after(&part[i]);
 #pragma GCC unroll 8
       for (std::size_t step = 0; step < 8; ++step) add(i + step);
     }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "simd/fork_join.hpp"
+#include "base/fork_join.hpp"
 
 namespace steinbound::sketch {
 namespace {
@@ -62,7 +62,7 @@ Fault feed_drafts(std::span<Draft> drafts, const Chunk& chunk) {
   const std::size_t size = chunk.values.size;
   const std::size_t parts = std::min(1 + size / kWorthAThread, drafts.size());
   std::vector<Fault> faults(parts);
-  simd::fork_join(parts, parts, [&](std::size_t, std::size_t part) {
+  fork_join(parts, parts, [&](std::size_t, std::size_t part) {
     const std::size_t first = size * part / parts, stop = size * (part + 1) / parts;
     look_ahead(drafts[part].sketch(), chunk, first, stop);
     faults[part] = feed(&drafts[part], chunk, first, stop);

@@ -4,14 +4,14 @@
 #include <optional>
 #include <span>
 
-#include "simd/values.hpp"
+#include "base/values.hpp"
 #include "sketch/draft.hpp"
 
 namespace steinbound::sketch {
 
 struct Chunk {
-  simd::Values values;
-  std::optional<simd::Values> weights;  // of the same size
+  Values values;
+  std::optional<Values> weights;  // of the same size
   bool omit_nan = false;
 };
 

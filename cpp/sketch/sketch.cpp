@@ -5,7 +5,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "simd/prefetch.hpp"
+#include "base/prefetch.hpp"
 
 namespace steinbound::sketch {
 namespace {
@@ -79,8 +79,8 @@ std::size_t Sketch::add_located(const Block& block, Located& located) {
   Table& table = *table_;
   std::uint64_t* const places = located.slots;
   for (std::size_t i = 0; i < size; ++i) {
-    simd::prefetch_after(&block.values[i]);
-    simd::prefetch_after(weights + i);
+    prefetch_after(&block.values[i]);
+    prefetch_after(weights + i);
     std::size_t place = table.slots[located.slots[i]];
     if (table.cells[place].key != located.keys[i]) [[unlikely]] {
       place = find_or_insert(located.keys[i], located.slots[i]);

@@ -2,7 +2,7 @@
 #include <bit>
 #include <cmath>
 
-#include "measure/bytes.hpp"
+#include "base/bytes.hpp"
 #include "sketch/sketch.hpp"
 
 namespace steinbound::sketch {

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "simd/fork_join.hpp"
-#include "simd/values.hpp"
+#include "base/fork_join.hpp"
+#include "base/values.hpp"
 
 namespace steinbound::stein {
 
@@ -21,7 +21,7 @@ struct Upcoming {
   std::uintptr_t stride = 0;
 
   Upcoming() = default;
-  explicit Upcoming(const simd::Values& now)
+  explicit Upcoming(const Values& now)
       : start(reinterpret_cast<std::uintptr_t>(now.data) + 2 * kBlock * now.stride),
         stride(now.stride) {}
 
@@ -50,8 +50,8 @@ struct Block {
 
 // Values with weights that need not sum to 1. With no weights, each is 1.
 struct Points {
-  simd::Values x;
-  std::optional<simd::Values> p;
+  Values x;
+  std::optional<Values> p;
 
   std::size_t blocks() const { return (x.size + kBlock - 1) / kBlock; }
 
@@ -71,10 +71,10 @@ class BlockReader {
   Block read(std::size_t index) {
     const std::size_t first = index * kBlock;
     const std::size_t size = std::min(kBlock, points_.x.size - first);
-    const simd::Values x = points_.x.slice(first, size);
+    const Values x = points_.x.slice(first, size);
     if (size == kBlock) {
       if (!points_.p) return {x.read(x_).data(), p_, size, size, Upcoming(x), Upcoming(x)};
-      const simd::Values p = points_.p->slice(first, size);
+      const Values p = points_.p->slice(first, size);
       return {x.read(x_).data(), p.read(p_).data(), size, size, Upcoming(x), Upcoming(p)};
     }
     const std::size_t padded = (size + kPadding - 1) / kPadding * kPadding;
@@ -98,7 +98,7 @@ void for_each_block(const Points& points, std::size_t workers, Job&& job) {
   constexpr std::size_t kBlocksATask = 512;
   const std::size_t blocks = points.blocks();
   const std::size_t tasks = (blocks + kBlocksATask - 1) / kBlocksATask;
-  simd::fork_join(workers, tasks, [&](std::size_t, std::size_t task) {
+  fork_join(workers, tasks, [&](std::size_t, std::size_t task) {
     BlockReader reader(points);
     const std::size_t end = std::min(blocks, (task + 1) * kBlocksATask);
     for (std::size_t index = task * kBlocksATask; index < end; ++index) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "measure/sum.hpp"
+#include "base/sum.hpp"
 #include "stein/blocks.hpp"
 
 namespace steinbound::stein {

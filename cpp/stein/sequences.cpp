@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "measure/sum.hpp"
+#include "base/sum.hpp"
 
 namespace steinbound::stein {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "measure/sum.hpp"
+#include "base/sum.hpp"
 
 namespace steinbound::stein {
 
@@ -60,8 +60,7 @@ Pieces Solution::pieces() const {
           outer_.data(), slope_.size(), start_.size()};
 }
 
-void Solution::evaluate(const simd::Values& x, bool derivative, std::size_t workers,
-                        double* out) const {
+void Solution::evaluate(const Values& x, bool derivative, std::size_t workers, double* out) const {
   const SolutionKernels& kernels = simd::kernels<SolutionKernels>();
   const auto kernel = derivative ? kernels.derivative : kernels.value;
   for_each_block({x, std::nullopt}, workers, [&](std::size_t index, const Block& block) {

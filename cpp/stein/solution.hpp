@@ -46,7 +46,7 @@ class Solution {
   // E h(Z) - h(0).
   double mean_rise() const { return mean_rise_; }
   // Writes f, or f', at each x.
-  void evaluate(const simd::Values& x, bool derivative, std::size_t workers, double* out) const;
+  void evaluate(const Values& x, bool derivative, std::size_t workers, double* out) const;
   // Σ p (f'(x) - x f(x)), and Σ p.
   WeightedSum residual(const Points& points, std::size_t workers) const;
 

@@ -12,7 +12,7 @@ namespace {
 // Marks up to here stay unread. There are 9, of at most 64 KiB each.
 constexpr std::uint64_t kLastUnread = std::uint64_t{1} << 20;
 
-void append_to(std::vector<double>& held, const simd::Values& values) {
+void append_to(std::vector<double>& held, const Values& values) {
   held.resize(held.size() + values.size);
   values.copy_to(held.data() + held.size() - values.size);
 }
@@ -63,7 +63,7 @@ Monitor Monitor::updated(Columns columns, std::size_t workers) const {
 }
 
 // While every deviation is 0 the scale makes no difference, so it can be chosen late.
-void Monitor::choose_frame(const simd::Values& x) {
+void Monitor::choose_frame(const Values& x) {
   if (n() == 0 && path_->estimates_mean) x.slice(0, 1).copy_to(&parameters_.shift);
   double buffer[kBlock];
   for (std::size_t first = 0; !is_scaled_ && first < x.size; first += kBlock) {

@@ -76,11 +76,11 @@ class Monitor {
     std::vector<double> x;
     std::vector<double> companion;
 
-    Columns columns() const { return {simd::Values::of(x), simd::Values::of(companion)}; }
+    Columns columns() const { return {Values::of(x), Values::of(companion)}; }
     void append(const Columns& more);
   };
 
-  void choose_frame(const simd::Values& x);
+  void choose_frame(const Values& x);
   void fit_grid();
   void run_held();
   void absorb(const Mark& mark);

@@ -12,9 +12,9 @@
 #include <span>
 #include <string_view>
 
+#include "base/sum.hpp"
+#include "cells/cells.hpp"
 #include "distance/limit_law.hpp"
-#include "measure/cells.hpp"
-#include "measure/sum.hpp"
 
 namespace steinbound::stream {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <memory>
 
-#include "simd/fork_join.hpp"
+#include "base/fork_join.hpp"
 #include "stream/collector.hpp"
 
 namespace steinbound::stream {
@@ -103,9 +103,9 @@ class Tile {
 
  private:
   // Whole blocks of float64 or float32 are read in place. The rest are converted, and padded.
-  static Source source_of(const simd::Values& values, double padding, Row& converted) {
+  static Source source_of(const Values& values, double padding, Row& converted) {
     const bool is_float =
-        values.type == simd::Type::f32 && values.stride == sizeof(float) && !values.swapped;
+        values.type == ValueType::f32 && values.stride == sizeof(float) && !values.swapped;
     if (values.size == kBlock && (is_float || values.is_plain())) return {values.data, is_float};
     values.copy_to(converted.values);
     std::fill(converted.values + values.size, converted.values + kBlock, padding);
@@ -137,7 +137,7 @@ void run(const Segment& segment, Position& position, int rounds, std::size_t wor
   tiles.reserve(workers);
   for (std::size_t worker = 0; worker < workers; ++worker) tiles.emplace_back(segment, blocks);
   Chain chain(path, position.totals);
-  simd::fork_join(workers, (size + span - 1) / span, [&](std::size_t worker, std::size_t tile) {
+  fork_join(workers, (size + span - 1) / span, [&](std::size_t worker, std::size_t tile) {
     const std::span<Block> loaded = tiles[worker].load(segment, tile * span, start, ahead);
     for (int round = 0; round < rounds; ++round) {
       if (round > 0) {

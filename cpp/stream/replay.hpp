@@ -4,7 +4,7 @@
 #include <exception>
 #include <vector>
 
-#include "simd/values.hpp"
+#include "base/values.hpp"
 #include "stream/path.hpp"
 #include "stream/tally.hpp"
 
@@ -16,8 +16,8 @@ struct Refused : std::exception {
 };
 
 struct Columns {
-  simd::Values x;
-  simd::Values companion;  // empty, unless the path has one
+  Values x;
+  Values companion;  // empty, unless the path has one
 
   std::size_t size() const { return x.size; }
   Columns slice(std::size_t first, std::size_t count) const {

@@ -1,6 +1,6 @@
 #include "stream/tally.hpp"
 
-#include "measure/sum.hpp"
+#include "base/sum.hpp"
 
 namespace steinbound::stream {
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "cells/cells.hpp"
 #include "distance/limit_law.hpp"
-#include "measure/cells.hpp"
 
 namespace steinbound::stream {
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from steinbound import concentration, families, mle, plot, prior, sgd, simd, stein
-    from steinbound._distances import bounded_wasserstein, kolmogorov, wasserstein
-    from steinbound._enclosure import Enclosure
-    from steinbound._loading import load
+    from steinbound._cells.enclosure import Enclosure
+    from steinbound._distances.public import bounded_wasserstein, kolmogorov, wasserstein
+    from steinbound._distances.witness import witness
+    from steinbound._saved.load import load
     from steinbound._sketch import Sketch
     from steinbound._stream import Monitor, asclt, harmonic_weights, partial_sums
-    from steinbound._witness import witness
     from steinbound.families import family_sup
 
 __version__ = "0.1.0"
@@ -41,18 +41,18 @@ __all__ = [
 # Each name is imported at its first use, so that a stream never waits for SciPy to load.
 # A public name that is not listed here is a submodule.
 _HOMES = {
-    "Enclosure": "_enclosure",
+    "Enclosure": "_cells.enclosure",
     "Monitor": "_stream",
     "Sketch": "_sketch",
     "asclt": "_stream",
-    "bounded_wasserstein": "_distances",
+    "bounded_wasserstein": "_distances.public",
     "family_sup": "families",
     "harmonic_weights": "_stream",
-    "kolmogorov": "_distances",
-    "load": "_loading",
+    "kolmogorov": "_distances.public",
+    "load": "_saved.load",
     "partial_sums": "_stream",
-    "wasserstein": "_distances",
-    "witness": "_witness",
+    "wasserstein": "_distances.public",
+    "witness": "_distances.witness",
 }
 
 

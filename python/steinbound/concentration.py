@@ -12,9 +12,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steinbound import _options
-from steinbound._harmonic_sums import ZETA_3_2, Sums, sums_at, sums_at_log, tail_sums
-from steinbound._inputs import as_floats
+from steinbound._input import options
+from steinbound._input.containers import as_floats
+from steinbound._numerics.harmonic_sums import ZETA_3_2, Sums, sums_at, sums_at_log, tail_sums
 
 __all__ = [
     "ProbabilityBound",
@@ -62,12 +62,12 @@ def tail_probability(
     weaker published constants. `lipschitz` is h's constant, or n constants if each term has a test
     function of its own, which takes O(n) time. `signed_mean` is E R(h), if that is known exactly.
     """
-    s = _options.non_negative(s, "s")
+    s = options.non_negative(s, "s")
     mean, root_c = _fixed_function(n, bound, third_moment, form, lipschitz)
     if signed_mean is None:
         margins = s - mean, s - mean
     else:
-        known = abs(_options.finite(signed_mean, "signed_mean"))
+        known = abs(options.finite(signed_mean, "signed_mean"))
         margins = s - known, s + known
     if margins[0] <= 0:
         return ProbabilityBound(1.0)
@@ -142,7 +142,7 @@ def log10_sample_size(
 
     The radius falls like (log n)^(-1/2), so n itself soon passes the range of a float.
     """
-    radius = _options.positive(radius, "radius")
+    radius = options.positive(radius, "radius")
     moments = _moments(bound, third_moment, fourth_moment)
     surprise = _surprise(confidence_level)
 
@@ -174,16 +174,16 @@ class _Deviation(NamedTuple):
 
 
 def _length(n: float) -> int:
-    return _options.count(n, "n", least=1, most=math.inf)
+    return options.count(n, "n", least=1, most=math.inf)
 
 
 def _surprise(confidence_level: float) -> float:
-    return -math.log1p(-_options.probability(confidence_level, "confidence_level"))
+    return -math.log1p(-options.probability(confidence_level, "confidence_level"))
 
 
 def _moments(bound: float, third: float | None, fourth: float | None) -> _Moments:
     def at_least_one(value: float, name: str) -> float:
-        number = _options.finite(value, name)
+        number = options.finite(value, name)
         if number < 1:
             raise ValueError(
                 f"{name} must be at least 1, not {value}: it is of the standardised values "
@@ -211,16 +211,16 @@ def _fixed_function(
 ) -> _Deviation:
     length = _length(n)
     b, third, _ = _moments(bound, third_moment, None)
-    sharp = _options.choice(form, "form", ("sharp", "classic")) == "sharp"
+    sharp = options.choice(form, "form", ("sharp", "classic")) == "sharp"
     sums, envelope = sums_at(length), ZETA_3_2
     if isinstance(lipschitz, float | int) or np.ndim(lipschitz) == 0:
-        scale = _options.non_negative(lipschitz, "lipschitz") * _UPWARD
+        scale = options.non_negative(lipschitz, "lipschitz") * _UPWARD
     else:
         constants = as_floats(lipschitz, "lipschitz")
         if constants.shape != (length,):
             raise ValueError(f"lipschitz has shape {constants.shape} but n is {length}")
-        largest = _options.non_negative(constants.max(), "lipschitz")
-        _options.non_negative(constants.min(), "lipschitz")
+        largest = options.non_negative(constants.max(), "lipschitz")
+        options.non_negative(constants.min(), "lipschitz")
         scale = largest * _UPWARD
         if largest:
             sums, envelope = tail_sums(constants, largest)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import steinbound as sb
-from steinbound import _bounded
-from steinbound._samples import Sample
+from steinbound._distances import bounded
+from steinbound._input.samples import Sample
 from tests.bounded.twin import linear_programme, signed_masses
 
 ANY = st.lists(st.floats(allow_nan=False), min_size=1, max_size=12)
@@ -61,7 +61,7 @@ def test_an_infinity_is_a_point():
 
 def test_two_workers_change_nothing(rng):
     u, v = (Sample(rng.normal(size=70_000)) for _ in "uv")
-    assert _bounded.distance(u, v, 2) == _bounded.distance(u, v)
+    assert bounded.distance(u, v, 2) == bounded.distance(u, v)
 
 
 @given(ANY, ANY, ANY)

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import steinbound as sb
-from steinbound._checkpoint import Checkpoint
-from steinbound._files import Source
+from steinbound._cli.files import Source
+from steinbound._saved.checkpoint import Checkpoint
 from tests.cli.process import COMMAND, with_prelude
 
 SAVING = "--checkpoint run.sb --checkpoint-every 0 --json"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from steinbound._density import LogDensity, as_support, moments, panels
+from steinbound._laws.density import LogDensity, as_support, moments, panels
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from steinbound._piecewise import PiecewiseLinear
+from steinbound._numerics.piecewise import PiecewiseLinear
 
 
 def test_interpolates_and_extends_by_its_end_slopes():

@@ -1,6 +1,6 @@
 import pytest
 
-from steinbound._files import ReadOptions, Source
+from steinbound._cli.files import ReadOptions, Source
 
 
 @pytest.fixture
@@ -30,6 +30,6 @@ def read(opened):
 def parser(request, monkeypatch):
     """Runs a test on each of the parsers, the quick ones even for a short file."""
     if request.param != "careful":
-        monkeypatch.setattr("steinbound._files.text.reader.QUICK_BYTES", 0)
+        monkeypatch.setattr("steinbound._cli.files.text.reader.QUICK_BYTES", 0)
     if request.param == "numpy":
-        monkeypatch.setattr("steinbound._files.text.quick.find_spec", lambda _: None)
+        monkeypatch.setattr("steinbound._cli.files.text.quick.find_spec", lambda _: None)

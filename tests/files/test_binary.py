@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from steinbound._files import arrays, arrow
+from steinbound._cli.files import arrays, arrow
 
 
 @pytest.fixture(autouse=True)

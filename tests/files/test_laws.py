@@ -7,13 +7,13 @@ import numpy as np
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from steinbound._files import ReadOptions
-from steinbound._files.text.blocks import Block
-from steinbound._files.text.careful import CarefulParser
-from steinbound._files.text.layout import Layout
-from steinbound._files.text.notation import Notation
-from steinbound._files.text.quick import QuickParser
-from steinbound._files.text.rows import LONE
+from steinbound._cli.files import ReadOptions
+from steinbound._cli.files.text.blocks import Block
+from steinbound._cli.files.text.careful import CarefulParser
+from steinbound._cli.files.text.layout import Layout
+from steinbound._cli.files.text.notation import Notation
+from steinbound._cli.files.text.quick import QuickParser
+from steinbound._cli.files.text.rows import LONE
 
 with_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
 

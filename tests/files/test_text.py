@@ -10,9 +10,9 @@ import re
 import numpy as np
 import pytest
 
-from steinbound._files import ReadOptions
-from steinbound._files.table import FileError
-from steinbound._files.text import TextTable, blocks
+from steinbound._cli.files import ReadOptions
+from steinbound._cli.files.table import FileError
+from steinbound._cli.files.text import TextTable, blocks
 
 pytestmark = pytest.mark.usefixtures("parser")
 
@@ -190,7 +190,7 @@ def test_many_columns_lose_a_row_together(opened):
 @pytest.mark.parametrize("size", [23, 64, 1000])
 def test_lines_keep_their_numbers_across_blocks(read, monkeypatch, end, size):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
-    monkeypatch.setattr("steinbound._files.text.reader._SLOW_BLOCKS", -1)
+    monkeypatch.setattr("steinbound._cli.files.text.reader._SLOW_BLOCKS", -1)
     lines = ["k,x", *(f'"a\nb",{i}' if i % 50 == 7 else f"a,{i}" for i in range(400))]
     text = "\n".join(lines).replace("\n", end)
     assert read(text, diff=True) == [1] * 399

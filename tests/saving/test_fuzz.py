@@ -10,7 +10,7 @@ import warnings
 import numpy as np
 import pytest
 
-from steinbound._saving import pack, unpack
+from steinbound._saved.envelope import pack, unpack
 from tests.saving.objects import NAMES, fed, figures
 
 ROUNDS = int(os.environ.get("STEINBOUND_FUZZ_ROUNDS", "300"))

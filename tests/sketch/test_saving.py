@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import steinbound as sb
-from steinbound._saving import pack, unpack
+from steinbound._saved.envelope import pack, unpack
 from tests.sketch.twin import CAPACITY, assert_holds
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from steinbound._saving import unpack
+from steinbound._saved.envelope import unpack
 
 CAPACITY = 38_000
 CELL = np.dtype([("key", "<f8"), ("mass", "<f8"), ("moment", "<f8")])

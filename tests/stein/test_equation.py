@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 from steinbound import stein
-from steinbound._piecewise import PiecewiseLinear
+from steinbound._numerics.piecewise import PiecewiseLinear
 from tests.stein import twin
 
 POINTS = [-40, -29.99, -7.3, -1, 0, 0.3, 2.5, 35, 40]

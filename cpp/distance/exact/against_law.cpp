@@ -5,9 +5,9 @@
 #include <limits>
 #include <utility>
 
+#include "base/sum.hpp"
 #include "distance/enclose.hpp"
 #include "distance/exact/side.hpp"
-#include "measure/sum.hpp"
 
 namespace steinbound::exact {
 namespace {

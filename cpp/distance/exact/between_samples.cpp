@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "measure/sum.hpp"
+#include "base/sum.hpp"
 
 namespace steinbound::exact {
 namespace {

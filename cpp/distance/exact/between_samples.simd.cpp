@@ -1,7 +1,7 @@
 #include "distance/exact/between_samples.hpp"
 
+#include "base/sum.hpp"
 #include "distance/enclose.hpp"
-#include "measure/sum.hpp"
 #include "simd/batch.hpp"
 
 namespace steinbound::exact {

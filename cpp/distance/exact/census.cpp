@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "simd/fork_join.hpp"
+#include "base/fork_join.hpp"
 
 namespace steinbound::exact {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::size_t kLongestSlice = std::size_t{1} << 31;
 }  // namespace
 
 Side Extract::side(std::size_t which, std::size_t first, std::size_t count) const {
-  const Side all{simd::Values::of(values[which].span()), simd::Values::of(weights[which].span())};
+  const Side all{Values::of(values[which].span()), Values::of(weights[which].span())};
   return all.slice(first, count);
 }
 
@@ -34,7 +34,7 @@ Census::Census(const Sides& sides, const Extent& extent, std::size_t count, int 
     }
   }
   const std::size_t entries = cells() + 1;
-  simd::fork_join(workers, slices_.size(), [&](std::size_t, std::size_t task) {
+  fork_join(workers, slices_.size(), [&](std::size_t, std::size_t task) {
     Slice& slice = slices_[task];
     slice.counts.resize(entries);
     if (slice.points.weighted()) slice.masses.resize(entries);
@@ -80,7 +80,7 @@ Extract Census::extract(std::span<const Verdict> verdicts, std::span<const std::
     extract.values[side] = Scratch<double>(sizes[side] + 1u);
     if (!masses_[side].empty()) extract.weights[side] = Scratch<double>(sizes[side] + 1u);
   }
-  simd::fork_join(workers_, slices_.size(), [&](std::size_t, std::size_t task) {
+  fork_join(workers_, slices_.size(), [&](std::size_t, std::size_t task) {
     Slice& slice = slices_[task];
     const Sieve sieve{verdicts.data(),
                       edges().data(),

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <limits>
 
-#include "simd/fork_join.hpp"
+#include "base/fork_join.hpp"
 
 namespace steinbound::exact {
 namespace {
@@ -16,7 +16,7 @@ constexpr std::size_t kRowsACopy = 64;
 // cache line serves several, so a tile of neighbouring columns is copied out together.
 class Reader {
  public:
-  Reader(const simd::Values& first, std::ptrdiff_t spacing, std::size_t width)
+  Reader(const Values& first, std::ptrdiff_t spacing, std::size_t width)
       : first_(first),
         spacing_(spacing),
         tile_(width > 1 && spacing != 0 && std::abs(spacing) < std::abs(first.stride)
@@ -43,19 +43,19 @@ class Reader {
     }
   }
 
-  simd::Values operator[](std::size_t column) const {
+  Values operator[](std::size_t column) const {
     if (!tile_.size()) return in_place(column);
-    return simd::Values::of(tile_.span().subspan((column - start_) * first_.size, first_.size));
+    return Values::of(tile_.span().subspan((column - start_) * first_.size, first_.size));
   }
 
  private:
-  simd::Values in_place(std::size_t column) const {
-    simd::Values values = first_;
+  Values in_place(std::size_t column) const {
+    Values values = first_;
     values.data += static_cast<std::ptrdiff_t>(column) * spacing_;
     return values;
   }
 
-  simd::Values first_;
+  Values first_;
   std::ptrdiff_t spacing_;
   Scratch<double> tile_;
   std::size_t start_ = 0;
@@ -95,7 +95,7 @@ void refine_columns(const std::array<Columns, 2>& columns, const Options& option
   // The tiles of all workers together hold at most a quarter of the columns.
   const std::size_t width = std::clamp<std::size_t>(out.size() / (4 * workers), 1, kWidestTile);
   if (!shared) return refine_run(columns, 0, width, options, measure, out);
-  simd::fork_join(workers, workers, [&](std::size_t, std::size_t task) {
+  fork_join(workers, workers, [&](std::size_t, std::size_t task) {
     const std::size_t start = out.size() * task / workers, end = out.size() * (task + 1) / workers;
     refine_run(columns, start, width, {options.omit_nan, 1}, *measure.fork(),
                out.subspan(start, end - start));

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <span>
 
+#include "base/sum.hpp"
 #include "distance/exact/grid.hpp"
 #include "distance/exact/measure.hpp"
-#include "measure/sum.hpp"
 
 namespace steinbound::exact {
 

@@ -169,7 +169,7 @@ class Block {
   }
 
   const double* fetch(const Side& side, std::size_t first, double* buffer, double filler) {
-    const simd::Values& all = side.values;
+    const Values& all = side.values;
     // The loops that follow would otherwise leave the memory idle, and then wait for it.
     const std::size_t stride = static_cast<std::size_t>(all.stride);
     if (stride && stride <= 32 && first + 3 * kBlock <= all.size) {

@@ -6,9 +6,9 @@
 #include <limits>
 #include <stdexcept>
 
+#include "base/fork_join.hpp"
 #include "distance/exact/leaf.hpp"
 #include "distance/exact/scales.hpp"
-#include "simd/fork_join.hpp"
 
 namespace steinbound::exact {
 namespace {
@@ -33,7 +33,7 @@ std::size_t workers_for(std::size_t points, std::size_t workers) {
 std::size_t budget_of(const Sides& sides) {
   std::size_t bytes = 0;
   for (const Side& side : sides) {
-    for (const simd::Values& array : {side.values, side.weights}) {
+    for (const Values& array : {side.values, side.weights}) {
       bytes += array.size * std::min<std::size_t>(std::abs(array.stride), sizeof(double));
     }
   }
@@ -163,7 +163,7 @@ class Stage {
       return;
     }
     std::vector<double> parts(std::min(16 * workers, groups.size()));
-    simd::fork_join(workers, parts.size(), [&](std::size_t, std::size_t task) {
+    fork_join(workers, parts.size(), [&](std::size_t, std::size_t task) {
       const std::unique_ptr<Measure> fork = measure.fork();
       fork->begin(scale_.unit());
       const std::size_t end = groups.size() * (task + 1) / parts.size();

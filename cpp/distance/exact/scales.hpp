@@ -8,8 +8,8 @@
 #include <numeric>
 #include <span>
 
+#include "base/sum.hpp"
 #include "distance/exact/side.hpp"
-#include "measure/sum.hpp"
 
 namespace steinbound::exact {
 

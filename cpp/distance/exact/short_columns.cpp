@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "simd/fork_join.hpp"
+#include "base/fork_join.hpp"
 
 namespace steinbound::exact {
 namespace {
@@ -57,7 +57,7 @@ void short_column_areas(const std::array<Columns, 2>& columns, std::size_t worke
   const std::vector<Comparison> first = network(n), second = network(m);
   const std::vector<Pairing> pairs = pairings(n, m);
   const std::size_t share = std::bit_ceil(kPointsAWorker / (n + m));
-  simd::fork_join(workers, (out.size() + share - 1) / share, [&](std::size_t, std::size_t task) {
+  fork_join(workers, (out.size() + share - 1) / share, [&](std::size_t, std::size_t task) {
     const std::size_t start = task * share;
     simd::kernels<ShortColumnKernels>().areas(
         {{first, second}, pairs}, columns, start,

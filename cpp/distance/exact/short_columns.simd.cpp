@@ -14,7 +14,7 @@ void load(const Columns& columns, std::size_t first, std::size_t count, bool ahe
   double converted[kLanes][kLongestShortColumn];
   const double* lanes[kLanes];
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    simd::Values column = columns.first.values;
+    Values column = columns.first.values;
     column.data +=
         static_cast<std::ptrdiff_t>(first + (lane < count ? lane : 0)) * columns.value_spacing;
     lanes[lane] = column.read(converted[lane]).data();

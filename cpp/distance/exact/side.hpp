@@ -8,13 +8,13 @@
 #include <optional>
 #include <span>
 
-#include "simd/values.hpp"
+#include "base/values.hpp"
 
 namespace steinbound::exact {
 
 struct Side {
-  simd::Values values;
-  simd::Values weights;  // as many as there are values, or with no data for equal weights
+  Values values;
+  Values weights;  // as many as there are values, or with no data for equal weights
 
   // If set, the values are native int64, and stand for their differences from this, rounded.
   std::optional<std::int64_t> origin{};
@@ -28,7 +28,7 @@ struct Side {
 
   void copy_values(double* out) const {
     if (!origin) return values.copy_to(out);
-    const simd::Values from = values;
+    const Values from = values;
     const auto zero = static_cast<std::uint64_t>(*origin);
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < from.size; ++i) {

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
+from steinbound._input.samples import Sample
 from steinbound._laws import Law
 from steinbound._laws.discrete import Table
-from steinbound._samples import Sample
 
 #: The relative error of one correctly rounded operation.
 ROUNDOFF = 2.0**-53

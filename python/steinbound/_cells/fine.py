@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steinbound._cells.cells import AFTER, BEFORE, MEAN, Cells, law_on
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._laws import Law
 
 _CELLS = 1 << 17

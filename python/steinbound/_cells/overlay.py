@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from steinbound._cells.cells import AFTER, BEFORE, Cells, law_on
 from steinbound._core import overlay as _overlay
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._laws import Law
 
 

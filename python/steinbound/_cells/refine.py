@@ -7,7 +7,7 @@ import numpy as np
 from steinbound._cells.cells import AFTER, BEFORE, MEAN
 from steinbound._cells.overlay import Overlay
 from steinbound._core import overlay as _overlay
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._laws import Law
 
 _ROUNDS = 60

@@ -16,9 +16,9 @@ from functools import partial
 
 import numpy as np
 
-from steinbound import _options
 from steinbound._cli import progress
 from steinbound._cli.asclt_report import LEAST_LEVEL, Origin, report
+from steinbound._cli.files import Chunk, Source
 from steinbound._cli.options import (
     FILE_HELP,
     add_file_options,
@@ -28,7 +28,7 @@ from steinbound._cli.options import (
     whole_number,
 )
 from steinbound._cli.report import Report
-from steinbound._files import Chunk, Source
+from steinbound._input import options
 from steinbound._stream import Monitor
 
 # For each path: how to make its monitor, the options that it needs, and those that it may have.
@@ -109,7 +109,7 @@ def _read(args: Namespace) -> tuple[Monitor, Origin]:
         else:
             from steinbound._cli.resuming import Run
 
-            seconds = _options.non_negative(args.checkpoint_every, "--checkpoint-every")
+            seconds = options.non_negative(args.checkpoint_every, "--checkpoint-every")
             saved = Run(monitor, source, args.checkpoint, seconds)
             _feed(monitor := saved.monitor, saved.chunks(), source)
             resumed = f", resumed after {saved.resumed_at:,} values" if saved.resumed_at else ""

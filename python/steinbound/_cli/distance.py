@@ -21,6 +21,7 @@ import numpy as np
 
 import steinbound as sb
 from steinbound._cli import figures, progress
+from steinbound._cli.files import Chunk, Source
 from steinbound._cli.laws import law_of
 from steinbound._cli.options import (
     FILE_HELP,
@@ -30,9 +31,8 @@ from steinbound._cli.options import (
     source_rows,
 )
 from steinbound._cli.report import Report, enclosure, number
-from steinbound._files import Chunk, Source
+from steinbound._input.options import thread_count
 from steinbound._laws import Law
-from steinbound._options import thread_count
 
 _METRICS = {
     "wasserstein": "Wasserstein distance",

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from steinbound._cli.terminal import printable
-from steinbound._extras import require
+from steinbound._input.extras import require
 
 _FORMATS = ("png", "svg", "pdf")
 _PANEL_INCHES = (6.0, 4.2)

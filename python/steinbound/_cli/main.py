@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 
 from steinbound import __version__
 from steinbound._cli.terminal import printable, remark
-from steinbound._extras import MissingExtraError
+from steinbound._input.extras import MissingExtraError
 
 COMMANDS = {
     "asclt": "test a stream against the almost sure central limit theorem",

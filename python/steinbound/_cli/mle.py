@@ -17,6 +17,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from steinbound import mle, plot
+from steinbound._cli.files import Source
 from steinbound._cli.options import (
     FILE_HELP,
     add_file_options,
@@ -25,8 +26,7 @@ from steinbound._cli.options import (
     source_rows,
 )
 from steinbound._cli.report import Report, interval, number, upper_bound
-from steinbound._files import Source
-from steinbound._options import probability
+from steinbound._input.options import probability
 from steinbound.mle._interval import METHODS, SIDES
 from steinbound.mle._models import FAMILIES, ModelLike, family_of
 from steinbound.mle._reader import SupportError

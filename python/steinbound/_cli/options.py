@@ -4,8 +4,8 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, N
 from dataclasses import fields
 from typing import Any
 
-from steinbound._files import ReadOptions, Source
-from steinbound._options import count
+from steinbound._cli.files import ReadOptions, Source
+from steinbound._input.options import count
 
 FILE_HELP = "CSV or other text, .npy, Parquet, Arrow or raw binary; - is standard input"
 

@@ -19,12 +19,12 @@ import numpy as np
 
 import steinbound as sb
 from steinbound._cli.figures import label
+from steinbound._cli.files import Source
+from steinbound._cli.files.table import matches
 from steinbound._cli.laws import frozen_law
 from steinbound._cli.options import add_file_options, add_output_options, source_of, source_rows
 from steinbound._cli.report import Report
-from steinbound._files import Source
-from steinbound._files.table import matches
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound.prior import _names
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
+from steinbound._cli.files import Source
 from steinbound._cli.terminal import printable, remark
-from steinbound._extras import MissingExtraError, require
-from steinbound._files import Source
+from steinbound._input.extras import MissingExtraError, require
 
 QUIET_SECONDS = 0.5
 _REFRESH_SECONDS = 0.1

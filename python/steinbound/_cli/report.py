@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import Any
 
+from steinbound._cells.enclosure import Enclosure
 from steinbound._cli.terminal import printable
-from steinbound._enclosure import Enclosure
 
 _WIDTH = 88
 

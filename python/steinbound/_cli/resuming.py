@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from steinbound._checkpoint import Checkpoint
-from steinbound._files import Bookmark, Chunk, Source
-from steinbound._saving import read_saved, write_atomically
+from steinbound._cli.files import Bookmark, Chunk, Source
+from steinbound._saved.atomic import write_atomically
+from steinbound._saved.checkpoint import Checkpoint
+from steinbound._saved.envelope import read_saved
 from steinbound._stream import Monitor
 
 

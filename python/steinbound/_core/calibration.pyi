@@ -1,6 +1,6 @@
 from enum import Enum
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._stream.null_model import Model
 
 class Walk(Enum):

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 def fill_bins(
     values: NDArray[Any], weights: Floats | None, knots: Floats, centre: int, workers: int, /

@@ -1,6 +1,6 @@
 from typing import TypeAlias
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 # left, right, mass, share
 _Cells: TypeAlias = tuple[Floats, Floats, Floats | None, Floats | None]

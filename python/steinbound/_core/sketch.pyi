@@ -2,7 +2,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 CAPACITY: int
 

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._laws import Law, Normal
 
 # The error estimates are of a cruder rule than the one used, and run about 100 times too high.

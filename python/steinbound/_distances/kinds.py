@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from steinbound._core.exact import distances
 from steinbound._distances.curve import as_curve, warn_if_inexact
+from steinbound._distances.operands import TooWide
 from steinbound._distances.ticks import refuse_wide, wide_kolmogorov, wide_wasserstein
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
+from steinbound._input.samples import Sample
 from steinbound._laws import Law
-from steinbound._operands import TooWide
-from steinbound._samples import Sample
 
 # Any finite data times this can be subtracted, and multiplied by a count, without overflow.
 _SHRINK = 2.0**-128
@@ -76,9 +76,9 @@ def _kolmogorov(u: Sample, v: Sample | Law, workers: int) -> float:
 
 
 def _bounded(u: Sample, v: Sample | Law, workers: int) -> float:
-    from steinbound import _bounded
+    from steinbound._distances import bounded
 
-    return _bounded.distance(u, v, workers)
+    return bounded.distance(u, v, workers)
 
 
 WASSERSTEIN = Kind(_wasserstein, wide_wasserstein)

@@ -8,7 +8,7 @@ from steinbound._core.exact import distances
 from steinbound._distances.kinds import BOUNDED, KOLMOGOROV, WASSERSTEIN, Kind
 from steinbound._distances.request import Request
 from steinbound._distances.tables import is_table, table_distances
-from steinbound._options import NanPolicy, omits_nan, thread_count
+from steinbound._input.options import NanPolicy, omits_nan, thread_count
 
 _INFINITY = float("inf")
 

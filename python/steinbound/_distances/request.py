@@ -15,11 +15,11 @@ import numpy as np
 from steinbound._core.exact import distances
 from steinbound._distances.curve import as_curve, warn_if_inexact
 from steinbound._distances.kinds import BOUNDED, WASSERSTEIN, Kind
+from steinbound._distances.operands import TooWide, aligned, law_operand, require_sample
 from steinbound._distances.ticks import are_ticks, in_place
-from steinbound._inputs import Data, Floats, as_data
+from steinbound._input.containers import Data, Floats, as_data
+from steinbound._input.samples import Sample, as_weights, cleaned
 from steinbound._laws import is_law
-from steinbound._operands import TooWide, aligned, law_operand, require_sample
-from steinbound._samples import Sample, as_weights, cleaned
 
 #: u, v, u_weights and v_weights. A law and absent weights are None.
 Arguments: TypeAlias = list[Data | None]

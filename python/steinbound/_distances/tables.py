@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from steinbound._distances.request import NAMES, Request
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 # Up to this many rows, a copy of a column costs less than a call of its own.
 _SHORT = 20_000

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._core.exact import distances
-from steinbound._operands import TooWide
-from steinbound._samples import Sample
+from steinbound._distances.operands import TooWide
+from steinbound._input.samples import Sample
 
 # The bits of a non-negative integer below this are those of a finite float, in the same order.
 _INFINITY_BITS = 0x7FF << 52

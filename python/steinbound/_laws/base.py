@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steinbound._inputs import Floats
-from steinbound._samples import Atoms
+from steinbound._input.containers import Floats
+from steinbound._input.samples import Atoms
 
 
 class Integral(NamedTuple):

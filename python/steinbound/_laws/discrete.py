@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
+from steinbound._input.samples import Atoms
 from steinbound._laws.base import Integral, Law
 from steinbound._laws.numerical import Numerical
 from steinbound._laws.quadrature import Rule, lattice_rule
-from steinbound._samples import Atoms
 
 # A tail that holds less mass than this changes no distance in float64.
 _NEGLIGIBLE = 1e-40

@@ -3,7 +3,7 @@
 import numpy as np
 
 from steinbound._core import normal as _normal
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._laws.base import Integral, Law
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._laws.base import Integral, Law
 from steinbound._laws.quadrature import Function, Rule, integrate, smooth_rule
 from steinbound._laws.tails import to_infinity

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._laws.base import Integral
 
 Function: TypeAlias = Callable[[Floats], Floats]

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from steinbound._input.samples import Sample
 from steinbound._laws.base import Law
 from steinbound._laws.discrete import Lattice, Table
 from steinbound._laws.normal import Normal
 from steinbound._laws.numerical import Functions, Numerical
 from steinbound._laws.summed import Summed
-from steinbound._samples import Sample
 
 
 def is_law(v: object) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._laws.base import Integral
 from steinbound._laws.numerical import Functions, quietly
 from steinbound._laws.quadrature import Function, integrate, lattice_rule

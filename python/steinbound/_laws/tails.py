@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._laws.base import Integral
 
 _GROWTH = 4.0

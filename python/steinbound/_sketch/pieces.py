@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._inputs import Data, as_column, chunks_of, is_one_chunk, refusal
+from steinbound._input.containers import Data, as_column, chunks_of, is_one_chunk, refusal
 
 #: Takes values, weights and whether to omit NaN. Gives the first position that it refuses, if any.
 Sink: TypeAlias = Callable[[NDArray[Any], NDArray[Any] | None, bool], int | None]

@@ -6,18 +6,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from steinbound import _dask
-from steinbound._cells import enclosures
+from steinbound._cells import distances
 from steinbound._cells.cells import ROUNDOFF, Cells
+from steinbound._cells.enclosure import Enclosure
 from steinbound._cells.overlay import Overlay
 from steinbound._core.sketch import CAPACITY, Drafts, State
-from steinbound._enclosure import Enclosure
-from steinbound._inputs import is_dask
+from steinbound._distances.operands import law_operand
+from steinbound._input import dask
+from steinbound._input.containers import is_dask
+from steinbound._input.options import NanPolicy, omits_nan, thread_count
+from steinbound._input.samples import as_sample
 from steinbound._laws import is_law
-from steinbound._operands import law_operand
-from steinbound._options import NanPolicy, omits_nan, thread_count
-from steinbound._samples import as_sample
-from steinbound._saving import Saveable
+from steinbound._saved.envelope import Saveable
 from steinbound._sketch.pieces import lone_piece, pieces_of
 
 # An array up to this long is checked and then added in place. Anything else is read once, into
@@ -65,7 +65,7 @@ class Sketch(Saveable):
         """
         omit, threads = omits_nan(nan_policy), thread_count(workers)
         if type(x) is not np.ndarray and is_dask(x):
-            self.merge(_dask.merged(_lazy_sketches(x, weights, omit, threads), _merged))
+            self.merge(dask.merged(_lazy_sketches(x, weights, omit, threads), _merged))
         elif is_dask(weights):
             raise TypeError("weights is a Dask collection, so x must be one too")
         elif (piece := lone_piece(x, weights, _IN_PLACE)) is not None:
@@ -91,19 +91,19 @@ class Sketch(Saveable):
         self, v: Any, v_weights: Any = None, *, nan_policy: NanPolicy = "raise"
     ) -> Enclosure:
         """Encloses ∫ |F - G|."""
-        return enclosures.wasserstein(*self._overlay(v, v_weights, nan_policy))
+        return distances.wasserstein(*self._overlay(v, v_weights, nan_policy))
 
     def bounded_wasserstein(
         self, v: Any, v_weights: Any = None, *, nan_policy: NanPolicy = "raise"
     ) -> Enclosure:
         """Encloses the largest ``E h(U) - E h(V)`` over ``Lip(h) + sup |h| <= 1``."""
-        return enclosures.bounded_wasserstein(*self._overlay(v, v_weights, nan_policy))
+        return distances.bounded_wasserstein(*self._overlay(v, v_weights, nan_policy))
 
     def kolmogorov(
         self, v: Any, v_weights: Any = None, *, nan_policy: NanPolicy = "raise"
     ) -> Enclosure:
         """Encloses sup |F - G|."""
-        return enclosures.kolmogorov(*self._overlay(v, v_weights, nan_policy))
+        return distances.kolmogorov(*self._overlay(v, v_weights, nan_policy))
 
     def __repr__(self) -> str:
         with self._lock:
@@ -166,15 +166,15 @@ class Sketch(Saveable):
 
 def _lazy_sketches(x: Any, weights: Any, omit: bool, threads: int) -> list[Any]:
     """A task for each chunk of a Dask collection, which sketches it where it lies."""
-    chunks = _dask.partitions(x, "x")
+    chunks = dask.partitions(x, "x")
     masses: list[Any] = [None] * len(chunks)
     if weights is not None:
         if is_dask(weights) and hasattr(weights, "rechunk") and weights.shape == x.shape:
             weights = weights.rechunk(getattr(x, "chunks", weights.chunks))
-        masses = _dask.partitions(weights, "weights")
+        masses = dask.partitions(weights, "weights")
         if len(masses) != len(chunks):
             raise ValueError(f"weights has {len(masses)} chunks but x has {len(chunks)}")
-    task = _dask.delayed(_sketched)
+    task = dask.delayed(_sketched)
     return [
         task(chunk, mass, omit, threads, number)
         for number, (chunk, mass) in enumerate(zip(chunks, masses, strict=True))

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from steinbound import _options
 from steinbound._core import stream as _core
-from steinbound._inputs import Floats
+from steinbound._input import options
+from steinbound._input.containers import Floats
 from steinbound._stream.chunk import Chunk
 from steinbound._stream.feed import fed
 
@@ -13,15 +13,15 @@ MAX_WEIGHTS = 2**31
 
 
 def partial_sums(
-    x: Any, *, mean: float, std: float, nan_policy: _options.NanPolicy = "raise", workers: int = 1
+    x: Any, *, mean: float, std: float, nan_policy: options.NanPolicy = "raise", workers: int = 1
 ) -> Floats:
     """The normalised partial sums ``z_k = Σ_{i<=k} (x_i - mean) / (std √k)``, as float64.
 
     They are the points that ``Monitor(mean=mean, std=std)`` weighs. Masked entries are left out,
     and so is NaN with ``nan_policy="omit"``.
     """
-    mean, std = _options.finite(mean, "mean"), _options.positive(std, "std")
-    omit, threads = _options.omits_nan(nan_policy), _options.thread_count(workers)
+    mean, std = options.finite(mean, "mean"), options.positive(std, "std")
+    omit, threads = options.omits_nan(nan_policy), options.thread_count(workers)
     chunk = Chunk.of(x)
     try:
         return _core.partial_sums(chunk.arrays(chunk.kept(omit))[0], mean, std, threads)
@@ -33,5 +33,5 @@ def partial_sums(
 
 def harmonic_weights(n: int, *, workers: int = 1) -> Floats:
     """The weights ``(1/k) / H_n`` for k = 1, ..., n, which sum to 1. n is at most 2**31."""
-    n = _options.count(n, "n", least=1, most=MAX_WEIGHTS)
-    return _core.harmonic_weights(n, _options.thread_count(workers))
+    n = options.count(n, "n", least=1, most=MAX_WEIGHTS)
+    return _core.harmonic_weights(n, options.thread_count(workers))

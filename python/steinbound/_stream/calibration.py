@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound import _options
-from steinbound._inputs import Floats
+from steinbound._input import options
+from steinbound._input.containers import Floats
 from steinbound._stream.null_model import simulate
 from steinbound._stream.state import State
 
@@ -118,7 +118,7 @@ def null_band(state: State, rng: Any = None, paths: int = 999) -> Band:
 
 
 def _simulated(state: State, counts: list[int], rng: Any, paths: int) -> tuple[Floats, Floats]:
-    paths = _options.count(paths, "paths", least=1, most=MAX_PATHS)
+    paths = options.count(paths, "paths", least=1, most=MAX_PATHS)
     return simulate(state, counts, paths, np.random.default_rng(rng))
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._inputs import Data, as_column, refusal
-from steinbound._options import MAX_COUNT
+from steinbound._input.containers import Data, as_column, refusal
+from steinbound._input.options import MAX_COUNT
 
 
 class Chunk(NamedTuple):

@@ -8,9 +8,9 @@ passes, so none is held in memory between them.
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from steinbound import _dask
 from steinbound._core import stream as _core
-from steinbound._inputs import is_dask
+from steinbound._input import dask
+from steinbound._input.containers import is_dask
 from steinbound._stream.chunk import Chunk
 from steinbound._stream.feed import fed
 
@@ -33,9 +33,9 @@ def fed_in_place(
     core: _core.Monitor, x: Any, variances: Any, omit: bool, threads: int
 ) -> _core.Monitor:
     """The core after all of the Dask array or series x."""
-    xs = _dask.partitions(x, "x")
+    xs = dask.partitions(x, "x")
     if is_dask(variances):
-        vs = _dask.partitions(variances, "variances")
+        vs = dask.partitions(variances, "variances")
         if len(vs) != len(xs):
             raise ValueError(f"variances has {len(vs)} chunks but x has {len(xs)}; rechunk them")
     elif variances is None or not hasattr(variances, "__len__"):
@@ -46,8 +46,8 @@ def fed_in_place(
 
     # The first values fix the shift and the scale for all the rest.
     while chunks and not core.is_tuned:
-        task = _dask.delayed(_feed)(_Job(core.to_bytes(), omit, threads), *chunks.pop(0))
-        core = _core.Monitor.from_bytes(_dask.compute([task])[0])
+        task = dask.delayed(_feed)(_Job(core.to_bytes(), omit, threads), *chunks.pop(0))
+        core = _core.Monitor.from_bytes(dask.compute([task])[0])
     for first in range(0, len(chunks), _WAVE):
         core = _fed_wave(core.flushed(), chunks[first : first + _WAVE], omit, threads)
     return core
@@ -56,11 +56,11 @@ def fed_in_place(
 def _fed_wave(
     core: _core.Monitor, chunks: list[tuple[Any, Any, str]], omit: bool, threads: int
 ) -> _core.Monitor:
-    job = _dask.delayed(_Job)(core.to_bytes(), omit, threads)
+    job = dask.delayed(_Job)(core.to_bytes(), omit, threads)
 
     def each(step: Callable[..., Any], *options: Any) -> list[Any]:
-        task = _dask.delayed(step)
-        return _dask.compute(
+        task = dask.delayed(step)
+        return dask.compute(
             [task(job, *chunk, starts[i], *options) for i, chunk in enumerate(chunks)]
         )
 

@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from steinbound import _options, concentration
-from steinbound._enclosure import Enclosure
+from steinbound import concentration
+from steinbound._cells.enclosure import Enclosure
+from steinbound._input import options
 from steinbound._stream.state import State
 
 
@@ -62,8 +63,8 @@ def guarantee(state: State, bound: float, confidence_level: float) -> Guarantee:
         raise _refusal(f"the weights 1/k, but weight_exponent is {exponent}")
 
     n, distance = state.core.n, state.reading.wasserstein
-    bound = _options.positive(bound, "bound")
-    level = _options.probability(confidence_level, "confidence_level")
+    bound = options.positive(bound, "bound")
+    level = options.probability(confidence_level, "confidence_level")
     seen = state.snapshot.largest_deviation / std
     # A value on the bound itself may pass it by the rounding of x, of the mean and of std.
     if seen > bound * (1 + 2**-50) + min(math.ulp(mean) / std, 1e-6):

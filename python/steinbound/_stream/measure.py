@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,12 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from steinbound import _options
+from steinbound._cells.enclosure import Enclosure
 from steinbound._core.stream import Monitor as Core
-from steinbound._enclosure import Enclosure
-from steinbound._inputs import Floats, chunks_of, is_dask, stored_chunks
-from steinbound._options import NanPolicy
-from steinbound._saving import Saveable
+from steinbound._input import options
+from steinbound._input.containers import Floats, chunks_of, is_dask, stored_chunks
+from steinbound._input.options import NanPolicy
+from steinbound._saved.envelope import Saveable
 from steinbound._stream.chunk import Chunk
 from steinbound._stream.distributed import fed_in_place
 from steinbound._stream.feed import fed, fed_in_turn, fed_quickly
@@ -62,7 +62,7 @@ class Monitor(Saveable):
         burn_in: int = 0,
         weight_exponent: float = 0.0,
     ) -> None:
-        exponent = _options.non_negative(weight_exponent, "weight_exponent")
+        exponent = options.non_negative(weight_exponent, "weight_exponent")
         if exponent >= 1:
             raise ValueError(f"weight_exponent must be below 1, not {weight_exponent}")
         self._start(_new_core("iid", mean, std, burn_in, exponent))
@@ -99,14 +99,14 @@ class Monitor(Saveable):
         ``"maximum"`` is ``max(0, S_1..S_k) / √k``, half-normal in the limit; ``"occupation"`` is
         the share of the S_j above 0, arcsine; ``"area"`` is ``√3 Σ S_j / k^1.5``, normal.
         """
-        _options.choice(kind, "kind", _FUNCTIONALS)
-        mean, std = _options.finite(mean, "mean"), _options.positive(std, "std")
+        options.choice(kind, "kind", _FUNCTIONALS)
+        mean, std = options.finite(mean, "mean"), options.positive(std, "std")
         return cls._of(_new_core(kind, mean, std, burn_in))
 
     @classmethod
     def product(cls, mean: float, *, burn_in: int = 0) -> Self:
         """For the self-normalised product of the partial sums of positive i.i.d. values."""
-        return cls._of(_new_core("product", _options.positive(mean, "mean"), None, burn_in))
+        return cls._of(_new_core("product", options.positive(mean, "mean"), None, burn_in))
 
     def update(
         self, x: Any, nan_policy: NanPolicy = "raise", workers: int = 1, *, variances: Any = None
@@ -119,7 +119,7 @@ class Monitor(Saveable):
         that nor on how the stream is cut into chunks. A call that is refused or interrupted
         leaves the monitor as it was.
         """
-        omit, threads = _options.omits_nan(nan_policy), _options.thread_count(workers)
+        omit, threads = options.omits_nan(nan_policy), options.thread_count(workers)
         if (variances is not None) != self._takes_variances:
             raise TypeError(
                 "a martingale monitor needs variances: update(x, variances=v)"
@@ -306,7 +306,7 @@ def asclt(
     monitor = Monitor(mean=mean, std=std, burn_in=burn_in, weight_exponent=weight_exponent)
     if is_dask(x):
         return monitor.update(x, nan_policy, workers)
-    omit, threads = _options.omits_nan(nan_policy), _options.thread_count(workers)
+    omit, threads = options.omits_nan(nan_policy), options.thread_count(workers)
     monitor._core = fed_in_turn(monitor._core, chunks_of(x, "x"), omit, threads)
     return monitor
 
@@ -316,9 +316,9 @@ def _new_core(
 ) -> Core:
     return Core(
         kind,
-        None if mean is None else _options.finite(mean, "mean"),
-        None if std is None else _options.positive(std, "std"),
-        _options.count(burn_in, "burn_in"),
+        None if mean is None else options.finite(mean, "mean"),
+        None if std is None else options.positive(std, "std"),
+        options.count(burn_in, "burn_in"),
         exponent,
     )
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from steinbound._core import calibration as _core
-from steinbound._inputs import Floats
-from steinbound._samples import Atoms
+from steinbound._input.containers import Floats
+from steinbound._input.samples import Atoms
 from steinbound._stream import null_source, null_steps
 from steinbound._stream.state import State
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steinbound._inputs import Floats
-from steinbound._samples import Atoms, Sample
+from steinbound._input.containers import Floats
+from steinbound._input.samples import Atoms, Sample
 
 _NOTHING = np.empty(0)
 # A log-likelihood ratio beyond this is no chance: the claimed mean is wrong, not the frequencies.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 _STEPS_AN_E_FOLD = 64
 # A burn-in may leave only a sliver of the stream, which still needs this many steps.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from steinbound._cells.enclosure import Enclosure
 from steinbound._core import stream as _core
-from steinbound._enclosure import Enclosure
 from steinbound._stream.measure import Measure
 
 

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from steinbound._cells import enclosures
+from steinbound._cells import distances
 from steinbound._cells.cells import Cells
+from steinbound._cells.enclosure import Enclosure
 from steinbound._cells.overlay import Overlay
-from steinbound._enclosure import Enclosure
-from steinbound._inputs import Floats
+from steinbound._distances.operands import Operands
+from steinbound._input.containers import Floats
+from steinbound._input.options import positive
+from steinbound._input.samples import Sample
 from steinbound._laws import as_law
-from steinbound._operands import Operands
-from steinbound._options import positive
-from steinbound._piecewise import PiecewiseLinear
-from steinbound._samples import Sample
+from steinbound._numerics.piecewise import PiecewiseLinear
 from steinbound._stream.measure import Measure
 from steinbound.families import Family, FamilyEnclosure, callables, piecewise_linear
 from steinbound.families._supremum import as_family, scaled
@@ -26,8 +26,8 @@ _limit = cache(as_law)
 
 def bounded_wasserstein(measure: Measure) -> Enclosure:
     """The largest R(h) over ``Lip(h) + sup |h| <= 1``."""
-    found = enclosures.bounded_wasserstein(Overlay.of(_cells(measure), _limit(measure.law)), 0.0)
-    return enclosures.widened(found, measure.slack, most=2.0)
+    found = distances.bounded_wasserstein(Overlay.of(_cells(measure), _limit(measure.law)), 0.0)
+    return distances.widened(found, measure.slack, most=2.0)
 
 
 def discrepancy(measure: Measure, h: Callable[[Floats], Any], lipschitz: float | None) -> Enclosure:

@@ -1,6 +1,6 @@
 """Finite families of Lipschitz test functions, and the largest discrepancy over one."""
 
-from steinbound._piecewise import PiecewiseLinear
+from steinbound._numerics.piecewise import PiecewiseLinear
 from steinbound.families._callables import callables
 from steinbound.families._family import Family
 from steinbound.families._linear import hinges, piecewise_linear, ramps

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from steinbound._cells.cells import CDF_ERROR, ROUNDOFF
 from steinbound._cells.fine import fine_law
-from steinbound._inputs import Floats, as_floats
+from steinbound._input.containers import Floats, as_floats
+from steinbound._input.samples import Sample
 from steinbound._laws import Law
-from steinbound._piecewise import finite_vector
-from steinbound._samples import Sample
+from steinbound._numerics.piecewise import finite_vector
 from steinbound.families._family import Estimates, Family, total_weight
 from steinbound.families._pointwise import Pointwise
 

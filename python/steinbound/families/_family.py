@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._cells.cells import Cells
-from steinbound._inputs import Floats
+from steinbound._distances.operands import Operands
+from steinbound._input.containers import Floats
+from steinbound._input.samples import Sample
 from steinbound._laws import Law
-from steinbound._operands import Operands
-from steinbound._samples import Sample
 
 
 class Estimates(NamedTuple):

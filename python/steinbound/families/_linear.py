@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from steinbound._cells.cells import CDF_ERROR, ROUNDOFF, Cells
 from steinbound._core.families import fill_bins, sum_ranges
-from steinbound._inputs import Floats, as_data
+from steinbound._distances.operands import Frame, Operands
+from steinbound._input.containers import Floats, as_data
+from steinbound._input.samples import Sample
 from steinbound._laws import Law
-from steinbound._operands import Frame, Operands
-from steinbound._piecewise import PiecewiseLinear, finite_vector
-from steinbound._samples import Sample
+from steinbound._numerics.piecewise import PiecewiseLinear, finite_vector
 from steinbound.families._family import Estimates, Family, matched
 
 # Where a piece starts at -inf, and where one stops at inf, in place of a knot's index.

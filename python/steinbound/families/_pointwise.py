@@ -6,10 +6,10 @@ import numpy as np
 
 from steinbound._cells.cells import Cells, as_points
 from steinbound._cells.fine import fine_law
-from steinbound._inputs import Floats
+from steinbound._distances.operands import Frame, Operands
+from steinbound._input.containers import Floats
+from steinbound._input.samples import Sample
 from steinbound._laws import Law
-from steinbound._operands import Frame, Operands
-from steinbound._samples import Sample
 from steinbound.families._family import Estimates, Family
 
 

@@ -6,10 +6,10 @@ from numpy.typing import ArrayLike
 from steinbound._cells.cells import CDF_ERROR, ROUNDOFF, Cells
 from steinbound._cells.fine import Rule, fine_law
 from steinbound._core.families import sum_waves
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
+from steinbound._input.samples import Sample
 from steinbound._laws import Law, Normal
-from steinbound._piecewise import finite_vector
-from steinbound._samples import Sample
+from steinbound._numerics.piecewise import finite_vector
 from steinbound.families._family import Estimates, Family, matched, total_weight
 from steinbound.families._pointwise import Pointwise, spread
 

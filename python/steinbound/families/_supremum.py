@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from steinbound._enclosure import Enclosure
-from steinbound._inputs import Floats
-from steinbound._operands import as_operands
-from steinbound._options import NanPolicy, thread_count
-from steinbound._piecewise import PiecewiseLinear
+from steinbound._cells.enclosure import Enclosure
+from steinbound._distances.operands import as_operands
+from steinbound._input.containers import Floats
+from steinbound._input.options import NanPolicy, thread_count
+from steinbound._numerics.piecewise import PiecewiseLinear
 from steinbound.families._family import Family
 from steinbound.families._linear import piecewise_linear
 

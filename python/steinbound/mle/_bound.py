@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from steinbound._options import MAX_COUNT, choice, count, positive
+from steinbound._input.options import MAX_COUNT, choice, count, positive
 from steinbound.mle._family import Family
 from steinbound.mle._models import ModelLike, family_of
 from steinbound.mle._numerics import minimiser, padded, root_between

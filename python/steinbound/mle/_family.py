@@ -9,7 +9,7 @@ import math
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from steinbound._options import finite
+from steinbound._input.options import finite
 from steinbound.mle._numerics import ROUNDOFF
 from steinbound.mle._reader import Reader
 from steinbound.mle._statistics import Statistics

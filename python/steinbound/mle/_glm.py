@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steinbound._core import mle as _core
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound.mle._numerics import ROUNDOFF
 
 _STEPS = 200

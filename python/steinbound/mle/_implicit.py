@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound.mle._expansion import Expansion, Remainder
 from steinbound.mle._family import Family
 from steinbound.mle._kolmogorov import by_score

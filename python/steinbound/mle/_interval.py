@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from steinbound._options import NanPolicy, choice, probability
+from steinbound._input.options import NanPolicy, choice, probability
 from steinbound.mle._family import Family, Fit
 from steinbound.mle._models import ModelLike, family_of
 from steinbound.mle._numerics import normal_quantile, outward

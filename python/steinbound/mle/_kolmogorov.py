@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 _TOLERANCE = 1e-6
 _ROUNDS = 40

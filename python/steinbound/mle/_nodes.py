@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._laws.base import Law
 from steinbound.mle._numerics import root_between
 

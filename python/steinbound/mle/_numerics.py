@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 #: The relative error of one float64 operation.
 ROUNDOFF = 2.0**-53

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from steinbound import _dask
 from steinbound._core import mle as _core
-from steinbound._inputs import Data, as_column, chunks_of, is_dask, refusal
-from steinbound._options import MAX_COUNT, omits_nan, thread_count
+from steinbound._input import dask
+from steinbound._input.containers import Data, as_column, chunks_of, is_dask, refusal
+from steinbound._input.options import MAX_COUNT, omits_nan, thread_count
 from steinbound.mle._statistics import Statistics, Support, from_sums
 
 # In the order of the core's `Extra`.
@@ -46,10 +46,10 @@ class Reader:
         if type(x) is np.ndarray or not is_dask(x):
             return self._summarise(x, "x", omit, threads)
         summaries = [
-            _dask.delayed(self._summarise)(part, f"partition {index} of x", omit, threads)
-            for index, part in enumerate(_dask.partitions(x, "x"))
+            dask.delayed(self._summarise)(part, f"partition {index} of x", omit, threads)
+            for index, part in enumerate(dask.partitions(x, "x"))
         ]
-        return _dask.merged(summaries, _add_all)
+        return dask.merged(summaries, _add_all)
 
     def sample(self, x: Any, nan_policy: str, workers: int) -> Statistics:
         """The statistics of at least one value."""

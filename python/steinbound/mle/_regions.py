@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from steinbound._inputs import Floats
-from steinbound._options import NanPolicy, probability
+from steinbound._input.containers import Floats
+from steinbound._input.options import NanPolicy, probability
 from steinbound.mle._family import Fit
 from steinbound.mle._models import JOINT
 from steinbound.mle._models.normal import NormalMean, NormalVariance

@@ -8,8 +8,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from steinbound._inputs import Floats, as_data, as_floats, refusal
-from steinbound._options import MAX_COUNT, NanPolicy, choice, omits_nan, positive, probability
+from steinbound._input.containers import Floats, as_data, as_floats, refusal
+from steinbound._input.options import MAX_COUNT, NanPolicy, choice, omits_nan, positive, probability
 from steinbound.mle._glm import Likelihood, Log, Logit, Point
 from steinbound.mle._numerics import normal_quantile
 

@@ -5,8 +5,8 @@ import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from steinbound import _options
 from steinbound._core import mle as _core
+from steinbound._input import options
 
 _LARGEST = sys.float_info.max
 
@@ -67,22 +67,22 @@ class Statistics:
         mean_log: float | None = None,
         mean_log1m: float | None = None,
     ) -> None:
-        n = _options.count(n, "n", least=1)
+        n = options.count(n, "n", least=1)
         if total is not None and mean is not None:
             raise ValueError("give total or mean, not both")
         if total is not None:
-            total = _options.finite(total, "total")
+            total = options.finite(total, "total")
             mean = total / n
         elif mean is not None:
-            mean = _options.finite(mean, "mean")
-            total = _options.finite(mean * n, "n times the mean")
+            mean = options.finite(mean, "mean")
+            total = options.finite(mean * n, "n times the mean")
         vars(self).update(
             n=n,
             total=total,
             mean=mean,
-            std=None if std is None else _options.non_negative(std, "std"),
-            mean_log=None if mean_log is None else _options.finite(mean_log, "mean_log"),
-            mean_log1m=None if mean_log1m is None else _options.finite(mean_log1m, "mean_log1m"),
+            std=None if std is None else options.non_negative(std, "std"),
+            mean_log=None if mean_log is None else options.finite(mean_log, "mean_log"),
+            mean_log1m=None if mean_log1m is None else options.finite(mean_log1m, "mean_log1m"),
             _residue=0.0,
             _support=None,
         )

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from steinbound._extras import require
+from steinbound._input.extras import require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import steinbound._witness
-from steinbound._inputs import Floats
-from steinbound._operands import as_operands
-from steinbound._options import NanPolicy
-from steinbound._piecewise import PiecewiseLinear
-from steinbound._samples import Sample
+import steinbound._distances.witness
+from steinbound._distances.operands import as_operands
+from steinbound._input.containers import Floats
+from steinbound._input.options import NanPolicy
+from steinbound._input.samples import Sample
+from steinbound._numerics.piecewise import PiecewiseLinear
 from steinbound.plot._axes import axes_of
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def witness(
 
     The arguments are those of `sb.witness`. The shaded area is the Wasserstein distance.
     """
-    h = steinbound._witness.witness(
+    h = steinbound._distances.witness.witness(
         u, v, u_weights, v_weights, bounded=bounded, nan_policy=nan_policy
     )
     operands = as_operands(u, v, u_weights, v_weights, nan_policy)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from steinbound._options import MAX_COUNT, NanPolicy, choice, count, probability
+from steinbound._input.options import MAX_COUNT, NanPolicy, choice, count, probability
 from steinbound.plot._axes import axes_of
 
 if TYPE_CHECKING:

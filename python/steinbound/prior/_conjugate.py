@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from steinbound._density import panels
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
+from steinbound._laws.density import panels
 from steinbound.prior._conjugate_laws import Conjugate, Normal
 from steinbound.prior._impact import Impact
 from steinbound.prior._ratios import times_expm1

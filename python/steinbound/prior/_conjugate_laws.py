@@ -17,8 +17,8 @@ from typing import Self
 
 import numpy as np
 
-from steinbound._density import panels
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
+from steinbound._laws.density import panels
 from steinbound.prior._impact import Curve
 
 # Beyond this |u|, exp(u) nears the end of float64.

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from steinbound._core import prior as core
-from steinbound._inputs import Floats, refusal
-from steinbound._options import MAX_COUNT, thread_count
+from steinbound._input.containers import Floats, refusal
+from steinbound._input.options import MAX_COUNT, thread_count
 from steinbound.prior import _log_priors
 from steinbound.prior._fit import Fit
 from steinbound.prior._shifts import Shifts, Status

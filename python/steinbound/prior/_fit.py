@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._inputs import Floats, as_data, as_floats
+from steinbound._input.containers import Floats, as_data, as_floats
 from steinbound.prior import _names
 
 #: Fewer draws leave too short a tail to fit.

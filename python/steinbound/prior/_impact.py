@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 _UNDRAWN = 5e-4
 

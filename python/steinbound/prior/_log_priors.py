@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound.prior._fit import Fit
 from steinbound.prior._names import TERM, listed
 

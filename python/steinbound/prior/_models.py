@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from steinbound import _options
-from steinbound._density.log_density import LogDensity, Support
-from steinbound._inputs import Floats
+from steinbound._input import options
+from steinbound._input.containers import Floats
+from steinbound._laws.density.log_density import LogDensity, Support
 from steinbound.prior import _conjugate_laws as laws
 from steinbound.prior._conjugate import conjugate_impact
 from steinbound.prior._impact import Impact
@@ -29,8 +29,8 @@ def binomial(successes: int, trials: int, prior: Any, *, baseline: Any = None) -
     `baseline` is the prior to compare with, flat by default; in that case, and for a Beta prior,
     `Impact.closed_form` is the classic bound.
     """
-    n = _options.count(trials, "trials")
-    x = _options.count(successes, "successes")
+    n = options.count(trials, "trials")
+    x = options.count(successes, "successes")
     if x > n:
         raise ValueError(f"successes is {x:,}, which is more than the {n:,} trials")
 
@@ -58,7 +58,7 @@ def poisson(total: int, n: float, prior: Any, *, baseline: Any = None) -> Impact
     `prior` is a gamma law's ``(shape, rate)``, ``"jeffreys"``, ``"flat"`` or a SciPy law.
     `baseline` is the prior to compare with, flat by default.
     """
-    model = _rate_model(_options.count(total, "total"), _options.positive(n, "n"), jeffreys=0.5)
+    model = _rate_model(options.count(total, "total"), options.positive(n, "n"), jeffreys=0.5)
     return model.impact(prior, baseline)
 
 
@@ -67,7 +67,7 @@ def exponential(total: float, n: int, prior: Any, *, baseline: Any = None) -> Im
 
     `prior` and `baseline` are as for `poisson`.
     """
-    model = _rate_model(_options.count(n, "n"), _options.positive(total, "total"), jeffreys=0.0)
+    model = _rate_model(options.count(n, "n"), options.positive(total, "total"), jeffreys=0.0)
     return model.impact(prior, baseline)
 
 
@@ -77,8 +77,8 @@ def normal_mean(mean: float, n: int, prior: Any, *, std: float, baseline: Any = 
     `prior` is a normal law's ``(mean, std)``, ``"flat"`` or a SciPy law. `baseline` is the prior
     to compare with, flat by default.
     """
-    mean, std = _options.finite(mean, "mean"), _options.positive(std, "std")
-    n = _options.count(n, "n", least=1)
+    mean, std = options.finite(mean, "mean"), options.positive(std, "std")
+    n = options.count(n, "n", least=1)
 
     def posterior(centre: float, spread: float, name: str) -> laws.Normal:
         _require(spread > 0, name, "is a point mass: the prior's std must be positive")
@@ -101,8 +101,8 @@ def normal_variance(sum_of_squares: float, n: int, prior: Any, *, baseline: Any 
     ``"jeffreys"``, ``"flat"`` or a SciPy law. `baseline` is the prior to compare with. The default
     is flat in the variance, and gives a posterior with a mean only for n > 4.
     """
-    squares = _options.positive(sum_of_squares, "sum_of_squares")
-    n = _options.count(n, "n", least=1)
+    squares = options.positive(sum_of_squares, "sum_of_squares")
+    n = options.count(n, "n", least=1)
 
     def posterior(shape: float, scale: float, name: str) -> laws.InverseGamma:
         shape_after = Fraction(n, 2) + Fraction(shape)
@@ -160,7 +160,7 @@ class _Model:
     def pair(self, prior: Any, name: str) -> _Pair | None:
         """A conjugate prior's hyperparameters, or None for a law."""
         if isinstance(prior, str):
-            return self.named[_options.choice(prior.lower(), name, self.named)]
+            return self.named[options.choice(prior.lower(), name, self.named)]
         if hasattr(prior, "cdf") or callable(prior):
             return None
         if not isinstance(prior, tuple | list | np.ndarray) or np.shape(prior) != (2,):
@@ -169,7 +169,7 @@ class _Model:
                 f"{', '.join(map(repr, self.named))}, not {prior!r}"
             )
         first, second = (
-            (_options.finite if key == "mean" else _options.non_negative)(value, f"{name}'s {key}")
+            (options.finite if key == "mean" else options.non_negative)(value, f"{name}'s {key}")
             for key, value in zip(self.hyperparameters, prior, strict=True)
         )
         return first, second

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 
 def gain(log_ratio: Floats) -> Floats:

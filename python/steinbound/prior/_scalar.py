@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from steinbound._density import LogDensity, as_support, panels
-from steinbound._density.log_density import Products, Support
-from steinbound._density.mesh import TOLERANCE, WORST_ERROR, Flags, Mesh
-from steinbound._density.normalised import Normalised
+from steinbound._laws.density import LogDensity, as_support, panels
+from steinbound._laws.density.log_density import Products, Support
+from steinbound._laws.density.mesh import TOLERANCE, WORST_ERROR, Flags, Mesh
+from steinbound._laws.density.normalised import Normalised
 from steinbound.prior._impact import Curve, Impact
 from steinbound.prior._upper_bound import Change, upper_bound
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from steinbound._core import prior as core
-from steinbound._inputs import Floats, as_floats
-from steinbound._options import positive
+from steinbound._input.containers import Floats, as_floats
+from steinbound._input.options import positive
 from steinbound.prior._fit import MIN_DRAWS
 
 # Saved draws and matrices often have only six digits.

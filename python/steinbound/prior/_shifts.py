@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from steinbound._extras import require
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
+from steinbound._input.extras import require
 
 Status = Literal["resolved", "not resolved", "probable underestimate", "refit needed"]
 

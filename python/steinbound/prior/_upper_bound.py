@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._density import panels
-from steinbound._density.mesh import Flags, Mesh
-from steinbound._density.normalised import Normalised
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
+from steinbound._laws.density import panels
+from steinbound._laws.density.mesh import Flags, Mesh
+from steinbound._laws.density.normalised import Normalised
 from steinbound.prior._ratios import gain, times_expm1
 
 # Less mass than this outside the other posterior's support is put down to underflow.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steinbound._extras import require
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
+from steinbound._input.extras import require
 from steinbound.prior._log_priors import LogPriors
 
 

@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound import _options
 from steinbound._core import sgd as _core
 from steinbound._core.stream import Refused
-from steinbound._inputs import as_data, refusal
-from steinbound._saving import Saveable
+from steinbound._input import options
+from steinbound._input.containers import as_data, refusal
+from steinbound._saved.envelope import Saveable
 from steinbound.sgd._result import Result, result_of
 
 # Python looks for Ctrl-C after about this many multiplications.
@@ -29,7 +29,7 @@ class Monitor(Saveable):
 
     def __init__(self, *, burn_in: int | None = None) -> None:
         # An update replaces the run, which never changes; the lock only puts updates in order.
-        self._run = _core.Run(None if burn_in is None else _options.count(burn_in, "burn_in"))
+        self._run = _core.Run(None if burn_in is None else options.count(burn_in, "burn_in"))
         self._lock = threading.Lock()
 
     @property
@@ -45,7 +45,7 @@ class Monitor(Saveable):
         entry a row, or is one number for all. A call that is refused or interrupted leaves the
         monitor as it was.
         """
-        threads = _options.thread_count(workers)
+        threads = options.thread_count(workers)
         theta, gradient = _table(iterates, "iterates"), _table(gradients, "gradients")
         sizes = _complete(step_sizes, "step_sizes")
         rows, d = theta.shape
@@ -74,7 +74,7 @@ class Monitor(Saveable):
 
         Check its `too_short` before trusting the intervals.
         """
-        return result_of(self._run, _options.probability(confidence_level, "confidence_level"))
+        return result_of(self._run, options.probability(confidence_level, "confidence_level"))
 
     def __repr__(self) -> str:
         return f"<sgd.Monitor: n = {self.n:,}, dimension {self._run.dimension}>"
@@ -123,7 +123,7 @@ def _blame(
 ) -> ValueError:
     for name, values in (("iterates", theta), ("gradients", gradient), ("step_sizes", sizes)):
         whole = values.dtype.kind in "iu"
-        bad = np.abs(values) > _options.MAX_COUNT if whole else ~np.isfinite(values)
+        bad = np.abs(values) > options.MAX_COUNT if whole else ~np.isfinite(values)
         if bad.any():
             index, position = _first(bad, offset)
             if np.isnan(values[index]):

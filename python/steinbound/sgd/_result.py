@@ -5,9 +5,9 @@ from statistics import NormalDist
 
 import numpy as np
 
+from steinbound._cells.enclosure import Enclosure
 from steinbound._core import sgd as _core
-from steinbound._enclosure import Enclosure
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 #: A run is trusted once its slowest direction has relaxed this many times.
 LEAST_RELAXATIONS = 20

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from steinbound._core import stein as _core
-from steinbound._inputs import Floats
-from steinbound._options import NanPolicy
+from steinbound._input.containers import Floats
+from steinbound._input.options import NanPolicy
 from steinbound.stein._equation import Solution
 from steinbound.stein._functions import FiniteFunction
 from steinbound.stein._points import checked, scaled_up

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steinbound._density import LogDensity, as_support, moments
-from steinbound._inputs import Floats, as_floats
+from steinbound._input.containers import Floats, as_floats
 from steinbound._laws import as_law
+from steinbound._laws.density import LogDensity, as_support, moments
 from steinbound.stein._tails import tail_integrals
 
 # Differences of a log-density of this size have an error of 1e-6.

@@ -10,10 +10,10 @@ from numpy.polynomial.laguerre import laggauss
 from numpy.typing import ArrayLike, NDArray
 
 from steinbound._core import stein as _core
-from steinbound._inputs import Floats, as_data, as_floats
+from steinbound._input.containers import Floats, as_data, as_floats
+from steinbound._input.options import NanPolicy, thread_count
 from steinbound._laws.quadrature import integrate, smooth_rule
-from steinbound._options import NanPolicy, thread_count
-from steinbound._piecewise import PiecewiseLinear
+from steinbound._numerics.piecewise import PiecewiseLinear
 from steinbound.stein._functions import FiniteFunction
 from steinbound.stein._points import checked, unchecked
 from steinbound.stein._tails import halfway, require_converged, tail_integrals

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from steinbound._inputs import Floats, as_floats
+from steinbound._input.containers import Floats, as_floats
 
 
 class FiniteFunction:

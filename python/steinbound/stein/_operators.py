@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from steinbound._core import stein as _core
-from steinbound._inputs import Floats
-from steinbound._options import NanPolicy, thread_count
+from steinbound._input.containers import Floats
+from steinbound._input.options import NanPolicy, thread_count
 from steinbound.stein._points import checked, scaled_up, unchecked
 
 _Sweep: TypeAlias = Callable[[NDArray[Any], NDArray[Any] | None, int], tuple[Floats, float, float]]

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._inputs import Floats, as_column, as_data, refusal
-from steinbound._options import omits_nan
-from steinbound._samples import as_sample
+from steinbound._input.containers import Floats, as_column, as_data, refusal
+from steinbound._input.options import omits_nan
+from steinbound._input.samples import as_sample
 
 
 def unchecked(

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._core import stein as _core
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound._laws.quadrature import Function, integrate, smooth_rule
 
 # The largest share of the integrals' absolute sum that their estimated error may have.

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias
 
-from steinbound._options import NanPolicy, choice
+from steinbound._input.options import NanPolicy, choice
 from steinbound.mle._family import Family, Summarised
 from steinbound.mle._models.counts import Bernoulli, Poisson
 from steinbound.mle._models.custom import Custom

@@ -7,8 +7,8 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from steinbound._inputs import Floats
-from steinbound._options import positive
+from steinbound._input.containers import Floats
+from steinbound._input.options import positive
 from steinbound.mle._family import Crossing, Fit, Summarised, berry_esseen
 from steinbound.mle._implicit import ImplicitFamily, Smoothness
 from steinbound.mle._numerics import gamma_quantile, gauss_rule, log_ratio, root_between

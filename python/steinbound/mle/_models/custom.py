@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steinbound._inputs import Floats, as_column, chunks_of, is_dask
+from steinbound._input.containers import Floats, as_column, chunks_of, is_dask
+from steinbound._input.options import thread_count
+from steinbound._input.samples import as_sample
 from steinbound._laws import as_law
-from steinbound._options import thread_count
-from steinbound._samples import as_sample
 from steinbound.mle._family import Crossing, Fit, berry_esseen
 from steinbound.mle._implicit import ImplicitFamily, Smoothness
 from steinbound.mle._models.user import Model

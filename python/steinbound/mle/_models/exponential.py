@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 from steinbound.mle._expansion import Expansion, Remainder
 from steinbound.mle._family import Crossing, Fit, Summarised, berry_esseen
 from steinbound.mle._kolmogorov import by_score

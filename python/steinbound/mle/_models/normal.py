@@ -4,7 +4,7 @@ import math
 
 import scipy
 
-from steinbound._options import finite, positive
+from steinbound._input.options import finite, positive
 from steinbound.mle._expansion import Expansion
 from steinbound.mle._family import Crossing, Family, Fit, Summarised, berry_esseen
 from steinbound.mle._models.scale import GammaScale

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from steinbound._inputs import Floats
+from steinbound._input.containers import Floats
 
 
 class Model(ABC):

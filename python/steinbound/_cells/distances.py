@@ -1,0 +1,88 @@
+"""Enclosures of the three distances from an overlay, with rounding allowed for.
+
+`mass_error` bounds the relative error in each cell's mass and mean, on both sides together. For
+the two Wasserstein distances the estimate is the lower end: the upper one needs the mass of every
+cell to be arranged against the other measure, and real data are far from that.
+"""
+
+import math
+
+import numpy as np
+
+from steinbound._cells import refine
+from steinbound._cells.cells import AFTER, BEFORE, CDF_ERROR, MEAN, ROUNDOFF
+from steinbound._cells.enclosure import Enclosure
+from steinbound._cells.overlay import Overlay
+from steinbound._core import overlay as _overlay
+
+_BOUNDED_TOLERANCE = 5e-7
+
+
+def wasserstein(overlay: Overlay, mass_error: float) -> Enclosure:
+    """∫ |F - G|."""
+    tails = tail_error = 0.0
+    if (law := overlay.law) is not None:
+        # On either side of the point where G passes F, a gap is settled.
+        level = overlay.f[:, BEFORE]
+        crossed = overlay.is_gap & (overlay.g[:, BEFORE] < level) & (level < overlay.g[:, AFTER])
+        level = level[crossed]
+        crossings = law.quantile(level[level > 0]), law.upper_quantile(-level[level < 0])
+        overlay = overlay.cut(np.concatenate(crossings))
+        left = law.cdf_integral(-np.inf, overlay.edges[1])
+        right = law.sf_integral(overlay.edges[-2], np.inf)
+        tails = float(left.value) + float(right.value)
+        tail_error = float(left.error) + float(right.error) + CDF_ERROR * tails
+    elif np.isinf(overlay.edges[[0, -1]]).any():
+        tails = math.inf
+    if tails == math.inf:
+        return Enclosure(math.inf, math.inf, math.inf)
+    _, lower, upper = _overlay.wasserstein(overlay.edges, overlay.f, overlay.g)
+    found = Enclosure(lower + tails, lower + tails, upper + tails)
+    return widened(found, _area_slack(overlay, mass_error) + tail_error)
+
+
+def kolmogorov(overlay: Overlay, mass_error: float) -> Enclosure:
+    """sup |F - G|."""
+    slack = _level_error(overlay, mass_error)
+    if (law := overlay.law) is not None and not law.discrete:
+        # Standardising an edge moves it by a rounding or two, which a steep CDF magnifies.
+        edges = overlay.edges[1:-1]
+        nudge = np.abs(4 * ROUNDOFF * edges - 4 * ROUNDOFF * law.loc)
+        with np.errstate(over="ignore"):
+            slack += float((law.cdf(edges + nudge) - law.cdf(edges - nudge)).max())
+    found = Enclosure(*_overlay.kolmogorov(overlay.edges, overlay.f, overlay.g))
+    return widened(found, slack, most=1.0)
+
+
+def bounded_wasserstein(overlay: Overlay, mass_error: float) -> Enclosure:
+    """The largest ``E h(U) - E h(V)`` over ``Lip(h) + sup |h| <= 1``."""
+    overlay, _, lower, upper, _ = refine.solve(overlay, _BOUNDED_TOLERANCE)
+    # Since |h| <= 1, mass that is misplaced costs at most twice itself, however far it went.
+    moved = 2 * _level_error(overlay, mass_error) + overlay.error @ np.minimum(overlay.widths, 2)
+    slack = min(float(moved), _area_slack(overlay, mass_error))
+    return widened(Enclosure(lower, lower, upper), slack, most=2.0)
+
+
+def widened(found: Enclosure, slack: float, *, most: float = math.inf) -> Enclosure:
+    """With an error of `slack` either way, for a quantity that lies in ``[0, most]``."""
+    lower = 0.0 if slack == math.inf else min(max(found.lower - slack, 0.0), most)
+    upper = min(found.upper + slack, most)
+    return Enclosure(min(max(found.value, lower), upper), lower, upper)
+
+
+def _level_error(overlay: Overlay, mass_error: float) -> float:
+    """The relative error in F and G, each of which is a sum of masses divided by another."""
+    summing = 4 * ROUNDOFF * (len(overlay.f) + 16)
+    return 4 * mass_error + summing + (0 if overlay.law is None else CDF_ERROR)
+
+
+def _area_slack(overlay: Overlay, mass_error: float) -> float:
+    """How far rounding and quadrature can move ∫ |F - G|, apart from a law's two tails."""
+    # A law may all but vanish early in a wide gap, so its mean is a better size than its ends.
+    inner = slice(None) if overlay.law is None else slice(1, -1)
+    f, g = np.abs(overlay.f[inner]), np.abs(overlay.g[inner])
+    g_size = np.maximum(g[:, BEFORE], g[:, AFTER]) if overlay.law is None else g[:, MEAN]
+    size = np.maximum(f[:, BEFORE], f[:, AFTER]) + g_size
+    # The constants allow for a mass, and for an area, that underflows.
+    noise = _level_error(overlay, mass_error) * size + overlay.error[inner] + 2.0**-820
+    return float(overlay.widths[inner] @ noise) + len(f) * 2.0**-1070

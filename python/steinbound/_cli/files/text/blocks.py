@@ -1,0 +1,128 @@
+"""A stream of text as numbered blocks of whole lines, in UTF-8."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from steinbound._cli.files.table import FileError
+
+BLOCK_BYTES = 1 << 21
+#: Room for a row of half a million numbers at full precision.
+MAX_LINE_BYTES = 1 << 24
+#: How far a block may be cut back so that a quoted cell of several lines stays whole.
+_QUOTED_LINES = 1000
+
+
+class Block(NamedTuple):
+    #: Every line ends in LF or CRLF.
+    data: bytes
+    #: The number of lines before this block, and up to its end.
+    start: int
+    end: int
+
+    def lines(self) -> list[str]:
+        # Numbers are ASCII, so a stray byte can spoil a name or a note, and never a value.
+        return self.data.replace(b"\r\n", b"\n").decode(errors="replace").split("\n")[:-1]
+
+    def within(self, after: int, until: int | None) -> "Block":
+        """The lines numbered from `after` + 1 to `until`."""
+        start, end = max(self.start, after), self.end if until is None else min(self.end, until)
+        if start >= end:
+            return Block(b"", end, end)
+        if (start, end) == (self.start, self.end):
+            return self
+        edges = np.flatnonzero(np.frombuffer(b"\n" + self.data, np.uint8) == ord("\n"))
+        return Block(self.data[edges[start - self.start] : edges[end - self.start]], start, end)
+
+
+def blocks_of(
+    stream: BinaryIO, encoding: str | None, after: int, until: int | None
+) -> Iterator[Block]:
+    """The lines numbered from `after` + 1 to `until`."""
+    pieces = _pieces(stream, encoding)
+    line, rest = 0, b""
+    while until is None or line < until:
+        fresh = next(pieces, b"")
+        if not line and not rest:
+            fresh = fresh.removeprefix(codecs.BOM_UTF8)
+            _require_text(fresh[:1024])
+        if fresh:
+            data, rest = _cut(rest, fresh, line)
+        else:
+            data, rest = rest + b"\n" if rest and not rest.endswith(b"\n") else rest, b""
+        if b"\r" in data and _has_bare_return(data):
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        block = Block(data, line, line + occurrences(data, "\n"))
+        line = block.end
+        if (block := block.within(after, until)).data:
+            yield block
+        if not fresh:
+            return
+
+
+def occurrences(data: bytes, character: str) -> int:
+    """`bytes.count`, several times faster and without the GIL."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+
+
+def _pieces(stream: BinaryIO, encoding: str | None) -> Iterator[bytes]:
+    stored = iter(lambda: stream.read(BLOCK_BYTES), b"")
+    if encoding is None:
+        return stored
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise ValueError(
+            f"--encoding {encoding!r} is not a text encoding that Python knows"
+        ) from None
+    return map(str.encode, codecs.iterdecode(stored, encoding))
+
+
+def _require_text(start: bytes) -> None:
+    # One stray control character is somebody's note. Random bytes have one in eight.
+    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", start)) > 1 + len(start) // 50:
+        raise FileError(
+            "this is not UTF-8 text; for UTF-16 (a spreadsheet's 'Unicode text') pass "
+            "--encoding utf-16, and for raw binary pass its type, such as --dtype float64"
+        )
+
+
+def _cut(rest: bytes, fresh: bytes, line: int) -> tuple[bytes, bytes]:
+    """Whole lines, and what is left over."""
+    cut = _line_start(fresh, len(fresh))
+    if len(rest) + len(fresh) > MAX_LINE_BYTES:
+        ends = [end for end in (fresh.find(b"\n"), fresh.find(b"\r")) if end >= 0]
+        if len(rest) + min(ends, default=len(fresh)) > MAX_LINE_BYTES:
+            raise FileError(
+                f"line {line + 1} is longer than the limit of {MAX_LINE_BYTES >> 20} MiB; "
+                "put one row on each line"
+            )
+    if not cut:
+        return b"", rest + fresh
+    data = b"".join((rest, memoryview(fresh)[:cut]))
+    if b'"' in data and occurrences(data, '"') % 2:
+        end = len(data)
+        for _ in range(_QUOTED_LINES):
+            start = _line_start(data, end - 1)
+            if not start:
+                break
+            if data.count(b'"', start, end) % 2:
+                return data[:start], data[start:] + fresh[cut:]
+            end = start
+    return data, fresh[cut:]
+
+
+def _line_start(data: bytes, end: int) -> int:
+    """Just past the last line end before `end`. A final CR may be the first half of a CRLF."""
+    feed = data.rfind(b"\n", 0, end)
+    return max(feed, data.rfind(b"\r", feed + 1, max(end - 1, 0))) + 1
+
+
+def _has_bare_return(data: bytes) -> bool:
+    codes = np.frombuffer(data, np.uint8)
+    return data.endswith(b"\r") or bool(
+        ((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any()
+    )

@@ -1,6 +1,0 @@
-"""Finding and integrating densities known only by an unnormalised, vectorised logarithm."""
-
-from steinbound._density.log_density import LogDensity, as_support
-from steinbound._density.normalised import Moments, moments
-
-__all__ = ["LogDensity", "Moments", "as_support", "moments"]

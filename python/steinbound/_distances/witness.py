@@ -1,0 +1,87 @@
+"""The test function that attains a distance."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from steinbound._core import exact
+from steinbound._distances.curve import warn_if_inexact
+from steinbound._distances.kinds import core_operands, mass_at_infinities
+from steinbound._distances.operands import Frame, Operands, as_operands
+from steinbound._input.options import NanPolicy, thread_count
+from steinbound._numerics.piecewise import PiecewiseLinear
+
+
+class Witness(PiecewiseLinear):
+    """A piecewise-linear h with ``E h(U) - E h(V) == distance``. Call it on values like the data.
+
+    For times, and for integers beyond 2**53, `knots` are counted from `origin`.
+    """
+
+    __slots__ = ("_frame", "distance")
+
+    def __init__(
+        self,
+        knots: ArrayLike,
+        values: ArrayLike,
+        slopes: tuple[float, float],
+        distance: float,
+        frame: Frame,
+    ) -> None:
+        super().__init__(knots, values, left_slope=slopes[0], right_slope=slopes[1])
+        self.distance, self._frame = distance, frame
+
+    @property
+    def origin(self) -> Any:
+        """The value of the data at which a knot is 0: an integer, a datetime or a duration."""
+        origin, unit = self._frame
+        return origin if unit is None else np.int64(origin).view(unit)
+
+    def __call__(self, x: ArrayLike) -> Any:
+        return super().__call__(self._frame.inward(x, "x"))
+
+    def __repr__(self) -> str:
+        shape = super().__repr__().partition("(")[2]
+        origin = "" if self._frame == Frame() else f"origin={self.origin}, "
+        return f"Witness(distance={self.distance:.6g}, {origin}{shape}"
+
+
+def witness(
+    u: Any,
+    v: Any,
+    u_weights: Any = None,
+    v_weights: Any = None,
+    *,
+    bounded: bool = False,
+    nan_policy: NanPolicy = "raise",
+    workers: int = 1,
+) -> Witness:
+    """The function h that attains the Wasserstein distance, or with `bounded` the bounded one.
+
+    h is high where `u` has more mass than `v`, and low where it has less. Without `bounded` its
+    slope is -sign(F - G), so its knots are where the two CDFs cross. The arguments are those of
+    `wasserstein`, for one-dimensional samples.
+    """
+    operands = as_operands(u, v, u_weights, v_weights, nan_policy)
+    threads = thread_count(workers)
+    if not bounded:
+        return _lipschitz_witness(operands, threads)
+    from steinbound._distances import bounded
+
+    distance, knots, values = bounded.witness(operands.u, operands.v, threads)
+    return Witness(knots, values, (0.0, 0.0), distance, operands.frame)
+
+
+def _lipschitz_witness(operands: Operands, workers: int) -> Witness:
+    arguments = core_operands(operands.u, operands.v)
+    distance, knots, values, slopes = exact.witness(*arguments, workers)
+    if not math.isfinite(distance):
+        if mass_at_infinities(operands.u).any() or mass_at_infinities(operands.v).any():
+            raise ValueError("no function attains the distance, since a sample has infinite values")
+        raise ValueError("no function attains the distance, since it is infinite or overflows")
+    warn_if_inexact(arguments[1], distance)
+    if not knots.size:
+        knots, values = operands.u.values[:1], np.zeros(1)
+    return Witness(knots, values, slopes, distance, operands.frame)

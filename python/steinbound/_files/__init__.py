@@ -1,6 +1,0 @@
-"""Columns of numbers from files, in order and in constant memory. docs/files.md has the rules."""
-
-from steinbound._files.source import Bookmark, Chunk, Source
-from steinbound._files.table import ReadOptions
-
-__all__ = ["Bookmark", "Chunk", "ReadOptions", "Source"]

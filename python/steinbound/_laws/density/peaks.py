@@ -1,0 +1,180 @@
+"""Where densities have their mass: a scan over many magnitudes, then a zoom on each summit."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from steinbound._input.containers import Floats
+from steinbound._laws.density.log_density import LogDensity, Products, Support
+
+# The scan reaches 2**±_OCTAVES from 0, from each end and from each hint. It goes further only while
+# a density still rises, because far from its mass a formula's rounding can pass for a summit.
+_OCTAVES = 30
+_MOST_OCTAVES = 480
+# No round number, so that the scan misses the removable singularities of users' formulas.
+_UNIT = 2 ** (1 / math.pi)
+# Heights that round to the same multiple of this are level.
+_LEVEL = 1e-3
+_RIM = 2.0**-33
+_SUMMITS = 8
+_GRID = np.arange(1, 33) / 33
+# A zoom ends when four of its points are within this of the highest: two sd of a normal.
+_SHOULDER = 2.0
+_ZOOMS = 250
+
+
+class Peak(NamedTuple):
+    position: float
+    #: How far from `position` the density keeps roughly its height.
+    scale: float
+
+
+class _Bracket(NamedTuple):
+    density: int
+    low: float
+    best: float
+    high: float
+
+
+def find_peaks(products: Products, support: Support, hints: Floats) -> list[Peak]:
+    """The summits of all the densities, in order."""
+    x, heights = _scan(products, support, hints)
+    brackets = [
+        bracket
+        for density, row in enumerate(heights)
+        for bracket in _brackets(density, x, row, support, _SUMMITS + 2 * hints.size)
+    ]
+    peaks = _zoom(products, brackets)
+    # A tail that is still heavy where the scan stops may hide mass, however low it lies.
+    for end, last, inner in ((support.low, 0, 1), (support.high, -1, -2)):
+        if math.isinf(end) and x[last] * x[inner] > 0:
+            fall = heights[:, inner] - heights[:, last]
+            if (np.abs(fall) < 1.01 * np.log(x[last] / x[inner])).any():
+                peaks.append(Peak(x[last], abs(x[last] - x[inner])))
+    return _distinct(sorted(peaks))
+
+
+def _ladder(anchors: Floats, octaves: Floats) -> Floats:
+    steps = _UNIT * np.exp2(octaves)
+    return np.ravel(anchors[:, None] + np.concatenate([steps, -steps]))
+
+
+def _inside(points: list[Floats], support: Support) -> Floats:
+    x = np.unique(np.concatenate(points))
+    # Closer to an end than this, the floats are too few to tabulate a pole there.
+    low, high = (end * _RIM if math.isfinite(end) else 0.0 for end in map(abs, support))
+    margin = (support.high - support.low) / 1024
+    inside = (support.low + min(low, margin) < x) & (x < support.high - min(high, margin))
+    return np.asarray(x[inside])
+
+
+def _grid(support: Support, hints: Floats, fineness: int) -> Floats:
+    ends = np.array([end for end in support if math.isfinite(end)])
+    octaves = np.arange(-_OCTAVES, _OCTAVES + 0.5, 1 / fineness)
+    # Anchors beyond 2**_OCTAVES need steps of their own size.
+    relative = _ladder(np.ones(1), np.arange(-32.0, 2, 3))
+    points = [_ladder(np.append(ends, 0), octaves), hints, _ladder(hints, octaves[:: 3 * fineness])]
+    points.append(np.multiply.outer(np.append(ends, hints), relative).ravel())
+    if ends.size == 2:
+        share = (np.arange(32 * fineness) + _UNIT / 2) / (32 * fineness)
+        points.append(ends[0] * (1 - share) + ends[1] * share)
+    return _inside(points, support)
+
+
+def _scan(products: Products, support: Support, hints: Floats) -> tuple[Floats, Floats]:
+    x = _grid(support, hints, 1)
+    if x.size < 16:
+        raise ValueError(f"support {tuple(support)} is too narrow for float64 to resolve")
+    heights = products.heights(x)
+    if (heights == -np.inf).all(axis=1).any():
+        x = _grid(support, hints, 128)
+        heights = products.heights(x)
+    for reach in range(_OCTAVES, _MOST_OCTAVES + 1, _OCTAVES):
+        top = heights.max(axis=1, keepdims=True)
+        highest = (heights[:, [0, -1]] >= top - _LEVEL) & (top > -np.inf)
+        rising = highest & np.isinf(support)
+        if not rising.any():
+            break
+        if reach == _MOST_OCTAVES:
+            density, side = np.argwhere(rising)[0]
+            name = list(products.densities)[density]
+            raise ValueError(f"{name} is improper: it does not fall towards {support[side]}")
+        further = _UNIT * np.exp2(np.arange(reach + 1.0, reach + _OCTAVES + 1))
+        sides = np.array([-1.0, 1.0])[rising.any(axis=0)]
+        x = _inside([x, np.multiply.outer(sides, further).ravel()], support)
+        heights = products.heights(x)
+    for (name, factors), row in zip(products.densities.items(), heights, strict=True):
+        if (row == -np.inf).all():
+            _require_numbers([products.factors[index] for index in factors], x)
+            # It may yet turn up on the panels of another density.
+            if (heights == -np.inf).all():
+                raise not_found(name)
+    return x, heights
+
+
+def _require_numbers(factors: list[LogDensity], x: Floats) -> None:
+    for factor in factors:
+        values = factor(x)
+        for wrong, word in ((np.isnan(values), "NaN"), (values == np.inf, "infinite")):
+            if wrong.any():
+                raise ValueError(f"{factor.name} is {word} at {x[wrong][wrong.sum() // 2]:.6g}")
+
+
+def not_found(name: str) -> ValueError:
+    return ValueError(
+        f"{name} is zero at every point that was tried; if it has mass, pass a point inside that "
+        "as points, or a narrower support"
+    )
+
+
+def _brackets(
+    density: int, x: Floats, heights: Floats, support: Support, most: int
+) -> list[_Bracket]:
+    """The highest runs of level points that stand above both their neighbours."""
+    levels = np.round(heights / _LEVEL)
+    starts = np.flatnonzero(np.append(True, levels[1:] != levels[:-1]))
+    stops = np.append(starts[1:], x.size)
+    runs = np.concatenate([[-np.inf], levels[starts], [-np.inf]])
+    summits = np.flatnonzero((runs[1:-1] > runs[:-2]) & (runs[1:-1] > runs[2:]))
+    summits = summits[np.argsort(-runs[summits + 1], kind="stable")[:most]]
+    low = support.low if math.isfinite(support.low) else x[0]
+    high = support.high if math.isfinite(support.high) else x[-1]
+    walls = np.concatenate([[low], x, [high]])
+    return [
+        _Bracket(density, walls[start], x[start + heights[start:stop].argmax()], walls[stop + 1])
+        for start, stop in zip(starts[summits], stops[summits], strict=True)
+    ]
+
+
+def _zoom(products: Products, brackets: list[_Bracket]) -> list[Peak]:
+    peaks: list[Peak] = []
+    density, low, best, high = np.array(brackets).T
+    density = density.astype(np.intp)
+    for zooms_left in reversed(range(_ZOOMS)):
+        rows = np.arange(low.size)
+        x = np.sort(np.column_stack([low[:, None] + np.outer(high - low, _GRID), best]), axis=1)
+        x = np.where((low[:, None] < x) & (x < high[:, None]), x, best[:, None])
+        heights = products.heights(x)[density, rows]
+        summit = heights.argmax(axis=1)
+        best, step = x[rows, summit], (high - low) * _GRID[0]
+        shoulders = (heights >= heights[rows, summit, None] - _SHOULDER).sum(axis=1)
+        finest = np.spacing(np.abs(best))
+        done = (shoulders >= 4) | (step <= 4 * finest) | (not zooms_left)
+        scale = np.maximum(step * shoulders / 2, 4 * finest)
+        peaks += map(Peak, best[done].tolist(), scale[done].tolist())
+        if done.all():
+            break
+        low, high = np.maximum(low, best - step)[~done], np.minimum(high, best + step)[~done]
+        density, best = density[~done], best[~done]
+    return peaks
+
+
+def _distinct(peaks: list[Peak]) -> list[Peak]:
+    """Without those that a neighbour of like scale covers."""
+    kept = peaks[:1]
+    for peak in peaks[1:]:
+        small, large = sorted([peak.scale, kept[-1].scale])
+        if large > 2 * small or peak.position - kept[-1].position > small / 2:
+            kept.append(peak)
+    return kept

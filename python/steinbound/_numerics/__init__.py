@@ -1,0 +1,1 @@
+"""Scalar numerics that several areas share."""

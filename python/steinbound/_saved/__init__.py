@@ -1,0 +1,1 @@
+"""Saved files: the envelope, loading, and the command's checkpoint."""
