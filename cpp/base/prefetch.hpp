@@ -1,15 +1,26 @@
-// Overlapping the wait for memory with a loop that is busy with a table in the cache.
+// Overlapping the wait for memory with work that is in the cache.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace steinbound {
 
-// Asks for the values a few blocks later in a stream. An address past its end does no harm.
-inline void prefetch_after(const double* value) {
-  constexpr std::uintptr_t kBytesAhead = 1 << 15;
-  const std::uintptr_t later = reinterpret_cast<std::uintptr_t>(value) + kBytesAhead;
-  __builtin_prefetch(reinterpret_cast<const void*>(later), 0, 2);
+enum class Fetch {
+  soon,      // into the first-level cache
+  later,     // into the second
+  to_write,  // into the first, and owned
+};
+
+// Asks for the line that lies `bytes` past `from`. An address past an array's end does no harm.
+template <Fetch For = Fetch::later>
+[[gnu::always_inline]] inline void prefetch(const void* from, std::ptrdiff_t bytes = 0) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(from) + bytes;
+  __builtin_prefetch(reinterpret_cast<const void*>(address), For == Fetch::to_write,
+                     For == Fetch::later ? 2 : 3);
 }
+
+// How far ahead to ask from a loop that is busy with a table in the cache.
+inline constexpr std::ptrdiff_t kFarAhead = 1 << 15;
 
 }  // namespace steinbound

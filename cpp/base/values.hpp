@@ -9,6 +9,7 @@
 
 namespace steinbound {
 
+// The floating-point types come first.
 enum class ValueType { f64, f32, f16, long_double, i8, i16, i32, i64, u8, u16, u32, u64, boolean };
 
 struct Values {
@@ -16,14 +17,16 @@ struct Values {
   std::size_t size = 0;
   std::ptrdiff_t stride = sizeof(double);  // in bytes
   ValueType type = ValueType::f64;
-  bool swapped = false;  // the byte order is not this machine's
+  bool swapped = false;    // the byte order is not this machine's
+  bool may_round = false;  // an integer beyond 2^53 is rounded, as does no harm in a weight
 
   static Values of(std::span<const double> numbers) {
     return {reinterpret_cast<const std::byte*>(numbers.data()), numbers.size()};
   }
 
   Values slice(std::size_t first, std::size_t count) const {
-    return {data + static_cast<std::ptrdiff_t>(first) * stride, count, stride, type, swapped};
+    const std::byte* const start = data + static_cast<std::ptrdiff_t>(first) * stride;
+    return {start, count, stride, type, swapped, may_round};
   }
 
   // Whether the values lie in memory as an array of double.

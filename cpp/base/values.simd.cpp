@@ -25,11 +25,25 @@ struct Boolean {
 
 double widen(Boolean x) { return static_cast<std::int32_t>(x.byte != 0); }
 
+template <class T>
+struct Rounded {
+  T whole;
+};
+
+template <class T>
+double widen(Rounded<T> x) {
+  return static_cast<double>(x.whole);
+}
+
+// No step goes through a subnormal float, which a process that flushes them would read as 0.
 double widen(Half x) {
-  // With its fields moved into a float's, a half is too small by the difference of the two biases.
-  const std::uint32_t bits = x.bits;
-  const std::uint32_t special = (bits & 0x7c00) == 0x7c00 ? 0x7f800000 : 0;
-  return std::bit_cast<float>((bits & 0x8000) << 16 | (bits & 0x7fff) << 13 | special) * 0x1p112f;
+  const std::uint32_t bits = x.bits, size = bits & 0x7fff;
+  const std::uint32_t rebiased = (size << 13) + (size >= 0x7c00 ? 224 << 23 : 112 << 23);
+  const float small = static_cast<float>(static_cast<std::int32_t>(size)) * 0x1p-24f;
+  const std::uint32_t is_small = size < 0x400 ? ~0u : 0;
+  const std::uint32_t wide =
+      (std::bit_cast<std::uint32_t>(small) & is_small) | (rebiased & ~is_small);
+  return std::bit_cast<float>((bits & 0x8000) << 16 | wide);
 }
 
 template <class T>
@@ -61,6 +75,9 @@ XSIMD_INLINE void convert_run(const std::byte* __restrict data, std::ptrdiff_t s
 
 template <class T>
 void convert_as(const Values& values, double* out) {
+  if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
+    if (values.may_round) return convert_as<Rounded<T>>(values, out);
+  }
   if (values.swapped) {
     convert_run<T, true>(values.data, values.stride, values.size, out);
   } else if (values.stride == sizeof(T)) {

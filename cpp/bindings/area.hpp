@@ -5,9 +5,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <optional>
 #include <span>
 
-#include "base/values.hpp"
+#include "base/rows.hpp"
 
 namespace steinbound::bindings {
 
@@ -32,5 +33,15 @@ inline std::span<double> output_of(Doubles& array) {
 // Views a real or boolean array along its last axis, without copying. With more axes than one, the
 // view is of the first row.
 Values values_of(const py::array& array);
+
+using Companion = std::optional<py::array>;
+Rows rows_of(const py::array& x, const Companion& companion = {});
+
+// The result of `work`, which runs without the GIL.
+template <class Work>
+auto unlocked(Work work) {
+  const py::gil_scoped_release released;
+  return work();
+}
 
 }  // namespace steinbound::bindings

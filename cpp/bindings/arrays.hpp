@@ -8,13 +8,6 @@
 
 namespace steinbound::bindings {
 
-// The result of `work`, which runs without the GIL.
-template <class Work>
-auto unlocked(Work work) {
-  const py::gil_scoped_release released;
-  return work();
-}
-
 // An array that takes over a vector. A struct of several doubles becomes a row.
 template <class Row>
 Doubles array_of(std::vector<Row> rows) {

@@ -1,5 +1,3 @@
-#include <optional>
-
 #include "bindings/arrays.hpp"
 #include "families/sums.hpp"
 
@@ -7,23 +5,19 @@ namespace steinbound::bindings::for_families {
 namespace {
 
 using Indices = py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>;
-using Weights = std::optional<Doubles>;
-
-families::Sample sample_of(const py::array& values, const Weights& weights) {
-  return {values_of(values), weights ? span_of(*weights) : std::span<const double>{}};
-}
 
 void bind(py::module_& m) {
-  m.def("fill_bins", [](const py::array& values, const Weights& weights, const Doubles& knots,
+  m.def("fill_bins", [](const py::array& values, const Companion& weights, const Doubles& knots,
                         std::size_t centre, std::size_t workers) {
-    const families::Sample sample = sample_of(values, weights);
-    return array_of(unlocked([&] { return fill_bins(sample, span_of(knots), centre, workers); }));
-  });
-  m.def("sum_waves", [](const py::array& values, const Weights& weights, const Doubles& frequencies,
-                        double origin, std::size_t workers) {
-    const families::Sample sample = sample_of(values, weights);
+    const Rows sample = rows_of(values, weights);
     return array_of(
-        unlocked([&] { return sum_waves(sample, span_of(frequencies), origin, workers); }));
+        unlocked([&] { return families::fill_bins(sample, span_of(knots), centre, workers); }));
+  });
+  m.def("sum_waves", [](const py::array& values, const Companion& weights,
+                        const Doubles& frequencies, double origin, std::size_t workers) {
+    const Rows sample = rows_of(values, weights);
+    return array_of(unlocked(
+        [&] { return families::sum_waves(sample, span_of(frequencies), origin, workers); }));
   });
   m.def("sum_ranges", [](const Doubles& terms, const Indices& firsts, const Indices& stops) {
     const auto size = static_cast<std::size_t>(firsts.size());

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <optional>
 #include <tuple>
 
 #include "bindings/area.hpp"
@@ -52,13 +51,11 @@ void bind(py::module_& m) {
         sums.set_spread(spread);
         return sums;
       }))
-      .def("add",
-           [](Sums& sums, const py::array& values, const std::optional<py::array>& hidden,
-              const mle::Recipe& recipe, bool omit_nan, std::size_t workers) {
-             mle::Sample sample{values_of(values), std::nullopt, omit_nan};
-             if (hidden) sample.hidden = values_of(*hidden);
-             const py::gil_scoped_release released;
-             return mle::add(sums, sample, recipe, workers);
+      .def("added",
+           [](const Sums& sums, const py::array& x, const mle::Recipe& recipe, bool omit_nan,
+              std::size_t workers) {
+             const Rows rows = rows_of(x);
+             return unlocked([&] { return added(sums, rows, recipe, omit_nan, workers); });
            })
       .def("merge", [](Sums& sums, const Sums& other) { sums.merge(other, mle::Extra::squares); })
       .def("read", [](const Sums& sums) {

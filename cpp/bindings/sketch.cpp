@@ -5,7 +5,6 @@ namespace steinbound::bindings::for_sketch {
 namespace {
 
 using sketch::Sketch;
-using Weights = std::optional<py::array>;
 
 struct Drafts {
   std::vector<sketch::Draft> each;
@@ -13,15 +12,6 @@ struct Drafts {
   Drafts() = default;
   Drafts(const Drafts&) = delete;
 };
-
-sketch::Chunk chunk_of(const py::array& values, const Weights& weights, bool omit_nan) {
-  sketch::Chunk chunk{values_of(values), std::nullopt, omit_nan};
-  if (weights) chunk.weights = values_of(*weights);
-  if (weights && chunk.weights->size != chunk.values.size) {
-    throw py::value_error("expected a weight for each value");
-  }
-  return chunk;
-}
 
 void bind(py::module_& m) {
   m.attr("CAPACITY") = Sketch::kCapacity;
@@ -31,11 +21,13 @@ void bind(py::module_& m) {
       .def_property_readonly("shift", &Sketch::shift)
       .def_property_readonly("size", &Sketch::size)
       .def_property_readonly("weighted", &Sketch::is_weighted)
-      .def("feed",
-           [](Sketch& self, const py::array& values, const Weights& weights, bool omit_nan) {
-             const sketch::Chunk chunk = chunk_of(values, weights, omit_nan);
-             return unlocked([&] { return feed_whole(self, chunk); });
-           })
+      .def(
+          "feed",
+          [](Sketch& self, bool omit_nan, const py::array& values, const Companion& weights) {
+            const Rows rows = rows_of(values, weights);
+            unlocked([&] { feed_whole(self, rows, omit_nan); });
+          },
+          py::arg(), py::arg(), py::arg() = py::none())
       .def("merge", &Sketch::merge, py::call_guard<py::gil_scoped_release>())
       .def("cells",
            [](const Sketch& self) {
@@ -52,11 +44,13 @@ void bind(py::module_& m) {
         while (drafts->each.size() < workers) drafts->each.emplace_back(shift);
         return drafts;
       }))
-      .def("feed",
-           [](Drafts& self, const py::array& values, const Weights& weights, bool omit_nan) {
-             const sketch::Chunk chunk = chunk_of(values, weights, omit_nan);
-             return unlocked([&] { return feed_drafts(self.each, chunk); });
-           })
+      .def(
+          "feed",
+          [](Drafts& self, bool omit_nan, const py::array& values, const Companion& weights) {
+            const Rows rows = rows_of(values, weights);
+            unlocked([&] { feed_drafts(self.each, rows, omit_nan); });
+          },
+          py::arg(), py::arg(), py::arg() = py::none())
       .def(
           "finish",
           [](Drafts& self) {

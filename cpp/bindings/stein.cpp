@@ -13,28 +13,19 @@ namespace {
 
 using stein::DiscreteLaw;
 using stein::Solution;
-using Weights = std::optional<py::array>;
 
-stein::Points points_of(const py::array& x, const Weights& p) {
-  if (!x.size() || (p && p->size() != x.size())) {
-    throw py::value_error("expected points, and one number for each");
-  }
-  return {values_of(x), p ? std::optional(values_of(*p)) : std::nullopt};
-}
-
-template <class Job>
-auto without_gil(Job&& job) {
-  const py::gil_scoped_release release;
-  return job();
+Rows points_of(const py::array& x, const Companion& p) {
+  if (!x.size()) throw py::value_error("expected points");
+  return rows_of(x, p);
 }
 
 // The values of an operator at each point, with the law's mass and variance to judge them by.
 template <void (DiscreteLaw::*Operator)(std::span<double>) const>
-auto operate(const py::array& x, const Weights& p, std::size_t workers) {
-  const stein::Points points = points_of(x, p);
+auto operate(const py::array& x, const Companion& p, std::size_t workers) {
+  const Rows points = points_of(x, p);
   Doubles values(x.size());
   const std::span<double> out = output_of(values);
-  const auto [mass, variance] = without_gil([&] {
+  const auto [mass, variance] = unlocked([&] {
     const DiscreteLaw law(points, workers);
     (law.*Operator)(out);
     return std::pair(law.mass(), law.variance());
@@ -45,11 +36,11 @@ auto operate(const py::array& x, const Weights& p, std::size_t workers) {
 void bind_operators(py::module_& m) {
   m.def("kernel", operate<&DiscreteLaw::kernel>);
   m.def("inverse_operator", operate<&DiscreteLaw::inverse_operator>);
-  m.def("apply_operator", [](const py::array& f, const Weights& p) {
-    const stein::Points points = points_of(f, p);
+  m.def("apply_operator", [](const py::array& f, const Companion& p) {
+    const Rows points = points_of(f, p);
     Doubles values(f.size());
     const std::span<double> out = output_of(values);
-    return std::pair(values, without_gil([&] { return stein::apply_operator(points, out); }));
+    return std::pair(values, unlocked([&] { return stein::apply_operator(points, out); }));
   });
 }
 
@@ -61,27 +52,26 @@ std::span<const double> one_each(const Doubles& x, const std::optional<Doubles>&
 void bind_bounds(py::module_& m) {
   m.def("zero_bias_bound", [](const Doubles& x, const std::optional<Doubles>& p) {
     const std::span<const double> weights = one_each(x, p);
-    return without_gil([&] { return stein::zero_bias_bound(span_of(x), weights); });
+    return unlocked([&] { return stein::zero_bias_bound(span_of(x), weights); });
   });
   m.def("decompose", [](const Doubles& x, const std::optional<Doubles>& p, const Doubles& heights,
                         const Doubles& tangents) {
     const std::span<const double> weights = one_each(x, p);
     const stein::Graph f{one_each(x, heights), one_each(x, tangents)};
-    const auto d = without_gil([&] { return stein::decompose(span_of(x), weights, f); });
+    const auto d = unlocked([&] { return stein::decompose(span_of(x), weights, f); });
     return std::tuple(d.kernel_term, d.discretisation_term, d.misfit, d.travel, d.variance);
   });
 }
 
 void bind_sequences(py::module_& m) {
   m.def("tail_sums", [](const Doubles& constants, double unit, double beyond) {
-    const auto sums =
-        without_gil([&] { return stein::tail_sums(span_of(constants), unit, beyond); });
+    const auto sums = unlocked([&] { return stein::tail_sums(span_of(constants), unit, beyond); });
     return std::tuple(sums.first, sums.squares, sums.envelope);
   });
   m.def("accumulate_backward", [](Doubles values, const Doubles& factors) {
     points_of(values, factors);
     const std::span<double> out = output_of(values);
-    without_gil([&] { stein::accumulate_backward(out, span_of(factors)); });
+    unlocked([&] { stein::accumulate_backward(out, span_of(factors)); });
     return values;
   });
 }
@@ -98,15 +88,15 @@ void bind_solution(py::module_& m) {
              const Values points = values_of(x);
              Doubles values(x.size());
              double* const out = values.mutable_data();
-             without_gil([&] { solution.evaluate(points, derivative, workers, out); });
+             unlocked([&] { solution.evaluate(points, derivative, workers, out); });
              return values;
            })
-      .def("residual",
-           [](const Solution& solution, const py::array& x, const Weights& p, std::size_t workers) {
-             const stein::Points points = points_of(x, p);
-             const auto total = without_gil([&] { return solution.residual(points, workers); });
-             return std::pair(total.sum, total.mass);
-           });
+      .def("residual", [](const Solution& solution, const py::array& x, const Companion& p,
+                          std::size_t workers) {
+        const Rows points = points_of(x, p);
+        const auto total = unlocked([&] { return solution.residual(points, workers); });
+        return std::pair(total.sum, total.mass);
+      });
 }
 
 void bind(py::module_& m) {

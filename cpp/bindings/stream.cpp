@@ -6,12 +6,7 @@ namespace steinbound::bindings::for_stream {
 namespace {
 
 using namespace stream;
-using Companion = std::optional<py::array>;
 using Released = py::call_guard<py::gil_scoped_release>;
-
-Columns columns_of(const py::array& x, const Companion& companion) {
-  return {values_of(x), companion ? values_of(*companion) : Values{}};
-}
 
 Doubles copy_of(const Values& values) {
   Doubles copy(static_cast<py::ssize_t>(values.size));
@@ -72,7 +67,7 @@ void bind_distributed(py::class_<Monitor>& monitor) {
       .def("summarise",
            [](const Monitor& self, const PackedPosition& start, int round, const py::array& x,
               const Companion& companion, std::size_t workers) {
-             const Columns columns = columns_of(x, companion);
+             const Rows columns = rows_of(x, companion);
              py::gil_scoped_release released;
              return packed(self.segment(columns).summarise(unpacked(start), round, workers));
            })
@@ -86,7 +81,7 @@ void bind_distributed(py::class_<Monitor>& monitor) {
       .def("replay",
            [](const Monitor& self, const PackedPosition& start, const py::array& x,
               const Companion& companion, std::size_t workers) {
-             const Columns columns = columns_of(x, companion);
+             const Rows columns = rows_of(x, companion);
              ByteWriter out;
              const auto marks =
                  unlocked([&] { return self.replay(unpacked(start), columns, workers); });
@@ -104,7 +99,6 @@ void bind_distributed(py::class_<Monitor>& monitor) {
 }
 
 void bind(py::module_& m) {
-  py::register_exception<Refused>(m, "Refused", PyExc_ValueError);
   bind_snapshot(m);
 
   py::class_<Monitor> monitor(m, "Monitor");
@@ -116,7 +110,7 @@ void bind(py::module_& m) {
       .def("updated",
            [](const Monitor& self, const py::array& x, const Companion& companion,
               std::size_t workers) {
-             const Columns columns = columns_of(x, companion);
+             const Rows columns = rows_of(x, companion);
              py::gil_scoped_release released;
              return self.updated(columns, workers);
            })
@@ -144,7 +138,7 @@ void bind(py::module_& m) {
   bind_distributed(monitor);
 
   m.def("partial_sums", [](const py::array& x, double mean, double std, std::size_t workers) {
-    const Columns columns = columns_of(x, {});
+    const Rows columns = rows_of(x);
     Doubles z(static_cast<py::ssize_t>(columns.size()));
     double* const out = z.mutable_data();
     Position start;

@@ -7,7 +7,6 @@
 #include <limits>
 #include <utility>
 
-#include "base/fork_join.hpp"
 #include "base/prefetch.hpp"
 #include "base/sum.hpp"
 
@@ -25,29 +24,23 @@ struct Total : Sum<> {
 // Calls add(values, weights, pairs) on each block, and totals the pairs over blocks and threads.
 // Plain sums run over `stretch` values at most, so rounding does not grow with the sample.
 template <class Pair, class Add>
-std::vector<Pair> total_pairs(const Sample& sample, std::size_t count, std::size_t stretch,
+std::vector<Pair> total_pairs(const Rows& sample, std::size_t count, std::size_t stretch,
                               std::size_t parts, const Add& add) {
-  const std::size_t size = sample.values.size;
-  std::vector<std::vector<std::array<Total, 2>>> totals(parts);
-  fork_join(parts, parts, [&](std::size_t, std::size_t part) {
+  const std::size_t length = std::max<std::size_t>(parts_of(sample.size(), parts), 1);
+  std::vector<std::vector<std::array<Total, 2>>> totals(parts_of(sample.size(), length));
+  for_each_part(sample, length, parts, [&](std::size_t part, const Rows& rows) {
     totals[part].resize(count);
     std::vector<Pair> pairs(count);
-    double buffer[kBlock];
-    const std::size_t stop = size * (part + 1) / parts;
-    for (std::size_t first = size * part / parts; first < stop;) {
-      for (const std::size_t pause = std::min(first + stretch, stop); first < pause;) {
-        const std::size_t length = std::min(kBlock, pause - first);
-        add(sample.values.slice(first, length).read(buffer),
-            sample.weights.empty() ? sample.weights : sample.weights.subspan(first, length),
-            pairs.data());
-        first += length;
-      }
+    for_each_part(rows, stretch, 1, [&](std::size_t, const Rows& some) {
+      for_each_block<kBlock>(some, [&](std::size_t, const Block& block) {
+        add(block.x, block.companion, pairs.data());
+      });
       for (std::size_t i = 0; i < count; ++i) {
         const auto [one, other] = std::exchange(pairs[i], {});
         totals[part][i][0].add(one);
         totals[part][i][1].add(other);
       }
-    }
+    });
   });
   std::vector<Pair> pairs(count);
   for (std::size_t i = 0; i < count; ++i) {
@@ -99,32 +92,32 @@ class KnotIndex {
 
 }  // namespace
 
-std::vector<Bin> fill_bins(const Sample& sample, std::span<const double> knots, std::size_t centre,
+std::vector<Bin> fill_bins(const Rows& sample, std::span<const double> knots, std::size_t centre,
                            std::size_t workers) {
-  const KnotIndex index(knots, sample.values.size);
+  const KnotIndex index(knots, sample.size());
   std::vector<double> anchors(knots.begin(), knots.end());
   anchors.insert(anchors.begin() + centre, knots[centre]);
   const auto add = [&](std::span<const double> values, std::span<const double> weights, Bin* bins) {
     std::int32_t counts[kBlock];
     index.count(values, counts);
     for (std::size_t i = 0; i < values.size(); ++i) {
-      prefetch_after(&values[i]);
+      prefetch(&values[i], kFarAhead);
       const std::size_t bin = counts[i];
       const double weight = weights.empty() ? 1 : weights[i];
       bins[bin] = {bins[bin].mass + weight, bins[bin].moment + weight * (values[i] - anchors[bin])};
     }
   };
-  const std::size_t parts = std::min(1 + sample.values.size / kWorthAThread, workers);
+  const std::size_t parts = std::min(1 + sample.size() / kWorthAThread, workers);
   return total_pairs<Bin>(sample, anchors.size(), kBlock + 64 * anchors.size(), parts, add);
 }
 
-std::vector<Wave> sum_waves(const Sample& sample, std::span<const double> frequencies,
-                            double origin, std::size_t workers) {
+std::vector<Wave> sum_waves(const Rows& sample, std::span<const double> frequencies, double origin,
+                            std::size_t workers) {
   const auto wave = simd::kernels<Kernels>().wave;
   const auto add = [&](std::span<const double> values, std::span<const double> weights, Wave* out) {
     for (double frequency : frequencies) *out++ = wave(values, weights, origin, frequency);
   };
-  const std::size_t work = sample.values.size * frequencies.size();
+  const std::size_t work = sample.size() * frequencies.size();
   std::vector<Wave> waves = total_pairs<Wave>(sample, frequencies.size(), kBlock,
                                               std::min(1 + work / kWorthAThread, workers), add);
   for (std::size_t j = 0; j < waves.size(); ++j) {

@@ -1,19 +1,14 @@
-// The sums over a sample from which the built-in families' means follow.
+// The sums over a sample, without NaN, from which the built-in families' means follow.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "base/values.hpp"
+#include "base/rows.hpp"
 #include "families/kernels.hpp"
 
 namespace steinbound::families {
-
-struct Sample {
-  Values values;                    // without NaN
-  std::span<const double> weights;  // empty where all are 1
-};
 
 struct Bin {
   double mass = 0;
@@ -21,12 +16,12 @@ struct Bin {
 };
 
 // The m + 1 bins between and beyond m increasing finite knots, in O(n log m + m) at worst.
-std::vector<Bin> fill_bins(const Sample& sample, std::span<const double> knots, std::size_t centre,
+std::vector<Bin> fill_bins(const Rows& sample, std::span<const double> knots, std::size_t centre,
                            std::size_t workers);
 
 // Σ w exp(i ω x) for each frequency ω. Values near `origin` lose nothing to its size.
-std::vector<Wave> sum_waves(const Sample& sample, std::span<const double> frequencies,
-                            double origin, std::size_t workers);
+std::vector<Wave> sum_waves(const Rows& sample, std::span<const double> frequencies, double origin,
+                            std::size_t workers);
 
 // The sum of terms[first:stop] for each pair. Any term may be huge or infinite.
 std::vector<double> sum_ranges(std::span<const double> terms, std::span<const std::int64_t> firsts,

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 
+#include "base/prefetch.hpp"
 #include "simd/batch.hpp"
 
 namespace steinbound::mle {
@@ -19,7 +20,7 @@ using Bits = xsimd::batch<std::uint64_t>;
 constexpr std::size_t kChains = 4;
 constexpr std::size_t kStep = kChains * kLanes;
 
-struct Block {
+struct Batches {
   const double* values;
   std::size_t size;
 
@@ -54,7 +55,7 @@ struct Range {
 
 // It may overlook a NaN. With Whole, both ends are NaN if a value has a fraction.
 template <bool Whole>
-Range range_of(const Block& block) {
+Range range_of(const Batches& block) {
   const Batch first(block.values[0]);
   Batch least[kChains] = {first, first, first, first};
   Batch most[kChains] = {first, first, first, first};
@@ -74,16 +75,16 @@ Range range_of(const Block& block) {
 // Each chain starts from a bias above any partial sum. What an addition rounds away is then found
 // in two operations, not the five of Sum::add. And the chains less their bias all lie on one grid,
 // so they add up exactly.
-Sum<> total_of(const Block& block, Range range) {
+Sum<> total_of(const Batches& block, Range range) {
   const double size = -range.least > range.most ? -range.least : range.most;
   const Batch bias(size * (4 * kBlock));
   Batch highs[kChains] = {bias, bias, bias, bias};
   Batch lows[kChains] = {0.0, 0.0, 0.0, 0.0};
   // The block is in the cache by now, so the memory is free to fetch what follows it.
-  auto next = reinterpret_cast<std::uintptr_t>(block.values + block.size);
+  std::ptrdiff_t next = 0;
   block.each([&](std::size_t chain, Batch x, auto or_else) {
     if (chain * sizeof(Batch) % 64 == 0) {
-      __builtin_prefetch(reinterpret_cast<const void*>(next));
+      prefetch<Fetch::soon>(block.values + block.size, next);
       next += 64;
     }
     const Batch term = or_else(x, 0.0), high = highs[chain] + term;
@@ -97,14 +98,14 @@ Sum<> total_of(const Block& block, Range range) {
   return total;
 }
 
-bool has_nan(const Block& block) {
+bool has_nan(const Batches& block) {
   bool found = false;
   block.each([&](std::size_t, Batch x, auto) { found |= xsimd::any(xsimd::isnan(x)); });
   return found;
 }
 
 // The corrected two-pass formula: with d = x - c for c near the mean, Σd² - (Σd)²/n.
-void squares_of(const Block& block, Range range, Sums& out) {
+void squares_of(const Batches& block, Range range, Sums& out) {
   if (range.least == range.most) return;
   out.unit = unit_for(range.most - range.least);
   const double centre = out.total.value() / out.count, scale = 1 / out.unit;
@@ -122,7 +123,7 @@ void squares_of(const Block& block, Range range, Sums& out) {
 // Σ ln y for normal numbers y = factor(x), as the logarithm of their product. The exponents are
 // added as integers and the mantissas multiplied, so a block takes one logarithm and not 2,048.
 template <class Factor>
-double log_of_product(const Block& block, Factor factor) {
+double log_of_product(const Batches& block, Factor factor) {
   Bits exponents(0);
   const auto mantissa = [&](Batch y) {
     const Bits bits = xsimd::bitwise_cast<std::uint64_t>(y);
@@ -143,7 +144,7 @@ double log_of_product(const Block& block, Factor factor) {
 // Σ ln(1 + d) for small d = excess(x). A product near 1 would round away the digits of d, so each
 // chain keeps its product less 1: (1 + q)(1 + d) - 1 = q + (d + qd).
 template <class Excess>
-double log_near_one(const Block& block, Excess excess) {
+double log_near_one(const Batches& block, Excess excess) {
   Batch chains[kChains] = {0.0, 0.0, 0.0, 0.0};
   const auto times = [](Batch q, Batch d) { return q + xsimd::fma(q, d, d); };
   block.each([&](std::size_t chain, Batch x, auto or_else) {
@@ -156,7 +157,7 @@ double log_near_one(const Block& block, Excess excess) {
 // The most that a factor may differ from 1 in log_near_one: a lane's product then stays above 1/e.
 constexpr double kNear = 2.0 / kBlock;
 
-double logs_of(const Block& block, Range range) {
+double logs_of(const Batches& block, Range range) {
   if (range.least >= 1 - kNear && range.most <= 1 + kNear) {
     return log_near_one(block, [](Batch x) { return x - 1.0; });
   }
@@ -168,13 +169,13 @@ double logs_of(const Block& block, Range range) {
   return logs.value();
 }
 
-double complement_logs_of(const Block& block, Range range) {
+double complement_logs_of(const Batches& block, Range range) {
   return range.most <= kNear ? log_near_one(block, [](Batch x) { return -x; })
                              : log_of_product(block, [](Batch x) { return 1.0 - x; });
 }
 
 bool summarise(const double* values, std::size_t size, const Recipe& recipe, Sums& out) {
-  const Block block{values, size};
+  const Batches block{values, size};
   out = {};
   out.count = static_cast<double>(size);
   const Range range = recipe.whole ? range_of<true>(block) : range_of<false>(block);

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 
+#include "base/rows.hpp"
 #include "base/sum.hpp"
-#include "base/values.hpp"
 
 namespace steinbound::mle {
 
@@ -38,15 +37,8 @@ struct Sums {
 // A power of two in which numbers of about this size can be squared and added. Usually 1.
 double unit_for(double size);
 
-struct Sample {
-  Values values;
-  std::optional<Values> hidden;  // true where a value is to be left out
-  bool omit_nan = false;
-};
-
-// Adds the sample to `sums`. If the recipe does not allow some value, returns the position of the
-// first such, and leaves `sums` as it was. The result does not depend on `workers`.
-std::optional<std::size_t> add(Sums& sums, const Sample& sample, const Recipe& recipe,
-                               std::size_t workers);
+// `sums` with the rows added. Throws a Refusal if the recipe does not allow them all. The result
+// does not depend on `workers`.
+Sums added(Sums sums, const Rows& rows, const Recipe& recipe, bool omit_nan, std::size_t workers);
 
 }  // namespace steinbound::mle

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "base/fork_join.hpp"
+#include "base/prefetch.hpp"
 #include "stream/replay.hpp"
 #include "stream/settings.hpp"
 
@@ -24,11 +25,10 @@ void load(const std::vector<Values>& columns, std::size_t first, const Table& in
   const std::size_t share =
       stride <= sizeof(double) * columns.size() ? strip * stride / columns.size() : 0;
   for (std::size_t row = 0; row < into.rows; row += strip) {
-    auto later = reinterpret_cast<std::uintptr_t>(columns[0].data) +
-                 (first + row + kStripsAhead * strip) * stride;
+    std::size_t later = (first + row + kStripsAhead * strip) * stride;
     for (std::size_t j = 0; j < columns.size(); ++j, later += share) {
       for (std::size_t byte = 0; byte < share; byte += kLine) {
-        __builtin_prefetch(reinterpret_cast<const void*>(later + byte));
+        prefetch<Fetch::soon>(columns[0].data, later + byte);
       }
       columns[j].slice(first + row, std::min(strip, into.rows - row)).copy_to(&into.column(j)[row]);
     }
@@ -51,7 +51,7 @@ void add_tile(const Steps& steps, std::size_t first, const Table& table, std::sp
     moments.time += size;
     positive &= size > 0;
   }
-  if (!positive) throw stream::Refused();
+  if (!positive) throw Refusal();
 
   load(steps.iterates, first, table);
   for (std::size_t j = 0; j < table.columns(); ++j) {
@@ -59,7 +59,7 @@ void add_tile(const Steps& steps, std::size_t first, const Table& table, std::sp
       const stream::Settings settings{
           .kind = "iterate", .mean = standard.centres[j], .std = standard.deviations[j]};
       const stream::Path& path = *stream::PathId(settings);
-      const stream::Columns columns{Values::of(table.column(j)), Values::of(sizes)};
+      const Rows columns{Values::of(table.column(j)), Values::of(sizes)};
       stream::Position position;
       epoch.tallies[j].merge(
           stream::Segment{path, parameters_of(path, settings), columns}.replay(position, 1));
@@ -90,7 +90,7 @@ Epoch epoch_of(const Steps& steps, std::size_t first, std::size_t count, const S
              standard, parts[worker]);
   });
   for (std::size_t worker = 1; worker < workers; ++worker) parts[0].merge(parts[worker]);
-  if (!parts[0].moments.is_finite()) throw stream::Refused();
+  if (!parts[0].moments.is_finite()) throw Refusal();
   return std::move(parts[0]);
 }
 
@@ -127,7 +127,7 @@ Run Run::updated(const Steps& steps, std::size_t workers) const {
     if (burning) continue;
     part.merge(*next.epochs_.back());
     next.epochs_.back() = std::make_shared<const Epoch>(std::move(part));
-    if (!next.moments().is_finite()) throw stream::Refused();
+    if (!next.moments().is_finite()) throw Refusal();
     if (count == room) next.open_epoch();
   }
   return next;

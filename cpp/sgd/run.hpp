@@ -39,7 +39,7 @@ class Run {
   // between a sixteenth and an eighth of it.
   explicit Run(std::optional<std::uint64_t> burn_in) : burn_in_(burn_in) {}
 
-  // Throws stream::Refused for a number that is not finite, or a step size that is not positive.
+  // Throws Refusal for a number that is not finite, or a step size that is not positive.
   Run updated(const Steps& steps, std::size_t workers) const;
 
   std::uint64_t n() const { return n_; }

@@ -30,7 +30,7 @@ class Census {
 
   void add(const Block& block, double /*largest_weight*/ = 0) {
     if (overflows()) return;
-    for (double x : block.values) add(bits_of(x));
+    for (double x : block.x) add(bits_of(x));
   }
 
  private:

@@ -20,11 +20,11 @@ void Draft::add(const Block& block, double largest_weight) {
   if (is_due) {
     next_review_ = sketch_.count() + std::clamp(3 * sketch_.count(), kShortestTerm, kLongestTerm);
     // Exact values are no run.
-    if (block.weights.empty() && sketch_.shift() > 0) open_window(block.values);
+    if (block.companion.empty() && sketch_.shift() > 0) open_window(block.x);
   }
   sketch_.admit(block, largest_weight);
-  if (is_open_ && block.weights.empty()) {
-    add_through_window(block.values);
+  if (is_open_ && block.companion.empty()) {
+    add_through_window(block.x);
   } else {
     sketch_.place(block);
   }
@@ -85,7 +85,7 @@ void Draft::add_through_window(std::span<const double> values) {
     const bool any_outside = frame(part, window_, framed);
     std::size_t i = 0;
     for (; i + 8 <= part.size(); i += 8) {
-      prefetch_after(&part[i]);
+      prefetch(&part[i], kFarAhead);
 #pragma GCC unroll 8
       for (std::size_t step = 0; step < 8; ++step) add(i + step);
     }

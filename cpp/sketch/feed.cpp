@@ -1,10 +1,6 @@
 #include "sketch/feed.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <vector>
-
-#include "base/fork_join.hpp"
 
 namespace steinbound::sketch {
 namespace {
@@ -13,62 +9,39 @@ constexpr std::size_t kBlock = 2048;
 constexpr std::size_t kLookAhead = 1 << 17;
 constexpr std::size_t kWorthAThread = 1 << 16;
 
-// Checks the positions from `first` to `stop`, and adds them to the target unless that is null.
+// Checks the rows, and adds them to the target unless that is null.
 template <class Target>
-Fault feed(Target* target, const Chunk& chunk, std::size_t first, std::size_t stop) {
+void feed(Target* target, const Rows& rows, bool omit_nan) {
   const auto survey = simd::kernels<Kernels>().survey;
-  double values[kBlock], weights[kBlock];
-  for (; first < stop; first += kBlock) {
-    const std::size_t size = std::min(kBlock, stop - first);
-    Block block{chunk.values.slice(first, size).read(values), {}};
-    if (chunk.weights) block.weights = chunk.weights->slice(first, size).read(weights);
-    double largest = survey(block);
-    if (largest == 0) {
-      std::size_t kept = 0;
-      for (std::size_t i = 0; i < size; ++i) {
-        const double x = block.values[i], weight = chunk.weights ? block.weights[i] : 1;
-        if (std::isnan(x) && chunk.omit_nan) continue;
-        if (std::isnan(x) || !std::isfinite(weight) || weight < 0) return first + i;
-        if (weight == 0) continue;
-        if (std::isinf(x)) return first + i;
-        values[kept] = x;
-        weights[kept++] = weight;
-        largest = std::max(largest, weight);
-      }
-      block = {{values, kept}, {weights, chunk.weights ? kept : 0}};
-    }
+  offer_blocks<kBlock>(rows, omit_nan, [&](const Block& block) {
+    const double largest = survey(block);
     if (target && largest > 0) target->add(block, largest);
-  }
-  return std::nullopt;
+    return largest > 0;
+  });
 }
 
 // Starts an empty sketch near the shift that it will need.
-void look_ahead(Sketch& sketch, const Chunk& chunk, std::size_t first, std::size_t stop) {
-  if (sketch.count() > 0 || stop - first <= Sketch::kCapacity) return;
-  stop = std::min(stop, first + kLookAhead);
-  sketch.anticipate(0, [&](Census& census) { feed(&census, chunk, first, stop); });
+void look_ahead(Sketch& sketch, const Rows& rows, bool omit_nan) {
+  if (sketch.count() > 0 || rows.size() <= Sketch::kCapacity) return;
+  const Rows first = rows.slice(0, std::min(rows.size(), kLookAhead));
+  sketch.anticipate(0, [&](Census& census) { feed(&census, first, omit_nan); });
 }
 
 }  // namespace
 
-Fault feed_whole(Sketch& sketch, const Chunk& chunk) {
-  sketch.require_room(chunk.values.size);
-  if (const Fault fault = feed<Sketch>(nullptr, chunk, 0, chunk.values.size)) return fault;
-  look_ahead(sketch, chunk, 0, chunk.values.size);
-  return feed(&sketch, chunk, 0, chunk.values.size);
+void feed_whole(Sketch& sketch, const Rows& rows, bool omit_nan) {
+  sketch.require_room(rows.size());
+  feed<Sketch>(nullptr, rows, omit_nan);
+  look_ahead(sketch, rows, omit_nan);
+  feed(&sketch, rows, omit_nan);
 }
 
-Fault feed_drafts(std::span<Draft> drafts, const Chunk& chunk) {
-  const std::size_t size = chunk.values.size;
-  const std::size_t parts = std::min(1 + size / kWorthAThread, drafts.size());
-  std::vector<Fault> faults(parts);
-  fork_join(parts, parts, [&](std::size_t, std::size_t part) {
-    const std::size_t first = size * part / parts, stop = size * (part + 1) / parts;
-    look_ahead(drafts[part].sketch(), chunk, first, stop);
-    faults[part] = feed(&drafts[part], chunk, first, stop);
+void feed_drafts(std::span<Draft> drafts, const Rows& rows, bool omit_nan) {
+  const std::size_t length = std::max(parts_of(rows.size(), drafts.size()), kWorthAThread / 2);
+  for_each_part(rows, length, drafts.size(), [&](std::size_t index, const Rows& part) {
+    look_ahead(drafts[index].sketch(), part, omit_nan);
+    feed(&drafts[index], part, omit_nan);
   });
-  const auto first = std::ranges::find_if(faults, [](const Fault& f) { return f.has_value(); });
-  return first == faults.end() ? std::nullopt : *first;
 }
 
 }  // namespace steinbound::sketch

@@ -1,27 +1,17 @@
-// From users' arrays to sketches: conversion, the rules for values and weights, and threads.
+// From users' values and weights to sketches. Each function throws a Refusal for a bad row.
 #pragma once
 
-#include <optional>
 #include <span>
 
-#include "base/values.hpp"
+#include "base/rows.hpp"
 #include "sketch/draft.hpp"
 
 namespace steinbound::sketch {
 
-struct Chunk {
-  Values values;
-  std::optional<Values> weights;  // of the same size
-  bool omit_nan = false;
-};
+// Adds all of the rows, or none of them.
+void feed_whole(Sketch& sketch, const Rows& rows, bool omit_nan);
 
-// The position of the first value or weight that is refused, if any.
-using Fault = std::optional<std::size_t>;
-
-// Adds all of the chunk, or none of it.
-Fault feed_whole(Sketch& sketch, const Chunk& chunk);
-
-// Shares the chunk among the drafts, each on its own thread. After a fault, discard them.
-Fault feed_drafts(std::span<Draft> drafts, const Chunk& chunk);
+// Shares the rows among the drafts, each on its own thread. After a refusal, discard them.
+void feed_drafts(std::span<Draft> drafts, const Rows& rows, bool omit_nan);
 
 }  // namespace steinbound::sketch

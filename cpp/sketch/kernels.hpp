@@ -5,19 +5,10 @@
 #include <cstdint>
 #include <span>
 
+#include "base/rows.hpp"
 #include "simd/dispatch.hpp"
 
 namespace steinbound::sketch {
-
-// Values, and a weight for each or none at all.
-struct Block {
-  std::span<const double> values, weights;
-
-  Block part(std::size_t first, std::size_t count) const {
-    return {values.subspan(first, count),
-            weights.empty() ? weights : weights.subspan(first, count)};
-  }
-};
 
 // What one value adds to its cell. The moment counts floats from the cell's end nearest to 0.
 struct Load {

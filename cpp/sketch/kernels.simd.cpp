@@ -24,9 +24,9 @@ XSIMD_INLINE void cover(std::span<const double> numbers, Visit visit) {
 
 double survey(const Block& block) {
   // x - x is +0, which has no bits set, unless x is infinite or NaN.
-  Batch faults(0.0), least(1.0), largest(block.weights.empty() ? 1.0 : 0.0);
-  cover(block.values, [&](Batch x) { faults |= x - x; });
-  cover(block.weights, [&](Batch weight) {
+  Batch faults(0.0), least(1.0), largest(block.companion.empty() ? 1.0 : 0.0);
+  cover(block.x, [&](Batch x) { faults |= x - x; });
+  cover(block.companion, [&](Batch weight) {
     faults |= weight - weight;
     least = xsimd::min(least, weight);
     largest = xsimd::max(largest, weight);
@@ -52,8 +52,8 @@ void locate_all(const double* __restrict values, const double* __restrict weight
 }
 
 void locate(const Block& block, unsigned shift, double factor, Located& out) {
-  const auto run = block.weights.empty() ? locate_all<false> : locate_all<true>;
-  run(block.values.data(), block.weights.data(), block.values.size(), shift, factor, out);
+  const auto run = block.companion.empty() ? locate_all<false> : locate_all<true>;
+  run(block.x.data(), block.companion.data(), block.x.size(), shift, factor, out);
 }
 
 bool frame(std::span<const double> values, Window window, Framed& __restrict out) {

@@ -74,13 +74,13 @@ void Sketch::require_room(std::uint64_t values) const {
 // Adds values until one finds no room, and says how many. All cells are found before any is
 // written: a store whose address waits for the cache would hold up each load behind it.
 std::size_t Sketch::add_located(const Block& block, Located& located) {
-  std::size_t size = block.values.size();
-  const double* const weights = block.weights.empty() ? block.values.data() : block.weights.data();
+  std::size_t size = block.x.size();
+  const double* const weights = block.companion.empty() ? block.x.data() : block.companion.data();
   Table& table = *table_;
   std::uint64_t* const places = located.slots;
   for (std::size_t i = 0; i < size; ++i) {
-    prefetch_after(&block.values[i]);
-    prefetch_after(weights + i);
+    prefetch(&block.x[i], kFarAhead);
+    prefetch(weights + i, kFarAhead);
     std::size_t place = table.slots[located.slots[i]];
     if (table.cells[place].key != located.keys[i]) [[unlikely]] {
       place = find_or_insert(located.keys[i], located.slots[i]);
@@ -109,10 +109,10 @@ double Sketch::factor() const {
 }
 
 void Sketch::admit(const Block& block, double largest_weight) {
-  require_room(block.values.size());
+  require_room(block.x.size());
   raise_exponent(exponent_for(largest_weight));
-  count_ += block.values.size();
-  weighted_ |= !block.weights.empty();
+  count_ += block.x.size();
+  weighted_ |= !block.companion.empty();
 }
 
 void Sketch::place(std::uint64_t key, Load load) {
@@ -122,12 +122,12 @@ void Sketch::place(std::uint64_t key, Load load) {
 void Sketch::place(const Block& block) {
   const auto locate = simd::kernels<Kernels>().locate;
   Located located;
-  for (std::size_t done = 0, i; done < block.values.size(); done += i) {
-    const std::size_t size = std::min(Located::kSize, block.values.size() - done);
-    locate(block.part(done, size), shift_, factor(), located);
-    i = add_located(block.part(done, size), located);
+  for (std::size_t done = 0, i; done < block.x.size(); done += i) {
+    const std::size_t size = std::min(Located::kSize, block.x.size() - done);
+    locate(block.slice(done, size), shift_, factor(), located);
+    i = add_located(block.slice(done, size), located);
     if (i == size) continue;
-    const Block rest = block.part(done + i, block.values.size() - done - i);
+    const Block rest = block.slice(done + i, block.x.size() - done - i);
     anticipate(shift_ + 1, [&](Census& census) { census.add(rest); });
   }
 }

@@ -8,7 +8,7 @@ namespace steinbound::stein {
 namespace {
 
 DiscreteLaw law_of(std::span<const double> x, std::span<const double> p) {
-  return {{Values::of(x), p.empty() ? std::nullopt : std::optional(Values::of(p))}, 1};
+  return {{Values::of(x), Values::of(p)}, 1};
 }
 
 // ∫ |F - F*| over the gaps on one side of the mean, summed inward from that side's end, where both

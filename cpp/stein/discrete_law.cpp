@@ -18,7 +18,7 @@ double absolute_moment(const BlockSummary& block, Centre centre) {
 
 // The block in which the lighter end changes sides. `excess` is the absolute moment to the left of
 // the block, less that to its right.
-void from_both_ends(const Block& block, Centre centre, Sum<> left, Sum<> right, double excess,
+void from_both_ends(const Padded& block, Centre centre, Sum<> left, Sum<> right, double excess,
                     double* out) {
   const auto term = [&](std::size_t k) { return centre.from(block.x[k]) * block.p[k]; };
   const auto put = [&](std::size_t k, double sum) {
@@ -40,11 +40,12 @@ void from_both_ends(const Block& block, Centre centre, Sum<> left, Sum<> right, 
 
 }  // namespace
 
-DiscreteLaw::DiscreteLaw(const Points& points, std::size_t workers)
-    : points_(points), workers_(workers), blocks_(points.blocks()) {
+DiscreteLaw::DiscreteLaw(const Rows& points, std::size_t workers)
+    : points_(points), workers_(workers), blocks_(parts_of(points.size(), kBlock)) {
   const auto summarise = simd::kernels<DiscreteKernels>().summarise;
-  for_each_block(points_, workers_,
-                 [&](std::size_t index, const Block& block) { blocks_[index] = summarise(block); });
+  for_each_padded(points_, workers_, [&](std::size_t index, const Padded& block) {
+    blocks_[index] = summarise(block);
+  });
   Sum<> mass;
   for (const BlockSummary& block : blocks_) mass.add(block.mass);
   mass_ = mass.value();
@@ -95,7 +96,7 @@ void DiscreteLaw::accumulate(Centre centre, std::ptrdiff_t pivot, double left_ex
   for (std::ptrdiff_t index = std::ssize(blocks_) - 1; index > pivot; --index) pass(index, right);
 
   const DiscreteKernels& kernels = simd::kernels<DiscreteKernels>();
-  for_each_block(points_, workers_, [&](std::size_t index, const Block& block) {
+  for_each_padded(points_, workers_, [&](std::size_t index, const Padded& block) {
     double* const to = out.data() + index * kBlock;
     const std::ptrdiff_t side = static_cast<std::ptrdiff_t>(index) - pivot;
     if (side == 0) return from_both_ends(block, centre, left, right, left_excess, to);
@@ -104,21 +105,23 @@ void DiscreteLaw::accumulate(Centre centre, std::ptrdiff_t pivot, double left_ex
   });
 }
 
-bool apply_operator(const Points& points, std::span<double> out) {
+bool apply_operator(const Rows& points, std::span<double> out) {
   const std::size_t last = points.x.size - 1;
-  const Points ahead = points.slice(1, last);
-  BlockReader reader(ahead);
+  const Rows ahead = points.slice(1, last);
+  Padder pad(ahead);
+  BlockBuffer<kBlock> buffer;
   const auto difference = simd::kernels<DiscreteKernels>().difference;
   bool sound = true;
-  for_each_block(points.slice(0, last), 1, [&](std::size_t index, const Block& block) {
-    write_block(block, out.data() + index * kBlock,
-                [&](double* to) { sound &= difference(block, reader.read(index), to); });
+  for_each_padded(points.slice(0, last), 1, [&](std::size_t index, const Padded& block) {
+    const std::size_t first = index * kBlock;
+    const Padded next = pad(first, buffer.read(ahead.slice(first, block.size)));
+    write_block(block, out.data() + first,
+                [&](double* to) { sound &= difference(block, next, to); });
   });
-  const Points end = points.slice(last, 1);
-  BlockReader end_reader(end);
-  const Block final = end_reader.read(0);
-  out[last] = -*final.x;
-  return sound && std::isfinite(*final.x) && *final.p > 0 && std::isfinite(*final.p);
+  const Block end = buffer.read(points.slice(last, 1));
+  const double weight = points.paired() ? end.companion[0] : 1;
+  out[last] = -end.x[0];
+  return sound && std::isfinite(end.x[0]) && weight > 0 && std::isfinite(weight);
 }
 
 }  // namespace steinbound::stein

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/sum.hpp"
-#include "stein/blocks.hpp"
+#include "stein/padded.hpp"
 
 namespace steinbound::stein {
 
@@ -27,15 +27,15 @@ struct BlockSummary {
 };
 
 struct DiscreteKernels {
-  BlockSummary (*summarise)(Block block);
+  BlockSummary (*summarise)(Padded block);
   // out[k] = (carry + Σ_{l<k} (x_l - centre) p_l) / p_k
-  void (*from_left)(Block block, Centre centre, double carry, double* out);
+  void (*from_left)(Padded block, Centre centre, double carry, double* out);
   // out[k] = -(carry + Σ_{l>=k} (x_l - centre) p_l) / p_k
-  void (*from_right)(Block block, Centre centre, double carry, double* out);
+  void (*from_right)(Padded block, Centre centre, double carry, double* out);
 
   // out[k] = f_{k+1} p_{k+1} / p_k - f_k, where f is the block's x and `next` is one point ahead.
   // Returns false if a weight is not positive or an output is not finite.
-  bool (*difference)(const Block& block, const Block& next, double* out);
+  bool (*difference)(const Padded& block, const Padded& next, double* out);
 
   template <simd::Isa>
   static const DiscreteKernels& build();
@@ -45,7 +45,7 @@ struct DiscreteKernels {
 // A bad value or weight makes mass() or variance() non-finite. Outputs are NaN where p is 0.
 class DiscreteLaw {
  public:
-  DiscreteLaw(const Points& points, std::size_t workers);
+  DiscreteLaw(const Rows& points, std::size_t workers);
 
   std::size_t size() const { return points_.x.size; }
   double mass() const { return mass_; }
@@ -62,7 +62,7 @@ class DiscreteLaw {
   void accumulate(Centre centre, std::ptrdiff_t pivot, double left_excess,
                   std::span<double> out) const;
 
-  Points points_;
+  Rows points_;
   std::size_t workers_;
   std::vector<BlockSummary> blocks_;
   double mass_ = 0;
@@ -71,6 +71,6 @@ class DiscreteLaw {
 };
 
 // T f = Δ(f p) / p, where f is the points' values. Returns false if any of the input may be bad.
-bool apply_operator(const Points& points, std::span<double> out);
+bool apply_operator(const Rows& points, std::span<double> out);
 
 }  // namespace steinbound::stein

@@ -13,10 +13,10 @@ using simd::kLanes;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-void sum_about_origin(const Block block, BlockSummary& summary) {
+void sum_about_origin(const Padded block, BlockSummary& summary) {
   Batch first(0.0), absolute(0.0), second(0.0);
   for (std::size_t k = 0; k < block.padded; k += kLanes) {
-    block.next_p.fetch(k);
+    Padded::fetch(block.source.companion, k);
     const Batch offset = Batch::load_unaligned(block.x + k) - summary.origin;
     const Batch term = offset * Batch::load_unaligned(block.p + k);
     first += term;
@@ -28,12 +28,12 @@ void sum_about_origin(const Block block, BlockSummary& summary) {
   summary.second = xsimd::reduce_add(second);
 }
 
-BlockSummary summarise(const Block block) {
+BlockSummary summarise(const Padded block) {
   Sum<Batch> mass;
   Batch moment(0.0), least(0.0);
   for (std::size_t k = 0; k < block.padded; k += kLanes) {
     const Batch p = Batch::load_unaligned(block.p + k);
-    block.next_x.fetch(k);
+    Padded::fetch(block.source.x, k);
     mass.add(p);
     moment += p * Batch::load_unaligned(block.x + k);
     least = xsimd::min(least, p);
@@ -50,7 +50,7 @@ BlockSummary summarise(const Block block) {
   return summary;
 }
 
-XSIMD_INLINE Batch terms(const Block& block, std::size_t k, Centre centre, Batch p) {
+XSIMD_INLINE Batch terms(const Padded& block, std::size_t k, Centre centre, Batch p) {
   return (Batch::load_unaligned(block.x + k) - centre.high - centre.low) * p;
 }
 
@@ -69,7 +69,7 @@ XSIMD_INLINE Batch reversed(Batch values) {
       values, xsimd::make_batch_constant<std::uint64_t, ReversedLanes, Batch::arch_type>());
 }
 
-void from_left(const Block block, Centre centre, double carry, double* out) {
+void from_left(const Padded block, Centre centre, double carry, double* out) {
   simd::PrefixScan<std::plus<>> scan(Batch(0.0));
   Batch before(0.0);
   for (std::size_t k = 0; k < block.padded; k += kLanes) {
@@ -82,7 +82,7 @@ void from_left(const Block block, Centre centre, double carry, double* out) {
   }
 }
 
-void from_right(const Block block, Centre centre, double carry, double* out) {
+void from_right(const Padded block, Centre centre, double carry, double* out) {
   simd::PrefixScan<std::plus<>> scan(Batch(0.0));
   for (std::size_t done = 0; done < block.padded; done += kLanes) {
     block.fetch_ahead(done);
@@ -93,7 +93,7 @@ void from_right(const Block block, Centre centre, double carry, double* out) {
   }
 }
 
-bool difference(const Block& block, const Block& next, double* out) {
+bool difference(const Padded& block, const Padded& next, double* out) {
   simd::Mask sound(true);
   for (std::size_t k = 0; k < block.padded; k += kLanes) {
     const Batch p = Batch::load_unaligned(block.p + k);

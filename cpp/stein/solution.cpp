@@ -63,15 +63,15 @@ Pieces Solution::pieces() const {
 void Solution::evaluate(const Values& x, bool derivative, std::size_t workers, double* out) const {
   const SolutionKernels& kernels = simd::kernels<SolutionKernels>();
   const auto kernel = derivative ? kernels.derivative : kernels.value;
-  for_each_block({x, std::nullopt}, workers, [&](std::size_t index, const Block& block) {
+  for_each_padded({x}, workers, [&](std::size_t index, const Padded& block) {
     write_block(block, out + index * kBlock, [&](double* to) { kernel(pieces(), block, to); });
   });
 }
 
-WeightedSum Solution::residual(const Points& points, std::size_t workers) const {
+WeightedSum Solution::residual(const Rows& points, std::size_t workers) const {
   const auto kernel = simd::kernels<SolutionKernels>().residual;
-  std::vector<WeightedSum> parts(points.blocks());
-  for_each_block(points, workers, [&](std::size_t index, const Block& block) {
+  std::vector<WeightedSum> parts(parts_of(points.size(), kBlock));
+  for_each_padded(points, workers, [&](std::size_t index, const Padded& block) {
     parts[index] = kernel(pieces(), block);
   });
   Sum<> sum, mass;

@@ -12,7 +12,7 @@
 #include <span>
 #include <vector>
 
-#include "stein/blocks.hpp"
+#include "stein/padded.hpp"
 
 namespace steinbound::stein {
 
@@ -30,9 +30,9 @@ struct WeightedSum {
 
 struct SolutionKernels {
   double (*mills_decline)(double t);  // G(t)
-  void (*value)(const Pieces& pieces, const Block& block, double* out);
-  void (*derivative)(const Pieces& pieces, const Block& block, double* out);
-  WeightedSum (*residual)(const Pieces& pieces, const Block& block);
+  void (*value)(const Pieces& pieces, const Padded& block, double* out);
+  void (*derivative)(const Pieces& pieces, const Padded& block, double* out);
+  WeightedSum (*residual)(const Pieces& pieces, const Padded& block);
 
   template <simd::Isa>
   static const SolutionKernels& build();
@@ -48,7 +48,7 @@ class Solution {
   // Writes f, or f', at each x.
   void evaluate(const Values& x, bool derivative, std::size_t workers, double* out) const;
   // Σ p (f'(x) - x f(x)), and Σ p.
-  WeightedSum residual(const Points& points, std::size_t workers) const;
+  WeightedSum residual(const Rows& points, std::size_t workers) const;
 
  private:
   Pieces pieces() const;

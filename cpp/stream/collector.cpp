@@ -29,7 +29,7 @@ std::size_t keep_points(Points& points, std::size_t from, std::size_t to) {
 
 }  // namespace
 
-void Collector::take(const Path& path, const Block& block, std::uint64_t n,
+void Collector::take(const Path& path, const PathBlock& block, std::uint64_t n,
                      std::vector<Cell>* atoms) {
   // The values that make no point: the burn-in, and with an estimated mean the first of all.
   const std::uint64_t silent = block.parameters->burn_in + path.estimates_mean;
@@ -46,9 +46,9 @@ void Collector::take(const Path& path, const Block& block, std::uint64_t n,
     if (from == kBlock) return;
   }
   if (!(std::abs(points.lowest) <= kFarthest && std::abs(points.highest) <= kFarthest))
-    throw Refused();
+    throw Refusal();
   const double mass = kernels_.deposit(points, tally_.cells);
-  if (std::isnan(mass)) throw Refused();
+  if (std::isnan(mass)) throw Refusal();
 
   const double size = std::max(-points.lowest, points.highest);
   tally_.allow(points, mass, std::min(out.error + kScanError * size, kFarthest));

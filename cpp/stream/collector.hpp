@@ -11,8 +11,8 @@ namespace steinbound::stream {
 
 class Collector {
  public:
-  // `n` counts the values before the block. Throws Refused if a point is out of range.
-  void take(const Path& path, const Block& block, std::uint64_t n,
+  // `n` counts the values before the block. Throws Refusal if a point is out of range.
+  void take(const Path& path, const PathBlock& block, std::uint64_t n,
             std::vector<Cell>* atoms = nullptr);
 
   Tally finish();

@@ -25,12 +25,12 @@ Monitor::Monitor(Settings settings)
       parameters_(parameters_of(*path_, settings_)),
       is_scaled_(path_->scaling != Scaling::by_data) {}
 
-void Monitor::Held::append(const Columns& more) {
+void Monitor::Held::append(const Rows& more) {
   append_to(x, more.x);
   append_to(companion, more.companion);
 }
 
-Monitor Monitor::updated(Columns columns, std::size_t workers) const {
+Monitor Monitor::updated(Rows columns, std::size_t workers) const {
   if (columns.companion.size != (path_->has_companion ? columns.size() : 0)) {
     throw std::invalid_argument("the companion column does not match the values");
   }
@@ -50,7 +50,7 @@ Monitor Monitor::updated(Columns columns, std::size_t workers) const {
     next.held_.append(take(anchor - n() % anchor));
     if (next.n() % anchor == 0) next.run_held();
   }
-  const Columns whole = take(columns.size() / kBlock * kBlock);
+  const Rows whole = take(columns.size() / kBlock * kBlock);
   for (const Mark& mark : next.replay(next.position(), whole, workers)) next.absorb(mark);
   next.held_.append(columns);
 
@@ -107,8 +107,7 @@ Monitor Monitor::flushed() const {
   return next;
 }
 
-std::vector<Mark> Monitor::replay(Position start, const Columns& columns,
-                                  std::size_t workers) const {
+std::vector<Mark> Monitor::replay(Position start, const Rows& columns, std::size_t workers) const {
   std::vector<Mark> marks;
   for (std::size_t first = 0, count; first < columns.size(); first += count) {
     const std::uint64_t next_row = std::max<std::uint64_t>(std::bit_ceil(start.n + 1), kHead);

@@ -47,12 +47,12 @@ class Monitor {
  public:
   explicit Monitor(Settings settings);
 
-  Monitor updated(Columns columns, std::size_t workers) const;
+  Monitor updated(Rows columns, std::size_t workers) const;
 
   const Settings& settings() const { return settings_; }
   const Path& path() const { return *path_; }
   std::uint64_t n() const { return done_.position.n + held_.x.size(); }
-  Columns head() const { return (head_ ? *head_ : held_).columns(); }
+  Rows head() const { return (head_ ? *head_ : held_).columns(); }
 
   Snapshot snapshot() const { return snapshot_of(done_, held_.columns()); }
   // At each power of two at which there was a point, and now.
@@ -63,9 +63,9 @@ class Monitor {
   bool is_tuned() const { return head_ && is_scaled_; }
   Monitor flushed() const;
   const Position& position() const { return done_.position; }
-  Segment segment(const Columns& columns) const { return {*path_, parameters_, columns}; }
+  Segment segment(const Rows& columns) const { return {*path_, parameters_, columns}; }
   // Cut where the history needs a row.
-  std::vector<Mark> replay(Position start, const Columns& columns, std::size_t workers) const;
+  std::vector<Mark> replay(Position start, const Rows& columns, std::size_t workers) const;
   Monitor absorbed(const std::vector<Mark>& marks) const;
 
   std::string to_bytes() const;
@@ -76,17 +76,16 @@ class Monitor {
     std::vector<double> x;
     std::vector<double> companion;
 
-    Columns columns() const { return {Values::of(x), Values::of(companion)}; }
-    void append(const Columns& more);
+    Rows columns() const { return {Values::of(x), Values::of(companion)}; }
+    void append(const Rows& more);
   };
 
   void choose_frame(const Values& x);
   void fit_grid();
   void run_held();
   void absorb(const Mark& mark);
-  Snapshot snapshot_of(Mark mark, const Columns& rest) const;
-  void add_reading(std::vector<Reading>& readings, const Mark& mark,
-                   const Columns& rest = {}) const;
+  Snapshot snapshot_of(Mark mark, const Rows& rest) const;
+  void add_reading(std::vector<Reading>& readings, const Mark& mark, const Rows& rest = {}) const;
   std::vector<Reading> past_readings() const;
 
   Settings settings_;

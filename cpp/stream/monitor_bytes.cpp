@@ -129,7 +129,7 @@ Monitor Monitor::from_bytes(std::string_view bytes) {
     // Fed again, the held values are checked, and the format is free of the size of a block.
     monitor = monitor.updated(held.columns(), 1);
     monitor.history();
-  } catch (const Refused&) {
+  } catch (const Refusal&) {
     ByteReader::require(false, "it holds values that its path cannot take");
   }
   return monitor;

@@ -6,7 +6,7 @@
 
 namespace steinbound::stream {
 
-Snapshot Monitor::snapshot_of(Mark mark, const Columns& rest) const {
+Snapshot Monitor::snapshot_of(Mark mark, const Rows& rest) const {
   // While no earlier point has gone into a cell, the held points are known exactly.
   const bool exact = mark.tally.peak_at == 0;
   std::vector<Cell> cells;
@@ -39,7 +39,7 @@ Snapshot Monitor::snapshot_of(Mark mark, const Columns& rest) const {
 }
 
 void Monitor::add_reading(std::vector<Reading>& readings, const Mark& mark,
-                          const Columns& rest) const {
+                          const Rows& rest) const {
   const Snapshot snapshot = snapshot_of(mark, rest);
   if (snapshot.measure.cells.empty()) return;
   readings.push_back({mark.position.n + rest.size(), snapshot.measure.distances(), snapshot.peak});

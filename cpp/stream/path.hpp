@@ -70,7 +70,7 @@ struct Source {
   bool is_float;
 };
 
-struct Block {
+struct PathBlock {
   const Parameters* parameters;
   double first;       // the index on the path, j, of the block's first value
   std::size_t count;  // the values past this many are padding
@@ -115,8 +115,8 @@ struct Path {
   std::span<const Slot> slots;
   int rounds;
   // Round 0 must not read `first`, which is unknown while a distributed stream is being counted.
-  void (*scan[kMostRounds])(Block&);
-  void (*emit)(const Block&, Emission&);
+  void (*scan[kMostRounds])(PathBlock&);
+  void (*emit)(const PathBlock&, Emission&);
   // Given the last j.
   Estimates (*estimate)(const Totals&, double j, const Parameters&);
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/prefetch.hpp"
 #include "stream/interleave.hpp"
 #include "stream/inverse_powers.hpp"
 #include "stream/path.hpp"
@@ -41,9 +42,7 @@ struct Fetcher {
   std::uintptr_t address;
   std::ptrdiff_t step;
 
-  XSIMD_INLINE void next() {
-    __builtin_prefetch(reinterpret_cast<const void*>(address += step), 0, 2);
-  }
+  XSIMD_INLINE void next() { prefetch(reinterpret_cast<const void*>(address += step)); }
 };
 
 template <class P>
@@ -54,7 +53,7 @@ constexpr int rounds_of = P::kSlots[std::size(P::kSlots) - 1].round + 1;
 template <class P>
 class Lanes {
  public:
-  XSIMD_INLINE explicit Lanes(const Block& block)
+  XSIMD_INLINE explicit Lanes(const PathBlock& block)
       : parameters(*block.parameters),
         b_(block),
         rows_(block.rows),
@@ -103,7 +102,7 @@ class Lanes {
 
   // Scans the slots S..., whose terms are the array terms(i).
   template <int... S, class Terms>
-  XSIMD_INLINE void scan(Block& block, Terms terms) const {
+  XSIMD_INLINE void scan(PathBlock& block, Terms terms) const {
     constexpr int kRound = std::max({0, P::kSlots[S].round...});
     Batch runs[kMostSlots];
     ((runs[S] = FolderOf<S>::kIdentity), ...);
@@ -188,7 +187,7 @@ class Lanes {
   }
 
   template <int S>
-  XSIMD_INLINE void join_runs(Block& block, Batch runs) const {
+  XSIMD_INLINE void join_runs(PathBlock& block, Batch runs) const {
     const Batch none = FolderOf<S>::kIdentity;
     const Batch ends = simd::PrefixScan<FolderOf<S>>(none)(runs);
     const Batch starts = simd::shift_in<1>(none, ends);
@@ -201,7 +200,7 @@ class Lanes {
     block.own[S] = running_from<S>(starts)(last % kRun * kLanes).get(last / kRun);
   }
 
-  const Block& b_;
+  const PathBlock& b_;
   Row* const rows_;
   const double middle_;
   const double minus_shift_;
@@ -223,12 +222,12 @@ struct PathDefaults {
 };
 
 template <class P, int Round>
-[[gnu::flatten]] void scan_round(Block& block) {
+[[gnu::flatten]] void scan_round(PathBlock& block) {
   P::template scan<Round>(Lanes<P>(block), block);
 }
 
 template <class P>
-[[gnu::flatten]] void emit_block(const Block& block, Emission& out) {
+[[gnu::flatten]] void emit_block(const PathBlock& block, Emission& out) {
   out.gaps = false;
   P::emit(Lanes<P>(block), out);
 }

@@ -27,7 +27,7 @@ class Chain {
     for (int round = 0; round < path.rounds; ++round) turns_[round].totals = start;
   }
 
-  void carry(std::size_t tile, int round, std::span<Block> blocks) {
+  void carry(std::size_t tile, int round, std::span<PathBlock> blocks) {
     auto& [turn, totals] = turns_[round];
     for (int spins = 0; turn.load(std::memory_order_acquire) != tile; ++spins) {
       if (spins > 4096) std::this_thread::yield();
@@ -36,7 +36,7 @@ class Chain {
       if (path_.slots[slot].round != round) continue;
       const Fold fold = path_.slots[slot].fold;
       Sum<> total = totals[slot];
-      for (Block& block : blocks) {
+      for (PathBlock& block : blocks) {
         block.before[slot] = total.value();
         fold_into(total, fold, block.own[slot]);
       }
@@ -51,7 +51,7 @@ class Chain {
     for (std::size_t slot = 0; slot < path_.slots.size(); ++slot) {
       totals[slot] = turns_[path_.slots[slot].round].totals[slot];
       if (path_.slots[slot].fold == Fold::sum && !std::isfinite(totals[slot].value()))
-        throw Refused();
+        throw Refusal();
     }
     return totals;
   }
@@ -77,13 +77,13 @@ class Tile {
 
   // Makes blocks of the values from `first` on, and scans their round 0. The segment's first value
   // has index `start`.
-  std::span<Block> load(const Segment& segment, std::size_t first, double start,
-                        std::size_t ahead) {
-    const Columns& columns = segment.columns;
+  std::span<PathBlock> load(const Segment& segment, std::size_t first, double start,
+                            std::size_t ahead) {
+    const Rows& columns = segment.columns;
     Row converted[2];
     std::size_t used = 0;
     for (; used < blocks_.size() && first < columns.size(); ++used, first += kBlock) {
-      Block& block = blocks_[used];
+      PathBlock& block = blocks_[used];
       block.parameters = &segment.parameters;
       block.first = start + static_cast<double>(first);
       block.count = std::min(kBlock, columns.size() - first);
@@ -114,7 +114,7 @@ class Tile {
 
   std::size_t rows_a_block_;
   std::unique_ptr<Row[]> rows_;
-  std::vector<Block> blocks_;
+  std::vector<PathBlock> blocks_;
 };
 
 std::size_t workers_for(const Segment& segment, std::size_t workers) {
@@ -138,10 +138,10 @@ void run(const Segment& segment, Position& position, int rounds, std::size_t wor
   for (std::size_t worker = 0; worker < workers; ++worker) tiles.emplace_back(segment, blocks);
   Chain chain(path, position.totals);
   fork_join(workers, (size + span - 1) / span, [&](std::size_t worker, std::size_t tile) {
-    const std::span<Block> loaded = tiles[worker].load(segment, tile * span, start, ahead);
+    const std::span<PathBlock> loaded = tiles[worker].load(segment, tile * span, start, ahead);
     for (int round = 0; round < rounds; ++round) {
       if (round > 0) {
-        for (Block& block : loaded) path.scan[round](block);
+        for (PathBlock& block : loaded) path.scan[round](block);
       }
       chain.carry(tile, round, loaded);
     }
@@ -157,7 +157,7 @@ Tally Segment::replay(Position& position, std::size_t workers) const {
   workers = workers_for(*this, workers);
   const auto collectors = std::unique_ptr<Collector[]>(new Collector[workers]);
   run(*this, position, path.rounds, workers,
-      [&](std::size_t worker, const Block& block, std::uint64_t n) {
+      [&](std::size_t worker, const PathBlock& block, std::uint64_t n) {
         collectors[worker].take(path, block, n);
       });
   Tally tally = collectors[0].finish();
@@ -167,7 +167,7 @@ Tally Segment::replay(Position& position, std::size_t workers) const {
 
 Tally Segment::replay(Position& position, std::vector<Cell>& atoms) const {
   const auto collector = std::unique_ptr<Collector>(new Collector);
-  run(*this, position, path.rounds, 1, [&](std::size_t, const Block& block, std::uint64_t n) {
+  run(*this, position, path.rounds, 1, [&](std::size_t, const PathBlock& block, std::uint64_t n) {
     collector->take(path, block, n, &atoms);
   });
   return collector->finish();
@@ -176,11 +176,11 @@ Tally Segment::replay(Position& position, std::vector<Cell>& atoms) const {
 void Segment::trace(Position& position, double* z, std::size_t workers) const {
   const std::uint64_t start = position.n;
   const auto deinterleave = simd::kernels<PathKernels>().deinterleave;
-  const auto write = [&](std::size_t, const Block& block, std::uint64_t n) {
+  const auto write = [&](std::size_t, const PathBlock& block, std::uint64_t n) {
     Row row, spare;
     Emission out{{row.values, spare.values, 0, 0}, 0, false};
     path.emit(block, out);
-    if (std::isinf(out.points.lowest) || std::isinf(out.points.highest)) throw Refused();
+    if (std::isinf(out.points.lowest) || std::isinf(out.points.highest)) throw Refusal();
     double* const into = z + (n - start);
     deinterleave(row.values, block.count == kBlock ? into : spare.values);
     if (block.count < kBlock) std::copy_n(spare.values, block.count, into);

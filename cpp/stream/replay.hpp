@@ -1,29 +1,13 @@
 // Runs a path over a segment of a stream, on one thread or several.
 #pragma once
 
-#include <exception>
 #include <vector>
 
-#include "base/values.hpp"
+#include "base/rows.hpp"
 #include "stream/path.hpp"
 #include "stream/tally.hpp"
 
 namespace steinbound::stream {
-
-// Some value cannot be taken, or a sum overflows. The caller finds which by trying fewer values.
-struct Refused : std::exception {
-  const char* what() const noexcept override { return "the path cannot take these values"; }
-};
-
-struct Columns {
-  Values x;
-  Values companion;  // empty, unless the path has one
-
-  std::size_t size() const { return x.size; }
-  Columns slice(std::size_t first, std::size_t count) const {
-    return {x.slice(first, count), companion.size ? companion.slice(first, count) : companion};
-  }
-};
 
 // How far a stream has come.
 struct Position {
@@ -32,11 +16,11 @@ struct Position {
 };
 
 // Blocks are counted from the segment's first value. Their totals are joined in the same order for
-// any number of workers, so every z is the same to the last bit. Each function throws Refused.
+// any number of workers, so every z is the same to the last bit. Each function throws Refusal.
 struct Segment {
   const Path& path;
   const Parameters& parameters;
-  Columns columns;
+  Rows columns;
 
   // Advances `position` past the segment, and returns the tally of its points. It must have at most
   // kMostInOneTally values.

@@ -157,10 +157,8 @@ def test_times_are_counted_in_the_finer_unit(distance):
     expected = distance(seconds * 10**9, nanoseconds)
     assert distance(u, v) == expected
     assert distance(u - start, v - start) == expected
-    assert (
-        distance(pd.Series(u).dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"), pl.Series(v))
-        == expected
-    )
+    tokyo = pd.Series(u).dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
+    assert distance(tokyo, pl.Series(v).dt.replace_time_zone("UTC")) == expected
     assert distance(u.astype(">M8[s]"), v.astype(">M8[ns]")) == expected
 
 

@@ -33,7 +33,7 @@ def test_unknown_chunk_sizes_and_missing_values(rng):
     assert gamma_region(array[array > 1]).low == pytest.approx(gamma_region(x[x > 1]).low)
     series = dd.from_pandas(pd.Series([1, 2, None, 3], dtype="Int64"), npartitions=2)
     assert interval(series, "poisson", nan_policy="omit").estimate == 2
-    with pytest.raises(ValueError, match="partition 1 of x has a missing value at position 0"):
+    with pytest.raises(ValueError, match="chunk 1 of x has a missing value at position 0"):
         interval(series, "poisson")
 
 
@@ -70,7 +70,7 @@ def test_two_worker_processes_one_of_which_is_killed(tmp_path):
     }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster):
         found = statistics(x, "normal")
-        with pytest.raises(ValueError, match="partition 0 of x has -1"):
+        with pytest.raises(ValueError, match="chunk 0 of x has -1"):
             statistics(-da.ones(4), "poisson")
     assert marker.exists()
     assert_same(found, statistics(map(chunk, range(40)), "normal"))

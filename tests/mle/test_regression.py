@@ -164,7 +164,7 @@ def test_frames_masks_and_missing_values(rng):
     frame = pd.DataFrame(design)
     frame.iloc[0, 1] = np.nan
     hidden = np.ma.array(y, mask=np.arange(40) == 1)
-    with pytest.raises(ValueError, match="design has a missing value at position 0"):
+    with pytest.raises(ValueError, match=r"design has NaN at position \(0, 1\)"):
         regression(frame, hidden, "poisson")
     found = regression(frame, hidden, "poisson", nan_policy="omit")
     assert found.n == 38
@@ -180,9 +180,9 @@ def test_frames_masks_and_missing_values(rng):
         (DOSES, [0, 1, 2], {"trials": 2}, r"separated.*columns \[1\]"),
         (DOSES, [0, 2, 0], {}, "y has 2 at position 1"),
         (DOSES, [0, 0.5, 0], {}, "y has 0.5 at position 1"),
-        (DOSES, [0, 1], {}, r"y has shape \(2,\) but design has 3 rows"),
+        (DOSES, [0, 1], {}, r"y has 2 entries but design has 3"),
         (DOSES, [0, 1, 0], {"trials": [1, 1.5, 1]}, "trials has 1.5"),
-        (np.where(DOSES, DOSES, np.inf), [0, 1, 0], {}, "design has an infinity"),
+        (np.where(DOSES, DOSES, np.inf), [0, 1, 0], {}, "design has inf at position"),
         (DOSES[:, 1], [0, 1, 0], {}, "must be a matrix"),
         (np.ones((3, 201)), [0, 1, 0], {}, "1 to 200 columns"),
         (DOSES, [0, 1, 0], {"scale": 0}, "scale must be positive"),

@@ -145,8 +145,8 @@ def test_bad_steps_leave_it_unchanged(column, index, value, match, burn_in, rng)
 @pytest.mark.parametrize(
     ("shapes", "match"),
     [
-        (((5, 2), (5, 3), (5,)), "gradients has shape"),
-        (((5, 2), (5, 2), (4,)), "step_sizes has shape"),
+        (((5, 2), (5, 3), (5,)), "gradients has 3 coordinates but iterates has 2"),
+        (((5, 2), (5, 2), (4,)), "step_sizes has 4 entries but iterates has 5"),
         (((5, 3), (5, 3), ()), "3 coordinates but the run has 2"),
         (((1, 2000), (1, 2000), ()), "from 1 to 1,024 coordinates"),
     ],

@@ -88,7 +88,7 @@ def test_dask_collections_are_sketched_chunk_by_chunk(rng):
     lazy = da.from_array(x, chunks=9000)
     assert_holds(sb.Sketch().update(lazy, da.from_array(weights, chunks=777)), x, weights)
     assert_holds(sb.Sketch().update(dd.from_pandas(pd.Series(x), npartitions=3)), x)
-    with pytest.raises(ValueError, match=r"x \(chunk 1\) has NaN at position 0"):
+    with pytest.raises(ValueError, match="chunk 1 of x has NaN at position 0"):
         sb.Sketch().update(da.from_array(np.array([1, 2, np.nan]), chunks=2))
 
 
@@ -112,7 +112,6 @@ def interrupted():
         ((np.ma.array([1, 2, np.nan], mask=[1, 0, 0]),), ValueError, "NaN at position 2"),
         ((pd.array([1, None], dtype="Int64"),), ValueError, "missing value at position 1"),
         (([1, 2], [1, -1]), ValueError, "weights has -1 at position 1"),
-        (([1, 2], [1, 2**60]), ValueError, r"weights has \d+ at position 1, an integer beyond"),
         (([1, 2, 3], [1, 1]), ValueError, "weights has 2 entries but x has 3"),
         ((np.ones((2, 2)),), ValueError, "one-dimensional"),
         ((["a"],), TypeError, "real numbers"),

@@ -66,12 +66,11 @@ def test_integers_that_float64_would_round():
     ("x", "error", "match"),
     [
         (np.ones((3, 2)), ValueError, r"one-dimensional, but has shape \(3, 2\)"),
-        ([[1, 2], [3]], ValueError, "not a rectangular array"),
+        ([1, [2, 3]], ValueError, "not a rectangular array"),
         (["1", "2"], TypeError, "not text"),
         (np.array([1, "2"], object), TypeError, "a str at position 1"),
         (np.ones(3, complex), TypeError, "not complex128"),
         (np.zeros(3, "M8[s]"), TypeError, "not datetime64"),
-        (iter([1.0]), TypeError, "sb.asclt"),
     ],
 )
 def test_wrong_kinds_of_data(x, error, match):

@@ -15,7 +15,7 @@ struct Area : PathDefaults {
   static constexpr Slot kSlots[] = {{Fold::maximum, 0}, {Fold::sum, 0}, {Fold::sum, 1}};
 
   template <int Round>
-  static void scan(const Lanes<Area>& b, Block& block) {
+  static void scan(const Lanes<Area>& b, PathBlock& block) {
     if constexpr (Round == 0) {
       scan_increments<false, false, 0>(b, block);
     } else {

@@ -21,7 +21,7 @@ struct Iid : PathDefaults {
   }();
 
   template <int Round>
-  static void scan(const Lanes<Iid>& b, Block& block) {
+  static void scan(const Lanes<Iid>& b, PathBlock& block) {
     scan_increments<EstimatesMean, EstimatesStd, Round>(b, block);
   }
 

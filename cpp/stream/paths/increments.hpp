@@ -13,7 +13,7 @@ constexpr int kDeviations = 1;
 // then e_j = (x_{j+1} - the mean of x_1..x_j) √(j / (j + 1)), which is ((j + 1) d - T) / √(j (j +
 // 1)) for the deviation d from x_1 and the sum T of those up to it.
 template <bool EstimatesMean, bool Squares, int Round, class L>
-XSIMD_INLINE void scan_increments(const L& b, Block& block) {
+XSIMD_INLINE void scan_increments(const L& b, PathBlock& block) {
   constexpr int kSum = kDeviations + Round;
   const auto scan = [&](auto increment) {
     if constexpr (Squares && Round == EstimatesMean) {

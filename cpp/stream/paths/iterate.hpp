@@ -15,7 +15,7 @@ struct Iterate : PathDefaults {
   static constexpr Slot kSlots[] = {{Fold::maximum, 0}};
 
   template <int>
-  static void scan(const Lanes<Iterate>& b, Block& block) {
+  static void scan(const Lanes<Iterate>& b, PathBlock& block) {
     b.scan<>(block, [](std::size_t) { return std::array<Batch, 0>{}; });
   }
 

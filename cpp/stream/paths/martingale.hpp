@@ -17,7 +17,7 @@ struct Martingale : PathDefaults {
       {Fold::maximum, 0}, {Fold::sum, 0}, {Fold::sum, 0}, {Fold::sum, 0}};
 
   template <int>
-  static void scan(const Lanes<Martingale>& b, Block& block) {
+  static void scan(const Lanes<Martingale>& b, PathBlock& block) {
     b.scan<kSum, kVariance, kSizes>(block, [&](std::size_t i) {
       const Batch x = b.deviation(i), v = b.companion(i);
       return std::array{x, xsimd::select(v >= 0, v, Batch(kRefused)), xsimd::abs(x)};

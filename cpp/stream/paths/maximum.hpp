@@ -14,7 +14,7 @@ struct Maximum : PathDefaults {
   static constexpr Slot kSlots[] = {{Fold::maximum, 0}, {Fold::sum, 0}, {Fold::maximum, 1}};
 
   template <int Round>
-  static void scan(const Lanes<Maximum>& b, Block& block) {
+  static void scan(const Lanes<Maximum>& b, PathBlock& block) {
     if constexpr (Round == 0) {
       scan_increments<false, false, 0>(b, block);
     } else {

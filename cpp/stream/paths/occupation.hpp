@@ -17,7 +17,7 @@ struct Occupation : PathDefaults {
       {Fold::maximum, 0}, {Fold::sum, 0}, {Fold::sum, 0}, {Fold::sum, 1}};
 
   template <int Round>
-  static void scan(const Lanes<Occupation>& b, Block& block) {
+  static void scan(const Lanes<Occupation>& b, PathBlock& block) {
     if constexpr (Round == 0) {
       b.scan<kSum, kSizes>(block, [&](std::size_t i) {
         return std::array{b.deviation(i), xsimd::abs(b.deviation(i))};

@@ -18,7 +18,7 @@ struct Product : PathDefaults {
       {Fold::maximum, 0}, {Fold::sum, 0}, {Fold::sum, 0}, {Fold::sum, 0}, {Fold::sum, 1}};
 
   template <int Round>
-  static void scan(const Lanes<Product>& b, Block& block) {
+  static void scan(const Lanes<Product>& b, PathBlock& block) {
     if constexpr (Round == 0) {
       b.scan<kSum, kSquares, kValues>(block, [&](std::size_t i) {
         const Batch d = b.deviation(i), x = b.x(i);

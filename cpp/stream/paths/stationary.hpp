@@ -25,7 +25,7 @@ struct Stationary : PathDefaults {
   }();
 
   template <int Round>
-  static void scan(const Lanes<Stationary>& b, Block& block) {
+  static void scan(const Lanes<Stationary>& b, PathBlock& block) {
     if constexpr (Round < EstimatesMean + 1) {
       scan_increments<EstimatesMean, true, Round>(b, block);
     } else {

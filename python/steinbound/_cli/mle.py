@@ -10,11 +10,7 @@ read once, in constant memory.
 """
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
-
-from numpy.typing import NDArray
 
 from steinbound import mle, plot
 from steinbound._cli.files import Source
@@ -29,7 +25,6 @@ from steinbound._cli.report import Report, interval, number, upper_bound
 from steinbound._input.options import probability
 from steinbound.mle._interval import METHODS, SIDES
 from steinbound.mle._models import FAMILIES, ModelLike, family_of
-from steinbound.mle._reader import SupportError
 
 # The models that can be told something, and the options that tell them.
 _KNOWN = {
@@ -136,18 +131,7 @@ def _model(args: Namespace) -> ModelLike:
 
 
 def _statistics(source: Source, model: ModelLike) -> mle.Statistics:
-    before = 0
-
-    def chunks() -> Iterator[NDArray[Any]]:
-        nonlocal before
-        for chunk in source.values():
-            yield chunk
-            before += len(chunk)
-
-    try:
-        return mle.statistics(chunks(), model)
-    except SupportError as error:
-        raise source.refusal(error.position - before, error.reason) from None
+    return mle.statistics(source.values(), model)
 
 
 def _digits(found: mle.Interval) -> int:

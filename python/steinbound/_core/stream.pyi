@@ -7,8 +7,6 @@ _Ends: TypeAlias = tuple[float, float, float]
 _Position: TypeAlias = tuple[int, list[tuple[float, float]]]
 _Column: TypeAlias = NDArray[Any]
 
-class Refused(ValueError): ...  # fmt: skip
-
 class Measure:
     law: str
     total_weight: float

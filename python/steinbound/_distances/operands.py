@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._input.containers import Floats, as_data
-from steinbound._input.samples import Sample, as_weights, cleaned, exceeds_float
+from steinbound._input.containers import Data, Floats, as_data
+from steinbound._input.rules import ORDERED
+from steinbound._input.samples import Sample, as_sample, exceeds_float
 from steinbound._laws import Law, as_law, is_law
 
 
@@ -20,7 +21,8 @@ class Frame(NamedTuple):
 
     def inward(self, x: Any, name: str) -> Floats:
         """Users' values, of any shape, on the axis. Absent ones become NaN."""
-        values, masked, null = as_data(x, name, times=self.unit is not None)
+        data = as_data(x, name, times=self.unit is not None)
+        values = data.values
         if self.unit is not None:
             if values.dtype.kind != self.unit.kind:
                 raise TypeError(f"{name} must hold {self.unit} values, not {values.dtype}")
@@ -30,10 +32,7 @@ class Frame(NamedTuple):
             floats = _minus(values, self.origin)
         else:
             floats = values
-        for absent in (masked, null):
-            if absent is not None:
-                floats = np.where(absent, np.nan, floats)
-        return np.asarray(floats, dtype=np.float64)
+        return data._replace(values=np.asarray(floats)).floats()
 
 
 class Operands(NamedTuple):
@@ -56,10 +55,33 @@ def as_operands(
 ) -> Operands:
     """Validate a 1-D sample `u` and a 1-D sample or law `v`."""
     require_sample(u)
-    first = _side(u, u_weights, "u", nan_policy)
+    u = as_data(u, "u", times=True)
+    first = as_side(u, u_weights, "u", nan_policy)
     if is_law(v):
         return aligned(first, law_operand(v, v_weights))
-    return aligned(first, _side(v, v_weights, "v", nan_policy))
+    require_same_clock(u, v := as_data(v, "v", times=True))
+    return aligned(first, as_side(v, v_weights, "v", nan_policy))
+
+
+def as_side(x: Data, weights: Any, name: str, nan_policy: str, label: str = "") -> Sample:
+    """One operand's sample, in its own dtype. `label` follows its name in an error."""
+    return as_sample(
+        x,
+        weights,
+        name=name + label,
+        weights_name=f"{name}_weights",
+        nan_policy=nan_policy,
+        rule=ORDERED,
+    )
+
+
+def require_same_clock(u: Data, v: Data) -> None:
+    """An instant cannot be compared with the reading of a clock in an unknown place."""
+    if u.zoned != v.zoned and u.values.dtype.kind == v.values.dtype.kind == "M":
+        zoned, other = "uv" if u.zoned else "vu"
+        raise TypeError(
+            f"{zoned} has times with a zone, but {other}'s have none; give both a zone, or neither"
+        )
 
 
 def require_sample(u: Any) -> None:
@@ -91,12 +113,6 @@ def aligned(u: Sample, v: Sample | Law) -> Operands:
     if first is not None and second is not None:
         return Operands(first, second, Frame(origin, unit))
     raise _too_wide(u, v, unit)
-
-
-def _side(x: Any, weights: Any, name: str, nan_policy: str) -> Sample:
-    weights_name = f"{name}_weights"
-    data = as_data(x, name, times=True)
-    return cleaned(data, as_weights(weights, weights_name), name, weights_name, nan_policy)
 
 
 def _aligned_with_law(u: Sample, law: Law) -> Operands:

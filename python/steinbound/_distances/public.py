@@ -7,8 +7,9 @@ from numpy import float64, ndarray
 from steinbound._core.exact import distances
 from steinbound._distances.kinds import BOUNDED, KOLMOGOROV, WASSERSTEIN, Kind
 from steinbound._distances.request import Request
-from steinbound._distances.tables import is_table, table_distances
+from steinbound._distances.tables import table_distances
 from steinbound._input.options import NanPolicy, omits_nan, thread_count
+from steinbound._input.tables import is_table
 
 _INFINITY = float("inf")
 

@@ -1,7 +1,7 @@
 """From arrays of any shape to one distance a column.
 
 The core takes all columns at once, and checks the values as it reads them. Only a column that it
-declines goes through the rules in `_samples`, which mend it or say what is wrong.
+declines goes through the rules in `_input`, which mend it or say what is wrong.
 """
 
 import math
@@ -15,10 +15,18 @@ import numpy as np
 from steinbound._core.exact import distances
 from steinbound._distances.curve import as_curve, warn_if_inexact
 from steinbound._distances.kinds import BOUNDED, WASSERSTEIN, Kind
-from steinbound._distances.operands import TooWide, aligned, law_operand, require_sample
+from steinbound._distances.operands import (
+    TooWide,
+    aligned,
+    as_side,
+    law_operand,
+    require_same_clock,
+    require_sample,
+)
 from steinbound._distances.ticks import are_ticks, in_place
 from steinbound._input.containers import Data, Floats, as_data
-from steinbound._input.samples import Sample, as_weights, cleaned
+from steinbound._input.rows import require_same_labels
+from steinbound._input.samples import Sample
 from steinbound._laws import is_law
 
 #: u, v, u_weights and v_weights. A law and absent weights are None.
@@ -70,12 +78,16 @@ class Request:
 
     def unwrapped(self, u: Any, v: Any, u_weights: Any, v_weights: Any) -> Arguments:
         require_sample(u)
-        return [
-            as_data(u, "u", times=True),
-            None if self.law else as_data(v, "v", times=True),
-            as_weights(u_weights, "u_weights"),
-            as_weights(v_weights, "v_weights"),
-        ]
+        first = as_data(u, "u", times=True)
+        second = None if self.law else as_data(v, "v", times=True)
+        if second:
+            require_same_clock(first, second)
+        arguments = [first, second, None, None]
+        for side, weights in enumerate((u_weights, v_weights)):
+            if weights is not None and (values := arguments[side]):
+                arguments[side + 2] = masses = as_data(weights, NAMES[side + 2])
+                require_same_labels(NAMES[side::2], (values, masses))
+        return arguments
 
     def single(self, arguments: Arguments, label: str) -> float:
         """The distance for 1-D arguments. `label` follows each name in an error."""
@@ -90,7 +102,7 @@ class Request:
         declined = np.flatnonzero(~np.isfinite(results)).tolist()
 
         def mend(row: int, workers: int = 1) -> float:
-            one = [data and _mapped(data, operator.itemgetter(row)) for data in arguments]
+            one = [data and data.mapped(operator.itemgetter(row)) for data in arguments]
             return self._carefully(one, (label(row, 0), label(row, 1)), workers)
 
         # SciPy's laws are silenced through the warning filters, which threads would share.
@@ -109,8 +121,8 @@ class Request:
         for place, data in enumerate(arguments):
             if data is None:
                 continue
-            values, masked, null = data
-            if masked is not None or null is not None:
+            values = data.values
+            if data.has_gaps:
                 return math.nan
             if place >= 2 and values.shape[-1] != arrays[place - 2].shape[-1]:
                 return math.nan
@@ -130,18 +142,13 @@ class Request:
         def sample(side: int) -> Sample:
             data, weights = arguments[side], arguments[side + 2]
             assert data is not None
-            name = NAMES[side] + labels[side]
-            return cleaned(data, weights, name, NAMES[side + 2], self.nan_policy)
+            return as_side(data, weights, NAMES[side], self.nan_policy, labels[side])
 
         try:
             u, v, _ = aligned(sample(0), self.law or sample(1))
         except TooWide as wide:
             return self.kind.between_wide(wide, lambda u, v: self.kind.between(u, v, workers))
         return self.kind.between(u, v, workers)
-
-
-def _mapped(data: Data, change: Callable[[Any], Any]) -> Data:
-    return Data._make(None if array is None else change(array) for array in data)
 
 
 def _samples_last(data: Data, axis: int | None) -> Data:
@@ -153,8 +160,8 @@ def _samples_last(data: Data, axis: int | None) -> Data:
     if data.values.ndim == 1:
         return data
     if axis is None or data.values.ndim == 0:
-        return _mapped(data, np.ravel)
-    return _mapped(data, lambda array: np.moveaxis(array, axis, -1))
+        return data.mapped(np.ravel)
+    return data.mapped(lambda array: np.moveaxis(array, axis, -1))
 
 
 def _common_shape(arguments: Arguments) -> tuple[int, ...]:
@@ -172,4 +179,4 @@ def _common_shape(arguments: Arguments) -> tuple[int, ...]:
 def _as_rows(data: Data, shape: tuple[int, ...]) -> Data:
     length = data.values.shape[-1]
     rows = (math.prod(shape), length)
-    return _mapped(data, lambda array: np.broadcast_to(array, (*shape, length)).reshape(rows))
+    return data.mapped(lambda array: np.broadcast_to(array, (*shape, length)).reshape(rows))

@@ -10,7 +10,9 @@ from steinbound._core.exact import distances
 from steinbound._distances.operands import TooWide
 from steinbound._input.samples import Sample
 
-# The bits of a non-negative integer below this are those of a finite float, in the same order.
+# The bits of an integer between these are those of a normal float, in the same order. Subnormal
+# floats will not do: a process may have been set to read them all as 0.
+_NORMAL_BITS = 1 << 52
 _INFINITY_BITS = 0x7FF << 52
 _LOW_BITS = 24
 
@@ -36,7 +38,7 @@ def in_place(
     low, high = int(min(u.min(), v.min())), int(max(u.max(), v.max()))
     if low == np.iinfo(np.int64).min:  # NaT
         return np.nan
-    if not area and low >= 0 and high < _INFINITY_BITS:
+    if not area and low >= _NORMAL_BITS and high < _INFINITY_BITS:
         u, v = u.view(np.float64), v.view(np.float64)
         return float(distances(area, u, v, u_weights, v_weights, False, workers))
     reach = (high - low + 1) // 2
@@ -55,9 +57,12 @@ def wide_wasserstein(wide: TooWide, between: Callable[[Sample, Sample], float]) 
 
 def wide_kolmogorov(wide: TooWide, between: Callable[[Sample, Sample], float]) -> float:
     """The distance depends on the order alone."""
-    if max(wide.u.values.max(), wide.v.values.max()) < _INFINITY_BITS:
+    if max(wide.u.values.max(), wide.v.values.max()) < _INFINITY_BITS - _NORMAL_BITS:
         return between(
-            *(side._replace(values=side.values.view(np.float64)) for side in (wide.u, wide.v))
+            *(
+                s._replace(values=(s.values + _NORMAL_BITS).view(np.float64))
+                for s in (wide.u, wide.v)
+            )
         )
     return between(*_regapped(wide, np.sign)[0])
 

@@ -68,9 +68,9 @@ def witness(
     threads = thread_count(workers)
     if not bounded:
         return _lipschitz_witness(operands, threads)
-    from steinbound._distances import bounded
+    from steinbound._distances.bounded import witness as bounded_witness
 
-    distance, knots, values = bounded.witness(operands.u, operands.v, threads)
+    distance, knots, values = bounded_witness(operands.u, operands.v, threads)
     return Witness(knots, values, (0.0, 0.0), distance, operands.frame)
 
 

@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import os
 from collections.abc import Collection
 from typing import Any, Literal, TypeVar
 
@@ -82,7 +81,6 @@ def thread_count(workers: int) -> int:
     """The threads to start: `workers`, capped at the cores this process may use; -1 means all."""
     if workers == 1:
         return 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    if workers == -1:
-        return cores or 1
-    return min(count(workers, "workers", least=1), cores or 1)
+    from steinbound._input.machine import cores
+
+    return cores() if workers == -1 else min(count(workers, "workers", least=1), cores())

@@ -22,10 +22,15 @@ def load(path: FilePath) -> Any:
     A file that is cut short, damaged or of a newer format raises ValueError.
     """
     try:
-        kind, payload = unpack(read_saved(path))
-        if kind not in _CLASSES:
-            raise ValueError(f"it holds an object of the unknown kind {kind!r}")
-        module, name = _CLASSES[kind]
-        return getattr(import_module(module), name)._from_payload(payload)
+        return from_bytes(read_saved(path))
     except ValueError as error:
         raise ValueError(f"cannot load {os.fspath(path)!r}: {error}") from None
+
+
+def from_bytes(saved: bytes) -> Any:
+    """The object of whichever kind that `to_bytes` described."""
+    kind, payload = unpack(saved)
+    if kind not in _CLASSES:
+        raise ValueError(f"it holds an object of the unknown kind {kind!r}")
+    module, name = _CLASSES[kind]
+    return getattr(import_module(module), name)._from_payload(payload)

@@ -1,7 +1,8 @@
 """`Sketch`: any weighted stream in under 1 MiB."""
 
 import math
-import threading
+from collections.abc import Sequence
+from operator import length_hint
 from typing import Any, Self
 
 import numpy as np
@@ -10,19 +11,24 @@ from steinbound._cells import distances
 from steinbound._cells.cells import ROUNDOFF, Cells
 from steinbound._cells.enclosure import Enclosure
 from steinbound._cells.overlay import Overlay
+from steinbound._core.input import Refusal
 from steinbound._core.sketch import CAPACITY, Drafts, State
 from steinbound._distances.operands import law_operand
 from steinbound._input import dask
-from steinbound._input.containers import is_dask
+from steinbound._input.chunks import is_one_chunk
+from steinbound._input.feed import feed
+from steinbound._input.locks import new_lock
 from steinbound._input.options import NanPolicy, omits_nan, thread_count
+from steinbound._input.rows import Given, Rows
+from steinbound._input.rules import FINITE, WEIGHT
 from steinbound._input.samples import as_sample
 from steinbound._laws import is_law
 from steinbound._saved.envelope import Saveable
-from steinbound._sketch.pieces import lone_piece, pieces_of
 
 # An array up to this long is checked and then added in place. Anything else is read once, into
 # drafts that are merged in at the end.
 _IN_PLACE = 1 << 19
+_SLAB = 1 << 24
 
 
 class Sketch(Saveable):
@@ -40,7 +46,7 @@ class Sketch(Saveable):
 
     def __init__(self) -> None:
         self._state = State(0)
-        self._lock = threading.Lock()  # Guards _state, which the core uses without the GIL.
+        self._lock = new_lock(guards_state=True)  # The core changes _state without the GIL.
 
     @property
     def n(self) -> int:
@@ -64,15 +70,22 @@ class Sketch(Saveable):
         been added. Returns the sketch.
         """
         omit, threads = omits_nan(nan_policy), thread_count(workers)
-        if type(x) is not np.ndarray and is_dask(x):
-            self.merge(dask.merged(_lazy_sketches(x, weights, omit, threads), _merged))
-        elif is_dask(weights):
-            raise TypeError("weights is a Dask collection, so x must be one too")
-        elif (piece := lone_piece(x, weights, _IN_PLACE)) is not None:
+        given = ("x", x, FINITE), ("weights", weights, WEIGHT)
+        if dask.is_lazy(given):
+            return self.merge(
+                dask.summarised(given, lambda chunk: Sketch()._draft(chunk, omit, threads), _merged)
+            )
+        if not (_is_short(x) and (weights is None or _is_short(weights))):
+            return self._draft(given, omit, threads)
+        # In one step, which the core takes whole or not at all.
+        rows = Rows.of(*given)
+        arrays = rows.arrays(rows.kept(omit) if rows.has_gaps else None)
+        try:
             with self._lock:
-                piece.feed(self._state.feed, omit)
-        else:
-            self._draft(x, weights, omit, threads)
+                self._state.feed(omit, *arrays)
+        except Refusal:
+            rows.kept(omit)
+            raise
         return self
 
     def merge(self, other: "Sketch") -> Self:
@@ -110,13 +123,15 @@ class Sketch(Saveable):
             state = self._state
             return f"Sketch(n={state.count}, cells={state.size}, exact={state.shift == 0})"
 
-    def _draft(self, x: Any, weights: Any, omit: bool, threads: int, where: str = "") -> Self:
+    def _draft(self, given: Sequence[Given], omit: bool, threads: int) -> Self:
         with self._lock:
             shift = self._state.shift
-        drafts = Drafts(shift, threads)
-        for piece in pieces_of(x, weights):
-            piece.feed(drafts.feed, omit, where)
-        made = drafts.finish()
+
+        def step(drafts: Drafts, *arrays: Any) -> Drafts:
+            drafts.feed(omit, *arrays)
+            return drafts
+
+        made = feed(step, Drafts(shift, threads), given, omit, slab=_SLAB).finish()
         with self._lock:
             if self._state.count or not made.count:
                 self._state.merge(made)
@@ -147,7 +162,7 @@ class Sketch(Saveable):
             # Cells see a large sample no more finely than its own sketch does, which needs no sort.
             if self.exact or sample.values.size <= CAPACITY or np.isinf(sample.values).any():
                 return Overlay.of(cells, Cells.of_sample(sample)), error
-            v = Sketch().update(*sample)
+            v = Sketch().update(sample.values, sample.weights)
         elif v_weights is not None:
             raise ValueError("v is a sketch, so v_weights must be None")
         other, other_error = v._cells("v")
@@ -164,25 +179,8 @@ class Sketch(Saveable):
         return sketch
 
 
-def _lazy_sketches(x: Any, weights: Any, omit: bool, threads: int) -> list[Any]:
-    """A task for each chunk of a Dask collection, which sketches it where it lies."""
-    chunks = dask.partitions(x, "x")
-    masses: list[Any] = [None] * len(chunks)
-    if weights is not None:
-        if is_dask(weights) and hasattr(weights, "rechunk") and weights.shape == x.shape:
-            weights = weights.rechunk(getattr(x, "chunks", weights.chunks))
-        masses = dask.partitions(weights, "weights")
-        if len(masses) != len(chunks):
-            raise ValueError(f"weights has {len(masses)} chunks but x has {len(chunks)}")
-    task = dask.delayed(_sketched)
-    return [
-        task(chunk, mass, omit, threads, number)
-        for number, (chunk, mass) in enumerate(zip(chunks, masses, strict=True))
-    ]
-
-
-def _sketched(x: Any, weights: Any, omit: bool, threads: int, number: int) -> Sketch:
-    return Sketch()._draft(x, weights, omit, threads, f" (chunk {number})")
+def _is_short(x: Any) -> bool:
+    return (type(x) is np.ndarray or is_one_chunk(x)) and length_hint(x) <= _IN_PLACE
 
 
 def _merged(sketches: list[Sketch]) -> Sketch:

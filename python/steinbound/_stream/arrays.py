@@ -1,12 +1,14 @@
 """The path and its weights as whole arrays, for those who want to see them."""
 
+from contextlib import suppress
 from typing import Any
 
 from steinbound._core import stream as _core
+from steinbound._core.input import Refusal
 from steinbound._input import options
 from steinbound._input.containers import Floats
-from steinbound._stream.chunk import Chunk
-from steinbound._stream.feed import fed
+from steinbound._input.rows import Rows
+from steinbound._input.rules import FINITE
 
 #: The longest array of weights: 16 GiB.
 MAX_WEIGHTS = 2**31
@@ -22,13 +24,14 @@ def partial_sums(
     """
     mean, std = options.finite(mean, "mean"), options.positive(std, "std")
     omit, threads = options.omits_nan(nan_policy), options.thread_count(workers)
-    chunk = Chunk.of(x)
+    rows = Rows.of(("x", x, FINITE))
+    if not rows.has_gaps:
+        with suppress(Refusal):
+            return _core.partial_sums(rows.arrays()[0], mean, std, threads)
     try:
-        return _core.partial_sums(chunk.arrays(chunk.kept(omit))[0], mean, std, threads)
-    except _core.Refused:
-        pass
-    fed(_core.Monitor("iid", mean, std, 0, 0.0), chunk, omit, 1)  # Raises with the position.
-    raise ValueError("a running sum of x overflows float64; rescale the data")
+        return _core.partial_sums(rows.arrays(rows.kept(omit))[0], mean, std, threads)
+    except Refusal:
+        raise ValueError("a running sum of x overflows float64; rescale the data") from None
 
 
 def harmonic_weights(n: int, *, workers: int = 1) -> Floats:

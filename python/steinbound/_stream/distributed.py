@@ -5,14 +5,14 @@ their starts, and their cells are merged in order. A chunk is computed once for 
 passes, so none is held in memory between them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from steinbound._core import stream as _core
+from steinbound._core.input import Refusal
 from steinbound._input import dask
-from steinbound._input.containers import is_dask
-from steinbound._stream.chunk import Chunk
-from steinbound._stream.feed import fed
+from steinbound._input.feed import feed
+from steinbound._input.rows import Given, Rows
 
 _Position: TypeAlias = tuple[int, list[tuple[float, float]]]
 _Result = TypeVar("_Result")
@@ -29,39 +29,29 @@ class _Job(NamedTuple):
     threads: int
 
 
-def fed_in_place(
-    core: _core.Monitor, x: Any, variances: Any, omit: bool, threads: int
+def feed_lazily(
+    core: _core.Monitor, given: Sequence[Given], omit: bool, threads: int
 ) -> _core.Monitor:
-    """The core after all of the Dask array or series x."""
-    xs = dask.partitions(x, "x")
-    if is_dask(variances):
-        vs = dask.partitions(variances, "variances")
-        if len(vs) != len(xs):
-            raise ValueError(f"variances has {len(vs)} chunks but x has {len(xs)}; rechunk them")
-    elif variances is None or not hasattr(variances, "__len__"):
-        vs = [variances] * len(xs)
-    else:
-        raise TypeError("with a Dask x, variances must be one number or be chunked as x is")
-    chunks = [(xs[i], vs[i], f"chunk {i} of x") for i in range(len(xs))]
-
+    """The core after all of a Dask array or series."""
+    chunks, done = dask.chunks(given), 0
     # The first values fix the shift and the scale for all the rest.
-    while chunks and not core.is_tuned:
-        task = dask.delayed(_feed)(_Job(core.to_bytes(), omit, threads), *chunks.pop(0))
-        core = _core.Monitor.from_bytes(dask.compute([task])[0])
-    for first in range(0, len(chunks), _WAVE):
-        core = _fed_wave(core.flushed(), chunks[first : first + _WAVE], omit, threads)
+    while done < len(chunks) and not core.is_tuned:
+        task = dask.delayed(_feed)(_Job(core.to_bytes(), omit, threads), chunks[done])
+        core, done = _core.Monitor.from_bytes(dask.compute([task])[0]), done + 1
+    for first in range(done, len(chunks), _WAVE):
+        core = _feed_wave(core.flushed(), chunks[first : first + _WAVE], first, omit, threads)
     return core
 
 
-def _fed_wave(
-    core: _core.Monitor, chunks: list[tuple[Any, Any, str]], omit: bool, threads: int
+def _feed_wave(
+    core: _core.Monitor, chunks: list[Any], first: int, omit: bool, threads: int
 ) -> _core.Monitor:
     job = dask.delayed(_Job)(core.to_bytes(), omit, threads)
 
     def each(step: Callable[..., Any], *options: Any) -> list[Any]:
         task = dask.delayed(step)
         return dask.compute(
-            [task(job, *chunk, starts[i], *options) for i, chunk in enumerate(chunks)]
+            [task(job, chunk, starts[i], *options) for i, chunk in enumerate(chunks)]
         )
 
     starts = [core.position] * len(chunks)
@@ -74,12 +64,10 @@ def _fed_wave(
             starts[i] = position
             position = core.join(round_, summary, position)
 
-    for (summary, cells), before, (*_, name) in zip(
-        each(_replay), fingerprints, chunks, strict=True
-    ):
-        if not _same_values(summary, before):
+    for i, (summary, cells) in enumerate(each(_replay)):
+        if not _same_values(summary, fingerprints[i]):
             raise ValueError(
-                f"{name} held other values when it was computed again; "
+                f"chunk {first + i} of x held other values when it was computed again; "
                 "seed whatever generates it, or call x.persist() first"
             )
         core = core.absorbed(cells)
@@ -95,41 +83,37 @@ def _same_values(one: _Position, other: _Position) -> bool:
     return n == 0 or abs(total - others[1][0]) <= 2**-43 * n * largest
 
 
-def _feed(job: _Job, x: Any, variances: Any, name: str) -> bytes:
-    core = _core.Monitor.from_bytes(job.state)
-    return fed(core, Chunk.of(x, variances, name), job.omit, job.threads).to_bytes()
+def _feed(job: _Job, chunk: list[Given]) -> bytes:
+    def step(core: _core.Monitor, x: Any, variances: Any = None) -> _core.Monitor:
+        return core.updated(x, variances, job.threads)
+
+    return feed(step, _core.Monitor.from_bytes(job.state), chunk, job.omit).to_bytes()
 
 
-def _summarise(
-    job: _Job, x: Any, variances: Any, name: str, start: _Position, round_: int
-) -> _Position:
-    return _on_chunk(
-        job,
-        Chunk.of(x, variances, name),
-        lambda core, columns: core.summarise(start, round_, *columns, job.threads),
+def _summarise(job: _Job, chunk: list[Given], start: _Position, round_: int) -> _Position:
+    def step(core: _core.Monitor, *columns: Any) -> _Position:
+        return core.summarise(start, round_, *columns)
+
+    return _on_chunk(job, chunk, step)
+
+
+def _replay(job: _Job, chunk: list[Given], start: _Position) -> tuple[_Position, bytes]:
+    def step(core: _core.Monitor, *columns: Any) -> tuple[_Position, bytes]:
+        return core.summarise(start, 0, *columns), core.replay(start, *columns)
+
+    return _on_chunk(job, chunk, step)
+
+
+def _on_chunk(job: _Job, chunk: list[Given], step: Callable[..., _Result]) -> _Result:
+    rows = Rows.of(*chunk)
+    x, variances, *_ = (
+        *rows.arrays(rows.kept(job.omit) if job.omit or rows.has_gaps else None),
+        None,
     )
-
-
-def _replay(
-    job: _Job, x: Any, variances: Any, name: str, start: _Position
-) -> tuple[_Position, bytes]:
-    return _on_chunk(
-        job,
-        Chunk.of(x, variances, name),
-        lambda core, columns: (
-            core.summarise(start, 0, *columns, job.threads),
-            core.replay(start, *columns, job.threads),
-        ),
-    )
-
-
-def _on_chunk(
-    job: _Job, chunk: Chunk, step: Callable[[_core.Monitor, tuple[Any, Any]], _Result]
-) -> _Result:
-    core = _core.Monitor.from_bytes(job.state)
     try:
-        return step(core, chunk.arrays(chunk.kept(job.omit)))
-    except _core.Refused:
-        pass
-    fed(core, chunk, job.omit, 1)  # Raises with the position, if the fault is this chunk's alone.
-    raise ValueError(f"a running sum overflows float64 in {chunk.name}; rescale the data")
+        return step(_core.Monitor.from_bytes(job.state), x, variances, job.threads)
+    except Refusal:
+        _feed(job, chunk)  # Raises with the position, if the fault is this chunk's alone.
+        raise ValueError(
+            f"a running sum overflows float64 in {rows.names[0]}; rescale the data"
+        ) from None

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from steinbound._cells.enclosure import Enclosure
 from steinbound._core.stream import Monitor as Core
 from steinbound._input import options
-from steinbound._input.containers import Floats, chunks_of, is_dask, stored_chunks
+from steinbound._input.containers import Floats
+from steinbound._input.dask import is_lazy
+from steinbound._input.feed import feed
+from steinbound._input.locks import new_lock
 from steinbound._input.options import NanPolicy
+from steinbound._input.rules import FINITE, Rule
 from steinbound._saved.envelope import Saveable
-from steinbound._stream.chunk import Chunk
-from steinbound._stream.distributed import fed_in_place
-from steinbound._stream.feed import fed, fed_in_turn, fed_quickly
+from steinbound._stream.distributed import feed_lazily
 from steinbound._stream.measure import Measure
 from steinbound._stream.state import Reading, Settings, State
 
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from steinbound.families import Family, FamilyEnclosure
 
 _FUNCTIONALS = ("maximum", "occupation", "area")
+_FACTOR = Rule("a product needs finite, positive values", math.ulp(0.0))
+_VARIANCE = Rule("must be finite and not negative", 0.0, wide=True, shared=True)
 
 
 class Monitor(Saveable):
@@ -53,6 +57,7 @@ class Monitor(Saveable):
     _lock: threading.Lock
     _last_state: State | None
     _takes_variances: bool
+    _rule: Rule
 
     def __init__(
         self,
@@ -113,8 +118,9 @@ class Monitor(Saveable):
     ) -> Self:
         """Take the stream's next values, and return this monitor.
 
-        `x` is one number, a 1-D sequence or column, or a Dask array or series, which is run where
-        its chunks lie. Masked entries are left out, and so is NaN with ``nan_policy="omit"``.
+        `x` is one number, a 1-D sequence or column, an iterable of chunks or of numbers, or a Dask
+        array or series, which is run where its chunks lie.
+        Masked entries are left out, and so is NaN with ``nan_policy="omit"``.
         `workers` threads share the work; -1 means one for each core. Results depend neither on
         that nor on how the stream is cut into chunks. A call that is refused or interrupted
         leaves the monitor as it was.
@@ -126,15 +132,16 @@ class Monitor(Saveable):
                 if self._takes_variances
                 else "only Monitor.martingale() takes variances"
             )
+        given = ("x", x, self._rule), ("variances", variances, _VARIANCE)
+
+        def step(core: Core, x: Any, variances: Any = None) -> Core:
+            return core.updated(x, variances, threads)
+
         with self._lock:
-            if variances is None and (core := fed_quickly(self._core, x, threads)):
-                self._core = core
-            elif is_dask(x):
-                self._core = fed_in_place(self._core, x, variances, omit, threads)
-            elif variances is None and (chunks := stored_chunks(x)):
-                self._core = fed_in_turn(self._core, chunks, omit, threads)
+            if is_lazy(given):
+                self._core = feed_lazily(self._core, given, omit, threads)
             else:
-                self._core = fed(self._core, Chunk.of(x, variances), omit, threads)
+                self._core = feed(step, self._core, given, omit)
         return self
 
     @property
@@ -266,9 +273,10 @@ class Monitor(Saveable):
 
     def _start(self, core: Core) -> None:
         self._core = core
-        self._lock = threading.Lock()
+        self._lock = new_lock()
         self._last_state = None
         self._takes_variances = core.settings[0] == "martingale"
+        self._rule = _FACTOR if core.settings[0] == "product" else FINITE
 
     @classmethod
     def _of(cls, core: Core) -> Self:
@@ -304,11 +312,7 @@ def asclt(
     stream.
     """
     monitor = Monitor(mean=mean, std=std, burn_in=burn_in, weight_exponent=weight_exponent)
-    if is_dask(x):
-        return monitor.update(x, nan_policy, workers)
-    omit, threads = options.omits_nan(nan_policy), options.thread_count(workers)
-    monitor._core = fed_in_turn(monitor._core, chunks_of(x, "x"), omit, threads)
-    return monitor
+    return monitor.update(x, nan_policy, workers)
 
 
 def _new_core(

@@ -74,7 +74,7 @@ class _Callables(Pointwise):
 
     def _sums(self, sample: Sample) -> Floats:
         """Σ w h(x), and Σ w |h(x)| or more, for each member."""
-        values, weights = sample
+        values, weights = sample.values, sample.weights
         self._check_constants(np.unique(values[:: 1 + values.size // _PROBES].astype(np.float64)))
         starts = range(0, values.size, _BLOCK)
         sums = np.empty((2, len(self), len(starts)))

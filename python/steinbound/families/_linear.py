@@ -145,10 +145,11 @@ class _Linear(Family):
 
 def _as_knots(knots: ArrayLike, name: str) -> NDArray[Any]:
     """Finite knots, in a dtype that keeps times and huge integers as they are."""
-    values, masked, null = as_data(knots, name, times=True)
+    data = as_data(knots, name, times=True)
+    values = data.values
     checked = knots if values.dtype.kind not in "mM" else np.where(np.isnat(values), np.nan, 0.0)
     floats = finite_vector(checked, name)
-    if masked is not None or null is not None:
+    if data.has_gaps:
         raise ValueError(f"{name} must have no missing entry")
     return floats if values.dtype.kind in "bf" else np.array(values, ndmin=1)
 

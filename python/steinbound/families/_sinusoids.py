@@ -43,7 +43,7 @@ class _Sinusoids(Pointwise):
         # An offset is taken off only where that rounds no value: within a factor of 2.
         least, greatest = float(sample.values.min()), float(sample.values.max())
         origin = least if abs(greatest - least) < min(abs(least), abs(greatest)) else 0.0
-        waves = sum_waves(*sample, self._frequencies, origin, workers)
+        waves = sum_waves(sample.values, sample.weights, self._frequencies, origin, workers)
         with np.errstate(over="ignore", invalid="ignore"):
             phase_error = 2 * ROUNDOFF * max(greatest - origin, origin - least) * self.lipschitz
         error = _ROUNDING + np.fmin(phase_error, 2)

@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
-from steinbound._input.containers import Floats, as_data, as_floats, refusal
+from steinbound._input.containers import Floats, as_floats
 from steinbound._input.options import MAX_COUNT, NanPolicy, choice, omits_nan, positive, probability
+from steinbound._input.rows import Rows
+from steinbound._input.rules import Rule
 from steinbound.mle._glm import Likelihood, Log, Logit, Point
 from steinbound.mle._numerics import normal_quantile
 
@@ -17,6 +18,10 @@ MAX_COEFFICIENTS = 200
 _LINKS = {"logistic": Logit(), "poisson": Log()}
 # A column is dependent if less than this share of it lies outside the span of those before it.
 _SINGULAR = 1e-10
+_DESIGN = Rule(matrix=True)
+_RESPONSE = Rule("must be a whole number from 0 to 2**53", 0.0, MAX_COUNT, whole=True)
+_TRIALS = Rule("must be a count", 0.0, whole=True, shared=True)
+_EXPOSURE = Rule("must be finite and not negative", 0.0, shared=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,51 +104,29 @@ def _table(
     design: Any, y: Any, trials: Any, model: str, omit: bool
 ) -> tuple[Floats, Floats, Floats]:
     """The rows that count, checked."""
-    given = {"design": design, "y": y, "trials": 1.0 if trials is None else trials}
-    data = {name: as_data(value, name) for name, value in given.items()}
-    rows, y, trials = (np.asarray(part.values, dtype=np.float64) for part in data.values())
-    if rows.ndim != 2 or not 1 <= rows.shape[1] <= MAX_COEFFICIENTS:
+    logistic = model == "logistic"
+    rows = Rows.of(
+        ("design", design, _DESIGN),
+        ("y", y, _RESPONSE),
+        ("trials", 1.0 if trials is None else trials, _TRIALS if logistic else _EXPOSURE),
+    )
+    design, y, trials = (np.asarray(array, dtype=np.float64) for array in rows.arrays())
+    if design.ndim != 2 or not 1 <= design.shape[1] <= MAX_COEFFICIENTS:
         raise ValueError(
-            f"design must be a matrix of 1 to {MAX_COEFFICIENTS} columns, not of shape {rows.shape}"
+            f"design must be a matrix of 1 to {MAX_COEFFICIENTS} columns, "
+            f"but has shape {design.shape}"
         )
-    for name, column in (("y", y), ("trials", trials)):
-        if column.shape != rows.shape[:1] and (name == "y" or column.ndim):
-            raise ValueError(f"{name} has shape {column.shape} but design has {len(rows)} rows")
-    trials = np.broadcast_to(trials, y.shape)
-
-    def in_rows(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        return np.broadcast_to(flags.any(axis=1) if flags.ndim == 2 else flags, y.shape)
-
-    kept = np.ones(y.size, dtype=bool)
-    for part in data.values():
-        if part.masked is not None:
-            kept &= ~in_rows(part.masked)
-    for (name, part), values in zip(data.items(), (rows, y, trials), strict=True):
-        if part.null is None and np.isfinite(values).all():
-            continue
-        missing = kept & in_rows(np.isnan(values) | (False if part.null is None else part.null))
-        if missing.any() and not omit:
-            raise refusal(None, name, int(missing.argmax()))
-        kept &= ~missing
-        _require(~in_rows(np.isinf(values)) | ~kept, name, None, "finite")
-    counts = (y >= 0) & (y <= MAX_COUNT) & (y == np.floor(y))
-    _require(counts | ~kept, "y", y, "a whole number from 0 to 2**53")
-    if model == "logistic":
-        _require((trials >= 0) & (trials == np.floor(trials)) | ~kept, "trials", trials, "a count")
-        _require((y <= trials) | ~kept, "y", y, "at most the row's trials, which default to 1")
-    else:
-        _require((trials > 0) | (trials == 0) & (y == 0) | ~kept, "trials", trials, "positive")
+    kept = rows.kept(omit)
+    kept = np.ones(y.size, dtype=bool) if kept is None else kept
+    impossible = kept & (y > trials if logistic else (y > 0) & (trials == 0))
+    if impossible.any():
+        row = int(impossible.argmax())
+        rule = "at most the row's trials, which default to 1" if logistic else "0 where trials is"
+        raise ValueError(f"y has {y[row]:g} at position {row}, but must be {rule}")
     kept &= trials > 0
     if not kept.any():
         raise ValueError("y is empty, or has only masked and missing values")
-    return rows if kept.all() else rows[kept], y[kept], trials[kept]
-
-
-def _require(good: NDArray[np.bool_], name: str, values: Floats | None, rule: str) -> None:
-    if not good.all():
-        row = int(good.argmin())
-        found = "an infinity" if values is None else f"{values[row]:g}"
-        raise ValueError(f"{name} has {found} at position {row}, but must be {rule}")
+    return design if kept.all() else design[kept], y[kept], trials[kept]
 
 
 def _orthonormal(rows: Floats) -> tuple[Floats, Floats]:

@@ -1,35 +1,25 @@
 """Sufficient statistics: what a model needs of a sample, whatever its size."""
 
 import math
-import sys
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from steinbound._core import mle as _core
 from steinbound._input import options
+from steinbound._input.rules import Rule
 
-_LARGEST = sys.float_info.max
-
-
-class Support(NamedTuple):
-    """The values that a model allows. Both ends are among them."""
-
-    least: float
-    most: float
-    whole: bool
-    description: str
-
-    def covers(self, other: "Support") -> bool:
-        return self.least <= other.least and other.most <= self.most and self.whole <= other.whole
+# What the models allow. Their words follow "the ... model needs values that are".
+REALS = Rule("finite")
+NON_NEGATIVE = Rule("finite and at least 0", 0.0)
+POSITIVE = Rule("finite and above 0", math.ulp(0.0))
+COUNTS = Rule("whole and at least 0", 0.0, whole=True)
+BINARY = Rule("0 or 1", 0.0, 1.0, whole=True)
+UP_TO_ONE = Rule("above 0 and at most 1", math.ulp(0.0), 1.0)
+BELOW_ONE = Rule("at least 0 and below 1", 0.0, math.nextafter(1.0, 0.0))
 
 
-REALS = Support(-_LARGEST, _LARGEST, False, "finite")
-NON_NEGATIVE = Support(0.0, _LARGEST, False, "finite and at least 0")
-POSITIVE = Support(math.ulp(0.0), _LARGEST, False, "finite and above 0")
-COUNTS = Support(0.0, _LARGEST, True, "whole and at least 0")
-BINARY = Support(0.0, 1.0, True, "0 or 1")
-UP_TO_ONE = Support(math.ulp(0.0), 1.0, False, "above 0 and at most 1")
-BELOW_ONE = Support(0.0, math.nextafter(1.0, 0.0), False, "at least 0 and below 1")
+def covers(rule: Rule, other: Rule) -> bool:
+    """Whether `rule` allows all that `other` does."""
+    return rule.least <= other.least and other.most <= rule.most and rule.whole <= other.whole
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -55,7 +45,7 @@ class Statistics:
     #: What rounding took from `total`. Merging needs it where the mean dwarfs the spread.
     _residue: float
     #: What every value was found to lie in. None if the statistics were typed in.
-    _support: Support | None
+    _support: Rule | None
 
     def __init__(
         self,
@@ -100,7 +90,7 @@ class Statistics:
         sums = self._sums()
         sums.merge(other._sums())
         checked = [part._support for part in (self, other) if part._support]
-        widest = next((s for s in checked if all(map(s.covers, checked))), REALS)
+        widest = next((s for s in checked if all(covers(s, c) for c in checked)), REALS)
         merged = from_sums(sums, None if self.std is None else "std", widest if checked else None)
         if self.total is None:
             vars(merged).update(total=None, mean=None)
@@ -126,7 +116,7 @@ class Statistics:
         return _core.Sums(self.n, self.total or 0.0, self._residue, spread)
 
 
-def from_sums(sums: _core.Sums, extra: str | None, support: Support | None) -> Statistics:
+def from_sums(sums: _core.Sums, extra: str | None, support: Rule | None) -> Statistics:
     """Name what the core found. `extra` is the statistic that it gathered beside the total."""
     count, total, residue, spread, logs = sums.read()
     if not math.isfinite(total) or not math.isfinite(spread):

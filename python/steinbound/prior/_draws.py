@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from steinbound._core import prior as core
-from steinbound._input.containers import Floats, refusal
+from steinbound._input.containers import Floats
+from steinbound._input.data import inexact
 from steinbound._input.options import MAX_COUNT, thread_count
 from steinbound.prior import _log_priors
 from steinbound.prior._fit import Fit
@@ -97,7 +98,7 @@ def _unusable(fit: Fit, variables: list[str], sd: Floats) -> ValueError:
         return ValueError(f"the draws of {name} span more than float64 holds")
     position = int(wrong.argmax())
     if values.dtype.kind != "f":
-        return refusal(values[position], name, position)
+        return inexact(values[position], name, (position,))
     return ValueError(
         f"{name} is {'NaN' if np.isnan(values[position]) else values[position]} at "
         f"{fit.place(position)}; draws must be finite, and var_names can leave a variable out"

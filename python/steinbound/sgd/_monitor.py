@@ -1,20 +1,25 @@
 """Taking a run's steps."""
 
-import threading
+import math
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from steinbound._core import sgd as _core
-from steinbound._core.stream import Refused
 from steinbound._input import options
-from steinbound._input.containers import as_data, refusal
+from steinbound._input.feed import feed
+from steinbound._input.locks import new_lock
+from steinbound._input.rows import Rows
+from steinbound._input.rules import Rule
 from steinbound._saved.envelope import Saveable
 from steinbound.sgd._result import Result, result_of
 
 # Python looks for Ctrl-C after about this many multiplications.
 _SLAB_WORK = 1 << 26
+# No step of a recursion can be left out.
+_VECTORS = Rule(omissible=False, complete=True, matrix=True)
+_SIZES = Rule(
+    "must be finite and positive", math.ulp(0.0), omissible=False, complete=True, shared=True
+)
+_DIVERGED = "the run diverged: the squares of its iterates or gradients overflow float64"
 
 
 class Monitor(Saveable):
@@ -30,7 +35,7 @@ class Monitor(Saveable):
     def __init__(self, *, burn_in: int | None = None) -> None:
         # An update replaces the run, which never changes; the lock only puts updates in order.
         self._run = _core.Run(None if burn_in is None else options.count(burn_in, "burn_in"))
-        self._lock = threading.Lock()
+        self._lock = new_lock()
 
     @property
     def n(self) -> int:
@@ -46,27 +51,29 @@ class Monitor(Saveable):
         monitor as it was.
         """
         threads = options.thread_count(workers)
-        theta, gradient = _table(iterates, "iterates"), _table(gradients, "gradients")
-        sizes = _complete(step_sizes, "step_sizes")
-        rows, d = theta.shape
-        if gradient.shape != theta.shape:
-            raise ValueError(f"gradients has shape {gradient.shape} but iterates has {theta.shape}")
-        if sizes.ndim == 0:
-            sizes = np.broadcast_to(sizes, rows)
-        if sizes.shape != (rows,):
-            raise ValueError(f"step_sizes has shape {sizes.shape} but iterates has {rows} rows")
+        rows = Rows.of(
+            ("iterates", iterates, _VECTORS),
+            ("gradients", gradients, _VECTORS),
+            ("step_sizes", step_sizes, _SIZES),
+        )
+        d, other = (math.prod(array.shape[1:]) for array in rows.arrays()[:2])
+        if not 1 <= d <= _core.MOST_COORDINATES:
+            raise ValueError(
+                f"iterates must have from 1 to {_core.MOST_COORDINATES:,} coordinates, not {d:,}"
+            )
+        if other != d:
+            raise ValueError(f"gradients has {other} coordinates but iterates has {d}")
+
+        def step(run: _core.Run, theta: Any, gradient: Any, sizes: Any) -> _core.Run:
+            return run.updated(theta.reshape(-1, d).T, gradient.reshape(-1, d).T, sizes, threads)
+
+        given = list(zip(rows.names, rows.columns, rows.rules, strict=True))
+        slab = max(_SLAB_WORK // (d * (d + 32)), 1024)
         with self._lock:
             run = self._run
             if run.n and d != run.dimension:
                 raise ValueError(f"iterates has {d} coordinates but the run has {run.dimension}")
-            slab = max(_SLAB_WORK // (d * (d + 32)), 1024)
-            for first in range(0, rows, slab):
-                part = slice(first, first + slab)
-                try:
-                    run = run.updated(theta[part].T, gradient[part].T, sizes[part], threads)
-                except Refused:
-                    raise _blame(theta[part], gradient[part], sizes[part], first) from None
-            self._run = run
+            self._run = feed(step, run, given, False, slab=slab, overflow=_DIVERGED)
         return self
 
     def result(self, confidence_level: float = 0.95) -> Result:
@@ -87,51 +94,3 @@ class Monitor(Saveable):
         monitor = cls()
         monitor._run = _core.Run.from_bytes(payload)
         return monitor
-
-
-def _complete(x: Any, name: str) -> NDArray[Any]:
-    """No step of a recursion can be left out, so a masked entry is an error like a null."""
-    values, *absent = as_data(x, name)
-    for mask in absent:
-        if mask is not None and mask.any():
-            raise ValueError(f"{name} has a missing value at position {_first(mask, 0)[1]}")
-    return values
-
-
-def _table(x: Any, name: str) -> NDArray[Any]:
-    values = _complete(x, name)
-    if values.ndim not in (1, 2):
-        raise ValueError(f"{name} must have shape (steps, coordinates), not {values.shape}")
-    table = values if values.ndim == 2 else values[:, None]
-    if not 1 <= table.shape[1] <= _core.MOST_COORDINATES:
-        raise ValueError(
-            f"{name} must have from 1 to {_core.MOST_COORDINATES:,} coordinates, "
-            f"not {table.shape[1]:,}"
-        )
-    return table
-
-
-def _first(mask: NDArray[np.bool_], offset: int) -> tuple[tuple[int, ...], object]:
-    """The index of the first true entry, and its position as an error should give it."""
-    index = tuple(int(i) for i in np.unravel_index(mask.argmax(), mask.shape or (1,)))
-    row = index[0] + offset
-    return index, (row, *index[1:]) if len(index) > 1 else row
-
-
-def _blame(
-    theta: NDArray[Any], gradient: NDArray[Any], sizes: NDArray[Any], offset: int
-) -> ValueError:
-    for name, values in (("iterates", theta), ("gradients", gradient), ("step_sizes", sizes)):
-        whole = values.dtype.kind in "iu"
-        bad = np.abs(values) > options.MAX_COUNT if whole else ~np.isfinite(values)
-        if bad.any():
-            index, position = _first(bad, offset)
-            if np.isnan(values[index]):
-                return ValueError(f"{name} has NaN at position {position}")
-            return refusal(values[index], name, position)
-    if (sizes <= 0).any():
-        index, position = _first(sizes <= 0, offset)
-        return ValueError(
-            f"step_sizes has {sizes[index]} at position {position}, but must be positive"
-        )
-    return ValueError("the squares of the iterates or gradients overflow float64: the run diverged")

@@ -10,7 +10,7 @@ from numpy.polynomial.laguerre import laggauss
 from numpy.typing import ArrayLike, NDArray
 
 from steinbound._core import stein as _core
-from steinbound._input.containers import Floats, as_data, as_floats
+from steinbound._input.containers import Floats, as_data
 from steinbound._input.options import NanPolicy, thread_count
 from steinbound._laws.quadrature import integrate, smooth_rule
 from steinbound._numerics.piecewise import PiecewiseLinear
@@ -38,9 +38,8 @@ class Solution(ABC):
         return f"Solution(h={self.h!r}, expectation={self.expectation})"
 
     def _shaped(self, x: ArrayLike, derivative: bool, workers: int) -> Any:
-        points, masked, _ = as_data(x, "x")
-        if masked is not None or points.dtype.kind != "f":
-            points = as_floats(x, "x")
+        data = as_data(x, "x")
+        points = data.floats() if data.has_gaps or data.values.dtype.kind != "f" else data.values
         values = self._evaluate(points.reshape(-1), derivative, thread_count(workers))
         return values.reshape(points.shape)[()]
 

@@ -53,7 +53,7 @@ class ArrayTable(Table):
     def batches(self, columns: Sequence[int], after: int) -> Generator[Batch, None, None]:
         for column in columns:
             self.require_numeric(column, self._types[column])
-        limits = [limit for limit in (self.rows, self.options.until) if limit is not None]
+        limits = [limit for limit in (self.rows, self._options.until) if limit is not None]
         stop = min(limits, default=math.inf)
         step = max(1, BATCH_BYTES // (self._dtype.itemsize if self._by_column else self._row_bytes))
         row = 0 if self._origin is None else after

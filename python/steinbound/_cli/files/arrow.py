@@ -51,7 +51,7 @@ class ArrowTable(Table):
     def _batches(self, columns: Sequence[int], after: int) -> Iterator[Batch]:
         for column in columns:
             self.require_numeric(column, self._schema.types[column])
-        ascending, until = sorted(set(columns)), self.options.until
+        ascending, until = sorted(set(columns)), self._options.until
         for start, arrays in self._pieces(ascending, after):
             chosen = [arrays[ascending.index(column)] for column in columns]
             end = start + len(chosen[0]) if until is None else min(start + len(chosen[0]), until)

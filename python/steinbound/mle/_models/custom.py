@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steinbound._input.containers import Floats, as_column, chunks_of, is_dask
-from steinbound._input.options import thread_count
-from steinbound._input.samples import as_sample
+from steinbound._input.chunks import rows_of
+from steinbound._input.containers import Floats, is_dask
+from steinbound._input.options import omits_nan, thread_count
+from steinbound._input.rules import EXTENDED
 from steinbound._laws import as_law
 from steinbound.mle._family import Crossing, Fit, berry_esseen
 from steinbound.mle._implicit import ImplicitFamily, Smoothness
@@ -134,14 +135,13 @@ class Custom(ImplicitFamily):
                 f"{self.name} has no sufficient statistics, so it needs the values themselves, "
                 "in memory"
             )
-        chunks = list(chunks_of(x, "x"))
-        if len(chunks) == 1:
-            return as_sample(chunks[0], nan_policy=nan_policy).floats()
-        parts: list[Any] = [np.empty(0)]
-        for values, masked, null in (as_column(chunk, "x") for chunk in chunks):
-            floats = values if null is None else np.where(null, np.nan, values)
-            parts.append(floats if masked is None else floats[~masked])
-        return as_sample(np.concatenate(parts), nan_policy=nan_policy).floats()
+        omit = omits_nan(nan_policy)
+        parts = [
+            np.array(r.arrays(r.kept(omit))[0], np.float64) for r in rows_of([("x", x, EXTENDED)])
+        ]
+        if not sum(map(len, parts)):
+            raise ValueError("x is empty, or has only masked and missing values")
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _maximiser(self, values: Floats, start: float) -> float:
         """The root of l'. Where there is none, a finite end of the space."""

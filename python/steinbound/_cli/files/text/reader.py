@@ -88,7 +88,7 @@ class TextTable(Table):
                         f"{MAX_HEAD_BYTES >> 20} MiB; pass over what comes before with --skip"
                     )
                 lines.append(line)
-                if line.strip() and not is_comment(line, self.options.comment):
+                if line.strip() and not is_comment(line, self._options.comment):
                     rows, characters = rows + 1, characters + len(line)
         return lines, True
 
@@ -98,7 +98,7 @@ class TextTable(Table):
             last = last if block.data.isspace() else block
             if (block := block.within(after, None)).data:
                 yield block
-        if last and self.options.until is None and len(self.names) > 1:
+        if last and self._options.until is None and len(self.names) > 1:
             self._refuse_summary(last)
 
     def _refuse_summary(self, block: Block) -> None:
@@ -111,7 +111,7 @@ class TextTable(Table):
             if (
                 _SUMMARY.fullmatch(cell)
                 and cell not in usual
-                and not is_comment(text, self.options.comment)
+                and not is_comment(text, self._options.comment)
             ):
                 raise FileError(
                     f"line {line}: {quoted(text.rstrip())} may be a summary; pass "

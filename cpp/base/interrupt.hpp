@@ -1,0 +1,15 @@
+// Letting a long loop be stopped from outside.
+#pragma once
+
+namespace steinbound {
+
+// Set once by whoever embeds the core. It throws if the user has asked to stop.
+inline void (*interrupt_hook)() = nullptr;
+
+// Costs a look at the clock, so call it after some microseconds of work at least, from any thread,
+// and only where an exception leaves nothing half changed. `fork_join` calls it between tasks.
+inline void check_interrupt() {
+  if (interrupt_hook) interrupt_hook();
+}
+
+}  // namespace steinbound
