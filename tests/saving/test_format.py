@@ -65,7 +65,7 @@ def resealed(saved):
         (lambda saved: saved[:-1], r"cut short: expected \d+ bytes, found"),
         (lambda saved: saved + b"\n", "damaged"),
         (lambda saved: saved[:500] + bytes([saved[500] ^ 1]) + saved[501:], "checksum"),
-        (lambda saved: resealed(saved[:8] + b"\2" + saved[9:]), "version 2.*newer"),
+        (lambda saved: resealed(saved[:8] + b"\3" + saved[9:]), "version 3.*newer"),
         (lambda saved: resealed(saved[:12] + b"ABCD" + saved[16:]), "unknown kind"),
         (lambda saved: saved[:16] + b"\xff" * 8 + saved[24:], "cut short"),
         (lambda saved: pickle.dumps(print), "not a file that steinbound saved"),
@@ -91,6 +91,6 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
 
 def test_the_layout_is_as_documented():
     saved = sb.Monitor(mean=4.5, burn_in=7).update([1.0, 2.0]).to_bytes()
-    assert saved[:24] == b"\x89STEINB\n\1\0\0\0MNTR" + struct.pack("<Q", len(saved) - 28)
+    assert saved[:24] == b"\x89STEINB\n\2\0\0\0MNTR" + struct.pack("<Q", len(saved) - 28)
     assert saved[24:96] == struct.pack("<5QdQQd", 3, *b"iid", 1, 4.5, 0, 7, 0.0)
     assert saved[-44:-4] == struct.pack("<Q2dQQ", 2, *np.array([1.0, 2.0]), 0, 0)

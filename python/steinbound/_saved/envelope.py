@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Self
 
 from steinbound._saved.atomic import FilePath, write_atomically
 
-VERSION = 1
+#: What is written. Every earlier version is read too.
+VERSION = 2
 #: Above the largest object, an SGD monitor with the most coordinates.
 MAX_BYTES = 1 << 29
 
@@ -17,22 +18,28 @@ _HEADER = struct.Struct("<8sI4sQ")  # magic, version, kind, length of the payloa
 _CHECKSUM = struct.Struct("<I")
 
 
+class Payload(bytes):
+    """What an envelope held, with the format version that says how to read it."""
+
+    version: int
+
+
 def pack(kind: bytes, payload: bytes) -> bytes:
     """Wrap a payload with its kind, the format version and a checksum."""
     body = _HEADER.pack(_MAGIC, VERSION, kind, len(payload)) + payload
     return body + _CHECKSUM.pack(zlib.crc32(body))
 
 
-def unpack(saved: bytes) -> tuple[bytes, bytes]:
+def unpack(saved: bytes) -> tuple[bytes, Payload]:
     """The kind and the payload, once the envelope has passed every check."""
     if not _MAGIC.startswith(saved[: len(_MAGIC)]):
         raise ValueError("this is not a file that steinbound saved")
     if len(saved) < _HEADER.size:
         raise ValueError(f"the file is cut short: it has only {len(saved)} bytes")
     _, version, kind, length = _HEADER.unpack_from(saved)
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         raise ValueError(
-            f"the file has format version {version}, but this release reads version {VERSION}; "
+            f"the file has format version {version}, but this release reads 1 to {VERSION}; "
             "it is damaged or was saved by a newer steinbound"
         )
     end = _HEADER.size + length
@@ -43,7 +50,9 @@ def unpack(saved: bytes) -> tuple[bytes, bytes]:
         raise ValueError(f"the file is damaged: expected {size} bytes, found more")
     if _CHECKSUM.unpack_from(saved, end)[0] != zlib.crc32(saved[:end]):
         raise ValueError("the file is damaged: its checksum does not match")
-    return kind, saved[_HEADER.size : end]
+    payload = Payload(memoryview(saved)[_HEADER.size : end])
+    payload.version = version
+    return kind, payload
 
 
 def read_saved(path: FilePath) -> bytes:
@@ -66,7 +75,7 @@ class Saveable(ABC):
 
     @classmethod
     @abstractmethod
-    def _from_payload(cls, payload: bytes) -> Self:
+    def _from_payload(cls, payload: Payload) -> Self:
         """Rebuild an object, raising ValueError for anything that `_payload` cannot have made."""
 
     def to_bytes(self) -> bytes:
