@@ -1,6 +1,8 @@
 // Letting a long loop be stopped from outside.
 #pragma once
 
+#include <cstddef>
+
 namespace steinbound {
 
 // Set once by whoever embeds the core. It throws if the user has asked to stop.
@@ -10,6 +12,12 @@ inline void (*interrupt_hook)() = nullptr;
 // and only where an exception leaves nothing half changed. `fork_join` calls it between tasks.
 inline void check_interrupt() {
   if (interrupt_hook) interrupt_hook();
+}
+
+// The same, at every 65,536th turn of a tight loop.
+inline void check_interrupt_at(std::size_t turn) {
+  if (turn % 65536 == 65535) [[unlikely]]
+    check_interrupt();
 }
 
 }  // namespace steinbound

@@ -62,7 +62,8 @@ class Rows(NamedTuple):
             if values.dtype.kind in "mM":
                 values, null = np.broadcast_to(1, values.shape), np.isnat(values)
             if rule.complete and masked is not None:
-                masked, null = None, masked if null is None else masked | null
+                null = masked if null is None else masked | null
+                masked = None
             omits = omit and rule.omissible
             terms = (rule.least, rule.most, rule.whole, omits, rule.weight, rule.wide)
             for within in [(j,) for j in range(values.shape[1])] if values.ndim > 1 else [()]:
