@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from steinbound._laws.density import LogDensity, as_support, moments, panels
+from steinbound._laws.density import LogDensity, as_support, moments
+from steinbound._numerics import panels
 
 
 @pytest.mark.parametrize(

@@ -238,7 +238,7 @@ def test_bad_points_and_functions():
         impact(bell(), bell(), (0, 1), points=[2])
     with pytest.raises(ValueError, match="points must have at most 1,000 entries"):
         impact(bell(), bell(), LINE, points=np.arange(1001))
-    with pytest.raises(TypeError, match="log_prior must be a vectorised function or a SciPy law"):
+    with pytest.raises(TypeError, match="log_prior must be callable, not str"):
         impact(bell(), "jeffreys", LINE)
     with pytest.raises(TypeError, match=r"np\.vectorize"):
         impact(math.cos, bell(), LINE)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Sample
 from steinbound._laws import Law
-from steinbound._laws.discrete import Table
+from steinbound._laws.discrete import AtomicLaw
 
 #: The relative error of one correctly rounded operation.
 ROUNDOFF = 2.0**-53
@@ -53,7 +53,7 @@ def as_points(v: Sample | Law) -> Sample | Law:
     """A discrete law of few atoms as a weighted sample, and anything else as it is."""
     if not isinstance(v, Law):
         return v
-    atoms = v.atoms(sys.maxsize if isinstance(v, Table) else _MOST_ATOMS)
+    atoms = v.atoms(sys.maxsize if isinstance(v, AtomicLaw) else _MOST_ATOMS)
     return v if atoms is None else Sample(*atoms)
 
 

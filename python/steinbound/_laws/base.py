@@ -3,20 +3,14 @@
 import copy
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Atoms
-
-
-class Integral(NamedTuple):
-    """Integrals, and estimates of their absolute errors. A divergent one is inf, with error 0."""
-
-    value: Floats
-    error: Floats
+from steinbound._numerics.quadrature import Integral
 
 
 class Law(ABC):
@@ -40,6 +34,11 @@ class Law(ABC):
     @property
     def median(self) -> float:
         return self.loc + self.scale * self._median
+
+    @property
+    def cdf_error(self) -> float:
+        """An allowance for the absolute error of `cdf` and `sf`."""
+        return 2.0**-42
 
     def shifted(self, by: float) -> Self:
         """The law of X + by."""

@@ -1,15 +1,13 @@
 """Laws whose CDF is a step function: on the integers, or on a table of points."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Atoms
-from steinbound._laws.base import Integral, Law
+from steinbound._laws.base import Law
 from steinbound._laws.numerical import Numerical
-from steinbound._laws.quadrature import Rule, lattice_rule
+from steinbound._numerics.quadrature import Integral, PieceRule, lattice_rule
 
 # A tail that holds less mass than this changes no distance in float64.
 _NEGLIGIBLE = 1e-40
@@ -19,7 +17,7 @@ class Lattice(Numerical):
     """A law on the integers, shifted by `loc`."""
 
     discrete = True
-    _rule: Rule = staticmethod(lattice_rule)
+    _rule: PieceRule = staticmethod(lattice_rule)
 
     def atoms(self, most: int) -> Atoms | None:
         reach = 2.0 ** np.arange(3, most.bit_length() + 1)
@@ -48,22 +46,6 @@ class Lattice(Numerical):
             short = np.minimum(z, np.nextafter(k, -np.inf))
         return np.asarray(np.select([x == atom, x < atom], [k, short], z))
 
-    # SciPy's new-style laws interpolate their CDF between integers.
-    def _cdf(self, z: Floats) -> Floats:
-        return super()._cdf(np.floor(z))
-
-    def _sf(self, z: Floats) -> Floats:
-        return super()._sf(np.floor(z))
-
-    def _middle(self, a: Floats, b: Floats) -> Floats:
-        return np.floor(super()._middle(a, b))
-
-    def _halfway(self, a: Floats, b: Floats) -> Floats:
-        return np.floor(super()._halfway(a, b))
-
-    def _tail_start(self, z: float, upper: bool) -> float:
-        return float(math.ceil(z) if upper else math.floor(z))
-
     def _finite_areas(self, a: Floats, b: Floats, upper: bool) -> Integral:
         height = self._sf if upper else self._cdf
         first = np.minimum(np.ceil(a), b)
@@ -75,7 +57,7 @@ class Lattice(Numerical):
         return Integral(value, error)
 
 
-class Table(Law):
+class AtomicLaw(Law):
     """A law on finitely many points, given in increasing order."""
 
     discrete = True

@@ -4,7 +4,8 @@ import numpy as np
 
 from steinbound._core import normal as _normal
 from steinbound._input.containers import Floats
-from steinbound._laws.base import Integral, Law
+from steinbound._laws.base import Law
+from steinbound._numerics.quadrature import Integral
 
 
 class Normal(Law):

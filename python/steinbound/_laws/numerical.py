@@ -1,15 +1,22 @@
 """Laws whose CDF is integrated numerically."""
 
-import warnings
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from steinbound._input.containers import Floats
-from steinbound._laws.base import Integral, Law
-from steinbound._laws.quadrature import Function, Rule, integrate, smooth_rule
-from steinbound._laws.tails import to_infinity
+from steinbound._laws.base import Law
+from steinbound._numerics.functions import UserFunction
+from steinbound._numerics.quadrature import (
+    Integral,
+    Integrand,
+    PieceRule,
+    halfway,
+    integrate,
+    smooth_rule,
+)
+from steinbound._numerics.tails import to_infinity
 
 # Beyond this share of the mass a tail is integrated from the density, because many laws compute
 # their survival function as 1 - cdf, and a few their CDF as 1 - sf.
@@ -18,52 +25,50 @@ _TAIL = 1e-3
 _ROUNDING = 1e-14
 
 
-class Functions(NamedTuple):
+class LawFunctions(NamedTuple):
     """A law's own vectorised functions. `density` is the mass function of a discrete law."""
 
-    cdf: Function
-    sf: Function
-    quantile: Function
-    upper_quantile: Function
-    density: Function
-
-
-def quietly(function: Function, x: Floats) -> Floats:
-    """Far in a tail SciPy's laws overflow and warn on their way to a right answer."""
-    with np.errstate(all="ignore"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return np.asarray(function(x), dtype=np.float64)
+    cdf: Integrand
+    sf: Integrand
+    quantile: Integrand
+    upper_quantile: Integrand
+    density: Integrand
 
 
 class Numerical(Law):
     """A continuous law, known by its functions."""
 
-    _rule: Rule = staticmethod(smooth_rule)
+    _rule: PieceRule = staticmethod(smooth_rule)
 
     def __init__(
-        self, functions: Functions, ends: tuple[float, float], loc: float = 0.0, scale: float = 1.0
+        self,
+        functions: LawFunctions,
+        ends: tuple[float, float],
+        loc: float = 0.0,
+        scale: float = 1.0,
     ) -> None:
         super().__init__(loc, scale, ends)
-        self._functions = functions
+        self._functions = LawFunctions(*(UserFunction(f, "the law") for f in functions))
         self._tails: dict[tuple[float, bool], tuple[float, float]] = {}
 
+    # SciPy's new-style laws interpolate their CDF between integers.
     def _cdf(self, z: Floats) -> Floats:
-        return self._probability(self._functions.cdf, z, upper=False)
+        return self._probability(self._functions.cdf, self._whole(z), upper=False)
 
     def _sf(self, z: Floats) -> Floats:
-        return self._probability(self._functions.sf, z, upper=True)
+        return self._probability(self._functions.sf, self._whole(z), upper=True)
 
     def _quantile(self, p: Floats) -> Floats:
-        return quietly(self._functions.quantile, p).clip(*self._ends)
+        return self._functions.quantile(p).clip(*self._ends)
 
     def _upper_quantile(self, p: Floats) -> Floats:
-        return quietly(self._functions.upper_quantile, p).clip(*self._ends)
+        return self._functions.upper_quantile(p).clip(*self._ends)
 
     def _density(self, z: Floats) -> Floats:
-        return quietly(self._functions.density, z)
+        return self._functions.density(z)
 
-    def _probability(self, function: Function, z: Floats, *, upper: bool) -> Floats:
-        p = quietly(function, z)
+    def _probability(self, function: Integrand, z: Floats, *, upper: bool) -> Floats:
+        p = function(z)
         # Far from the bulk some laws give NaN, and those that integrate their density can miss
         # all of it. Either is taken for the limit, 0 or 1.
         small = (z >= self._median) == upper
@@ -91,9 +96,9 @@ class Numerical(Law):
         """Halves a piece, or the logarithm of its distance from the bulk if it spans decades."""
         start, stop = (np.arcsinh((z - self._median) / self._spread) for z in (a, b))
         geometric = self._median + self._spread * np.sinh((start + stop) / 2)
-        return np.where((stop - start > 3) & (geometric < b), geometric, a / 2 + b / 2)
+        return self._whole(np.where((stop - start > 3) & (geometric < b), geometric, halfway(a, b)))
 
-    def _integrate(self, f: Function, a: Floats, b: Floats) -> Integral:
+    def _integrate(self, f: Integrand, a: Floats, b: Floats) -> Integral:
         with np.errstate(over="ignore", invalid="ignore"):
             return integrate(f, a, b, rule=self._rule, middle=self._middle, noise=_ROUNDING)
 
@@ -124,16 +129,26 @@ class Numerical(Law):
             self._tails[start, upper] = self._tail(start, upper)
         return self._tails[start, upper]
 
+    def _whole(self, z: Floats) -> Floats:
+        """Where a piece may be cut, at z or just before."""
+        return np.floor(z) if self.discrete else z
+
     def _tail_start(self, z: float, upper: bool) -> float:
-        return z
+        return float(-self._whole(np.array(-z)) if upper else self._whole(np.array(z)))
 
     def _tail(self, start: float, upper: bool) -> tuple[float, float]:
         """The mean distance by which Z passes `start` on one side, and its error."""
         outward = 1.0 if upper else -1.0
         first = self._tail_start(max(abs(start - self._median), self._spread) / 16, True)
 
-        def outside(f: Function, reliable: Function, noise: float = 0.0) -> tuple[float, float]:
-            panels = partial(integrate, f, rule=self._rule, middle=self._halfway, noise=noise)
+        def outside(f: Integrand, reliable: Integrand, noise: float = 0.0) -> tuple[float, float]:
+            panels = partial(
+                integrate,
+                f,
+                rule=self._rule,
+                middle=lambda a, b: self._whole(halfway(a, b)),
+                noise=noise,
+            )
             with np.errstate(over="ignore", invalid="ignore"):
                 return to_infinity(panels, reliable, first)
 
@@ -152,6 +167,3 @@ class Numerical(Law):
             if error <= 1e-9 * value < np.inf:
                 return value, error
         return outside(lambda distance: distance * density(distance), density)
-
-    def _halfway(self, a: Floats, b: Floats) -> Floats:
-        return a / 2 + b / 2

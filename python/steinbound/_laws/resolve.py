@@ -9,9 +9,9 @@ import numpy as np
 
 from steinbound._input.samples import Sample
 from steinbound._laws.base import Law
-from steinbound._laws.discrete import Lattice, Table
+from steinbound._laws.discrete import AtomicLaw, Lattice
 from steinbound._laws.normal import Normal
-from steinbound._laws.numerical import Functions, Numerical
+from steinbound._laws.numerical import LawFunctions, Numerical
 from steinbound._laws.summed import Summed
 
 
@@ -80,7 +80,7 @@ def _classic(family: Any, args: tuple[Any, ...], keywords: dict[str, Any], name:
         return Normal(loc, scale)
     if hasattr(family, "xk"):
         held = family.pk > 0
-        return Table(Sample(family.xk[held] + loc, family.pk[held].astype(np.float64)).atoms())
+        return AtomicLaw(Sample(family.xk[held] + loc, family.pk[held].astype(np.float64)).atoms())
     discrete = _is_a(family, "rv_discrete")
     methods = (
         family.cdf,
@@ -89,7 +89,7 @@ def _classic(family: Any, args: tuple[Any, ...], keywords: dict[str, Any], name:
         family.isf,
         family.pmf if discrete else family.pdf,
     )
-    functions = Functions(*(partial(_with_shapes, method, shapes) for method in methods))
+    functions = LawFunctions(*(partial(_with_shapes, method, shapes) for method in methods))
     if discrete and low > -math.inf and not _defines_cdf(family):
         functions = Summed(functions.density, float(low), float(high)).functions
     return (Lattice if discrete else Numerical)(functions, (float(low), float(high)), loc, scale)
@@ -114,7 +114,9 @@ def _new_style(law: Any, name: str) -> Law:
     if _is_a(law, "Normal"):
         return Normal(float(law.mu), float(law.sigma))
     discrete = _is_a(law, "DiscreteDistribution")
-    functions = Functions(law.cdf, law.ccdf, law.icdf, law.iccdf, law.pmf if discrete else law.pdf)
+    functions = LawFunctions(
+        law.cdf, law.ccdf, law.icdf, law.iccdf, law.pmf if discrete else law.pdf
+    )
     return (Lattice if discrete else Numerical)(functions, (float(low), float(high)))
 
 

@@ -4,15 +4,14 @@ SciPy sums such a law from its first atom for each point anew, so one far point,
 a heavy tail such as Zipf's, would exhaust the memory.
 """
 
-from functools import partial
-
 import numpy as np
 
 from steinbound._input.containers import Floats
-from steinbound._laws.base import Integral
-from steinbound._laws.numerical import Functions, quietly
-from steinbound._laws.quadrature import Function, integrate, lattice_rule
-from steinbound._laws.tails import to_infinity
+from steinbound._laws.numerical import LawFunctions
+from steinbound._numerics.functions import UserFunction
+from steinbound._numerics.quadrature import Integral, Integrand, integrate, lattice_rule
+from steinbound._numerics.roots import least_float
+from steinbound._numerics.tails import to_infinity
 
 _LONGEST_TABLE = 1 << 21
 
@@ -20,8 +19,8 @@ _LONGEST_TABLE = 1 << 21
 class Summed:
     """A table of the first atoms, and sums by quadrature over the smooth tail beyond it."""
 
-    def __init__(self, pmf: Function, low: float, high: float) -> None:
-        self._pmf, self._low, self._high = partial(quietly, pmf), low, high
+    def __init__(self, pmf: Integrand, low: float, high: float) -> None:
+        self._pmf, self._low, self._high = UserFunction(pmf, "the law"), low, high
         self._tails: dict[float, float] = {}
         masses = np.empty(0)
         for length in 2 ** np.arange(9, _LONGEST_TABLE.bit_length(), 3):
@@ -38,8 +37,8 @@ class Summed:
         self._above = np.cumsum(np.append(masses, beyond)[::-1])[::-1]
 
     @property
-    def functions(self) -> Functions:
-        return Functions(self._cdf, self._sf, self._quantile, self._upper_quantile, self._pmf)
+    def functions(self) -> LawFunctions:
+        return LawFunctions(self._cdf, self._sf, self._quantile, self._upper_quantile, self._pmf)
 
     def _row(self, k: Floats) -> Floats:
         return np.asarray(np.fmax(np.minimum(k, self._last) - self._low + 1, 0))
@@ -85,16 +84,6 @@ class Summed:
 
     def _upper_quantile(self, p: Floats) -> Floats:
         k = np.array(self._low + np.searchsorted(-self._above[1:], -p), dtype=np.float64)
-        far = k > self._last
-        wanted = p[far]
-        below, above = np.full(wanted.shape, self._last), np.full(wanted.shape, self._high)
-        while True:
-            # Until a quantile is bracketed its distance is squared; then the bracket is halved.
-            outward = self._low + np.minimum(below - self._low, 1e150) ** 2
-            trial = np.where(above < np.inf, self._middle(below, above), outward)
-            if not ((below < trial) & (trial < above)).any():
-                break
-            reached = self._sf(trial) <= wanted
-            below, above = np.where(reached, below, trial), np.where(reached, trial, above)
-        k[far] = above
+        if (far := k > self._last).any():
+            k[far] = least_float(lambda x: self._sf(np.floor(x)) <= p[far], self._last, self._high)
         return k

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from steinbound._cells.cells import CDF_ERROR, ROUNDOFF
 from steinbound._cells.fine import fine_law
-from steinbound._input.containers import Floats, as_floats
+from steinbound._input.containers import Floats
 from steinbound._input.samples import Sample
 from steinbound._laws import Law
+from steinbound._numerics.functions import UserFunction
 from steinbound._numerics.piecewise import finite_vector
 from steinbound.families._family import Estimates, Family, total_weight
 from steinbound.families._pointwise import Pointwise
@@ -34,19 +35,17 @@ def callables(functions: Function | Iterable[Function], lipschitz: ArrayLike) ->
     members = list(functions) if isinstance(functions, Iterable) else [functions]
     if not members:
         raise ValueError("the family is empty")
-    for j, h in enumerate(members):
-        if not callable(h):
-            raise TypeError(f"function {j} is a {type(h).__name__}, which cannot be called")
+    checked = [UserFunction(h, f"function {j}") for j, h in enumerate(members)]
     constants = finite_vector(lipschitz, "lipschitz")
     if constants.size not in (1, len(members)):
         raise ValueError(f"lipschitz has {constants.size} entries but functions has {len(members)}")
     if constants.min() <= 0:
         raise ValueError(f"lipschitz must be positive, not {constants.min()}")
-    return _Callables(members, np.broadcast_to(constants, len(members)))
+    return _Callables(checked, np.broadcast_to(constants, len(members)))
 
 
 class _Callables(Pointwise):
-    def __init__(self, functions: list[Function], lipschitz: Floats) -> None:
+    def __init__(self, functions: list[UserFunction], lipschitz: Floats) -> None:
         super().__init__("callables", lipschitz)
         self._functions = functions
 
@@ -62,7 +61,7 @@ class _Callables(Pointwise):
         )
         endless = np.isinf(tails.points)
         points = np.where(endless, [cells.left[0], cells.right[-1]], tails.points)
-        heights = np.array([self._heights(j, points) for j in range(len(self))])
+        heights = np.array([h(points) for h in self._functions])
         doubt = np.abs(heights) @ (tails.masses * endless)
         if (doubt > _DIVERGENT * sizes).any():
             raise ValueError(
@@ -81,7 +80,7 @@ class _Callables(Pointwise):
         for block, start in enumerate(starts):
             points = np.ascontiguousarray(values[start : start + _BLOCK], dtype=np.float64)
             for j in range(len(self)):
-                terms = self._heights(j, points)
+                terms = self._functions[j](points)
                 if weights is not None:
                     terms = terms * weights[start : start + _BLOCK]
                 with np.errstate(invalid="ignore"):
@@ -91,20 +90,10 @@ class _Callables(Pointwise):
         with np.errstate(invalid="ignore"):
             return np.asarray(sums.sum(axis=2))
 
-    def _heights(self, j: int, points: Floats) -> Floats:
-        # A copy, since the function may write to its argument.
-        heights = as_floats(self._functions[j](points.copy()), f"the result of function {j}")
-        if heights.shape != points.shape:
-            raise ValueError(
-                f"function {j} must be vectorised, but for an array of shape {points.shape} "
-                f"it gave shape {heights.shape}"
-            )
-        return heights
-
     def _check_constants(self, points: Floats) -> None:
         points = points[np.isfinite(points)]
         for j, constant in enumerate(self.lipschitz if points.size > 1 else ()):
-            heights = self._heights(j, points)
+            heights = self._functions[j](points)
             with np.errstate(invalid="ignore", over="ignore"):
                 rises, runs = np.abs(np.diff(heights)), np.diff(points)
                 sizes = np.abs(heights[1:]) + constant * (np.abs(points[1:]) + runs + 1)

@@ -8,7 +8,7 @@ import scipy
 
 from steinbound._input.containers import Floats
 from steinbound._laws.base import Law
-from steinbound.mle._numerics import root_between
+from steinbound._numerics.roots import root_beyond
 
 # The trapezoid rule in z, for X the quantile at Φ(z). It converges geometrically for smooth
 # integrands, and reaches probabilities of 1e-299 in each tail.
@@ -66,14 +66,13 @@ class Variable(NamedTuple):
             weights = tilt(log_rate)[1]
             return float(weights @ values / weights.sum())
 
-        low = high = min(math.log(abs(mean) / std**2), math.log(1500) - math.log(values.max()))
-        while slope(low) >= 0 and low > -700:
-            high, low = low, low - 2
-        while slope(high) <= 0 and high < 400:
-            low, high = high, high + 2
-        if not slope(low) < 0 < slope(high):
+        start = min(math.log(abs(mean) / std**2), math.log(1500) - math.log(values.max()))
+        way = 1 if slope(start) < 0 else -1
+        log_rate = root_beyond(
+            lambda v: -way * slope(v), start, way, 1e-14, 400 if way > 0 else -700
+        )
+        if math.isinf(log_rate):
             return 0.0, 0.0, None
-        log_rate = root_between(slope, low, high, 1e-14)
         top, weights = tilt(log_rate)
         rate, total = math.exp(log_rate), weights.sum()
         least = top + math.log(total)

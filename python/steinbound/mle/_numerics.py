@@ -98,11 +98,6 @@ def gauss_rule(length: float, panel: float) -> tuple[Floats, Floats]:
     )
 
 
-def root_between(f: Callable[[float], float], a: float, b: float, precision: float) -> float:
-    """A root of f, which changes sign between a and b."""
-    return float(scipy.optimize.brentq(f, a, b, xtol=precision, maxiter=2000))
-
-
 def minimiser(f: Callable[[float], float], least: float, most: float, steps: int) -> float:
     """Where f is smallest between two positive numbers.
 
@@ -124,3 +119,4 @@ def minimiser(f: Callable[[float], float], least: float, most: float, steps: int
             right = low + _GOLDEN * (high - low)
             at_right = f(right)
     return min((at_best, best), (at_left, left), (at_right, right))[1]
+from steinbound._numerics.roots import root_between  # noqa: E402, F401

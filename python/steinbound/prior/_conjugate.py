@@ -12,12 +12,12 @@ from typing import TypeVar
 import numpy as np
 
 from steinbound._input.containers import Floats
-from steinbound._laws.density import panels
-from steinbound.prior._conjugate_laws import Conjugate, Normal
+from steinbound._numerics import panels
+from steinbound.prior._conjugate_laws import Conjugate, NormalPosterior
 from steinbound.prior._impact import Impact
 from steinbound.prior._ratios import times_expm1
 
-_Law = TypeVar("_Law", bound=Conjugate)
+_Posterior = TypeVar("_Posterior", bound=Conjugate)
 
 _ROUNDOFF = 2.0**-53
 # A variance underflows below the square of this.
@@ -31,7 +31,11 @@ _RELATIVE_ERROR = 1e-11
 
 
 def conjugate_impact(
-    baseline: _Law, posterior: _Law, *, both_ways: bool, closed_form: float | None = None
+    baseline: _Posterior,
+    posterior: _Posterior,
+    *,
+    both_ways: bool,
+    closed_form: float | None = None,
 ) -> Impact:
     """With `both_ways`, the upper bound is the smaller of those from each law's kernel."""
     lower = abs(float(posterior.mean - baseline.mean))
@@ -59,11 +63,10 @@ def conjugate_impact(
 
 
 def _table(edges: Floats) -> tuple[Floats, Floats]:
-    widths = edges[1:] - edges[:-1]
-    return edges[:-1, None] + widths[:, None] * panels.NODES, widths
+    return panels.nodes(edges[:-1], edges[1:]), edges[1:] - edges[:-1]
 
 
-def _bound_lobe(first: _Law, second: _Law) -> float:
+def _bound_lobe(first: _Posterior, second: _Posterior) -> float:
     """The smaller of E2 (A + Bθ)+ and E2 (A + Bθ)-."""
     added: Fraction = second.weight - first.weight
     if not added:
@@ -84,7 +87,7 @@ def _bound_lobe(first: _Law, second: _Law) -> float:
     )
 
 
-def _distance_lobe(first: _Law, second: _Law) -> float:
+def _distance_lobe(first: _Posterior, second: _Posterior) -> float:
     """The smaller of ∫ (F2 - F1)+ and ∫ (F2 - F1)-.
 
     At large n the CDFs agree to many digits, so their difference is integrated from p (r - 1).
@@ -92,7 +95,7 @@ def _distance_lobe(first: _Law, second: _Law) -> float:
     narrow, wide = sorted([first, second], key=lambda law: law.width)
     edges = narrow.edges
     apart = narrow.coordinate(wide.centre) or 0.0
-    if (abs(apart) > _FARTHEST and not isinstance(narrow, Normal)) or min(
+    if (abs(apart) > _FARTHEST and not isinstance(narrow, NormalPosterior)) or min(
         *wide.decays, *narrow.decays
     ) < 1e-100:
         raise OverflowError

@@ -18,8 +18,8 @@ from typing import Self
 import numpy as np
 
 from steinbound._input.containers import Floats
-from steinbound._laws.density import panels
-from steinbound.prior._impact import Curve
+from steinbound._numerics import panels
+from steinbound.prior._impact import DensityCurve
 
 # Beyond this |u|, exp(u) nears the end of float64.
 _LARGEST = 600.0
@@ -77,15 +77,15 @@ class Conjugate(ABC):
         below, above = (_continued(even, decay) for decay in self.decays)
         return np.concatenate([-below[:0:-1], above])
 
-    def curve(self) -> Curve:
+    def curve(self) -> DensityCurve:
         widths = np.diff(self.edges)
-        u = self.edges[:-1, None] + np.outer(widths, panels.NODES)
+        u = panels.nodes(self.edges[:-1], self.edges[1:])
         with np.errstate(all="ignore"):
             values = np.exp(self.log_density(u))
             cdf = panels.running(values, widths).ravel()
             offsets, slopes = self.position(u)
             density = values / slopes / cdf[-1]
-        return Curve.trimmed(float(self.centre) + offsets, density, cdf / cdf[-1])
+        return DensityCurve.trimmed(float(self.centre) + offsets, density, cdf / cdf[-1])
 
     def _exp_less_tangent(self, x: Floats) -> Floats:
         """exp(x) - 1 - x. Taken directly, it puts an error of 1e-15 / width in the log-density."""
@@ -96,7 +96,7 @@ class Conjugate(ABC):
         return np.where(np.abs(x) < 4e-3, series, direct)
 
 
-class Normal(Conjugate):
+class NormalPosterior(Conjugate):
     """`weight` is the precision."""
 
     @cached_property
@@ -125,7 +125,7 @@ class Normal(Conjugate):
         return float(theta - self.mean)
 
 
-class Gamma(Conjugate):
+class GammaPosterior(Conjugate):
     """`total` is the shape and `weight` the rate."""
 
     @property
@@ -151,7 +151,7 @@ class Gamma(Conjugate):
         return _log(*(theta / self.centre).as_integer_ratio()) if theta > 0 else None
 
 
-class InverseGamma(Gamma):
+class InverseGammaPosterior(GammaPosterior):
     """`total` is the scale and `weight` the shape less 1."""
 
     @cached_property
@@ -184,7 +184,7 @@ class InverseGamma(Gamma):
         return float(slope), float(other.total / self.total - 1)
 
 
-class Beta(Conjugate):
+class BetaPosterior(Conjugate):
     """Beta(total, weight - total)."""
 
     @cached_property

@@ -11,26 +11,26 @@ from steinbound._input.containers import Floats
 _UNDRAWN = 5e-4
 
 
-class Curve(NamedTuple):
+class DensityCurve(NamedTuple):
     """A density at points, in order, that span all but about 0.1% of its mass."""
 
     points: Floats
     density: Floats
 
     @classmethod
-    def trimmed(cls, points: Floats, density: Floats, cdf: Floats) -> "Curve":
+    def trimmed(cls, points: Floats, density: Floats, cdf: Floats) -> "DensityCurve":
         """From tables of any shape, without their far tails or a point at a pole."""
         start, stop = np.searchsorted(cdf.ravel(), [_UNDRAWN, 1 - _UNDRAWN])
         shown = np.arange(max(start - 1, 0), min(stop + 1, cdf.size))
         shown = shown[np.isfinite(density.flat[shown])]
         return cls(points.flat[shown], density.flat[shown])
 
-    def curve(self) -> "Curve":
+    def curve(self) -> "DensityCurve":
         return self
 
 
 class Posterior(Protocol):
-    def curve(self) -> Curve: ...
+    def curve(self) -> DensityCurve: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ class Impact:
     closed_form: float | None = None
     _posteriors: tuple[Posterior, ...] = field(default=(), compare=False)
 
-    def curves(self) -> tuple[Curve, Curve]:
+    def curves(self) -> tuple[DensityCurve, DensityCurve]:
         """The baseline posterior and the posterior under the prior, for drawing."""
         baseline, posterior = self._posteriors
         return baseline.curve(), posterior.curve()

@@ -10,14 +10,14 @@ import numpy as np
 
 from steinbound._input import options
 from steinbound._input.containers import Floats
-from steinbound._laws.density.log_density import LogDensity, Support
+from steinbound._laws.density.log_density import Domain, LogDensity
 from steinbound.prior import _conjugate_laws as laws
 from steinbound.prior._conjugate import conjugate_impact
 from steinbound.prior._impact import Impact
 from steinbound.prior._scalar import by_quadrature
 
 _Pair = tuple[float, float]
-_POSITIVE = Support(0.0, math.inf)
+_POSITIVE = Domain(0.0, math.inf)
 # An inverse gamma law whose shape is closer to 1 has much of its mean beyond 1e260.
 _LEAST_INVERSE_GAMMA_SHAPE = 1.08
 
@@ -34,17 +34,17 @@ def binomial(successes: int, trials: int, prior: Any, *, baseline: Any = None) -
     if x > n:
         raise ValueError(f"successes is {x:,}, which is more than the {n:,} trials")
 
-    def posterior(a: float, b: float, name: str) -> laws.Beta:
+    def posterior(a: float, b: float, name: str) -> laws.BetaPosterior:
         _require(x + a > 0, name, "is improper with no successes")
         _require(n - x + b > 0, name, "is improper with no failures")
-        return laws.Beta(x + Fraction(a), n + Fraction(a) + Fraction(b))
+        return laws.BetaPosterior(x + Fraction(a), n + Fraction(a) + Fraction(b))
 
     def log_likelihood(p: Floats) -> Floats:
         mode = x / max(n, 1)
         return _power(x, p, mode, p - mode) + _power(n - x, 1 - p, 1 - mode, mode - p)
 
     named = {"flat": (1.0, 1.0), "jeffreys": (0.5, 0.5), "haldane": (0.0, 0.0)}
-    model = _Model(("a", "b"), named, posterior, log_likelihood, Support(0.0, 1.0))
+    model = _Conjugacy(("a", "b"), named, posterior, log_likelihood, Domain(0.0, 1.0))
     result = model.impact(prior, baseline)
     pair = model.pair(prior, "prior")
     if pair is None or not _is_flat(baseline):
@@ -80,17 +80,19 @@ def normal_mean(mean: float, n: int, prior: Any, *, std: float, baseline: Any = 
     mean, std = options.finite(mean, "mean"), options.positive(std, "std")
     n = options.count(n, "n", least=1)
 
-    def posterior(centre: float, spread: float, name: str) -> laws.Normal:
+    def posterior(centre: float, spread: float, name: str) -> laws.NormalPosterior:
         _require(spread > 0, name, "is a point mass: the prior's std must be positive")
         data = n / Fraction(std) ** 2
         added = 0 if math.isinf(spread) else 1 / Fraction(spread) ** 2
-        return laws.Normal(data * Fraction(mean) + added * Fraction(centre), data + added)
+        return laws.NormalPosterior(data * Fraction(mean) + added * Fraction(centre), data + added)
 
     def log_likelihood(theta: Floats) -> Floats:
         return -0.5 * n * ((theta - mean) / std) ** 2
 
     named = dict.fromkeys(["flat", "jeffreys"], (0.0, math.inf))
-    model = _Model(("mean", "std"), named, posterior, log_likelihood, Support(-math.inf, math.inf))
+    model = _Conjugacy(
+        ("mean", "std"), named, posterior, log_likelihood, Domain(-math.inf, math.inf)
+    )
     return replace(model, mode=mean).impact(prior, baseline)
 
 
@@ -104,13 +106,13 @@ def normal_variance(sum_of_squares: float, n: int, prior: Any, *, baseline: Any 
     squares = options.positive(sum_of_squares, "sum_of_squares")
     n = options.count(n, "n", least=1)
 
-    def posterior(shape: float, scale: float, name: str) -> laws.InverseGamma:
+    def posterior(shape: float, scale: float, name: str) -> laws.InverseGammaPosterior:
         shape_after = Fraction(n, 2) + Fraction(shape)
         _require(shape_after > 0, name, f"is improper with n = {n}")
         _require(shape_after > 1, name, f"has no mean with n = {n}")
         heavy = f"has too heavy a tail: its shape must be at least {_LEAST_INVERSE_GAMMA_SHAPE}"
         _require(shape_after >= _LEAST_INVERSE_GAMMA_SHAPE, name, heavy)
-        return laws.InverseGamma(Fraction(squares) / 2 + Fraction(scale), shape_after - 1)
+        return laws.InverseGammaPosterior(Fraction(squares) / 2 + Fraction(scale), shape_after - 1)
 
     def log_likelihood(variance: Floats) -> Floats:
         mode = squares / n
@@ -118,19 +120,19 @@ def normal_variance(sum_of_squares: float, n: int, prior: Any, *, baseline: Any 
         return _power(n / 2, mode / variance, 1.0, step) - n / 2 * step
 
     named = {"flat": (-1.0, 0.0), "jeffreys": (0.0, 0.0)}
-    model = _Model(("shape", "scale"), named, posterior, log_likelihood, _POSITIVE, squares / n)
+    model = _Conjugacy(("shape", "scale"), named, posterior, log_likelihood, _POSITIVE, squares / n)
     return model.impact(prior, baseline)
 
 
 @dataclass(frozen=True)
-class _Model:
+class _Conjugacy:
     hyperparameters: tuple[str, str]
     named: dict[str, _Pair]
     #: From two hyperparameters and the posterior's name in errors.
     posterior: Callable[[float, float, str], Any]
     #: Less its maximum, so that it keeps its digits at large n.
     log_likelihood: Callable[[Floats], Floats]
-    support: Support
+    support: Domain
     mode: float = 0.0
 
     def impact(self, prior: Any, baseline: Any) -> Impact:
@@ -187,19 +189,19 @@ class _Model:
         return LogDensity(formulas[self.hyperparameters[1]], name)
 
 
-def _rate_model(events: int, exposure: float, *, jeffreys: float) -> _Model:
+def _rate_model(events: int, exposure: float, *, jeffreys: float) -> _Conjugacy:
     """The likelihood is rate^events exp(-exposure rate)."""
     mode = events / exposure
 
-    def posterior(shape: float, rate: float, name: str) -> laws.Gamma:
+    def posterior(shape: float, rate: float, name: str) -> laws.GammaPosterior:
         _require(events + shape > 0, name, "is improper with no events")
-        return laws.Gamma(events + Fraction(shape), Fraction(exposure) + Fraction(rate))
+        return laws.GammaPosterior(events + Fraction(shape), Fraction(exposure) + Fraction(rate))
 
     def log_likelihood(rate: Floats) -> Floats:
         return _power(events, rate, mode, rate - mode) - exposure * (rate - mode)
 
     named = {"flat": (1.0, 0.0), "jeffreys": (jeffreys, 0.0)}
-    return _Model(("shape", "rate"), named, posterior, log_likelihood, _POSITIVE, mode)
+    return _Conjugacy(("shape", "rate"), named, posterior, log_likelihood, _POSITIVE, mode)
 
 
 def _is_flat(baseline: Any) -> bool:

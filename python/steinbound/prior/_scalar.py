@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from steinbound._laws.density import LogDensity, as_support, panels
-from steinbound._laws.density.log_density import Products, Support
+from steinbound._laws.density import LogDensity, as_support
+from steinbound._laws.density.log_density import Domain, Products
 from steinbound._laws.density.mesh import TOLERANCE, WORST_ERROR, Flags, Mesh
 from steinbound._laws.density.normalised import Normalised
-from steinbound.prior._impact import Curve, Impact
-from steinbound.prior._upper_bound import Change, upper_bound
+from steinbound._numerics import panels
+from steinbound.prior._impact import DensityCurve, Impact
+from steinbound.prior._upper_bound import PosteriorChange, upper_bound
 
 # The upper bound follows every ripple of a prior, so little in one is put down to rounding.
 _PRIOR_NOISE = 1e-6
@@ -48,7 +49,7 @@ def by_quadrature(
     likelihood: LogDensity,
     prior: LogDensity,
     baseline: LogDensity | None,
-    support: Support,
+    support: Domain,
     points: Any = (),
 ) -> Impact:
     priors = [replace(p, most_noise=_PRIOR_NOISE) for p in (prior, baseline) if p is not None]
@@ -71,7 +72,7 @@ def by_quadrature(
 
 def _measure(mesh: Mesh) -> tuple[tuple[Impact, tuple[Normalised, Normalised]], Flags]:
     first, second = Normalised(mesh, 0), Normalised(mesh, 1)
-    change = Change.between(mesh, first, second)
+    change = PosteriorChange.between(mesh, first, second)
     rise, fall = _areas_between_cdfs(mesh, change)
     distance, shift = rise + fall, fall - rise
 
@@ -95,7 +96,7 @@ def _measure(mesh: Mesh) -> tuple[tuple[Impact, tuple[Normalised, Normalised]], 
     return (result, (first, second)), rough
 
 
-def _areas_between_cdfs(mesh: Mesh, change: Change) -> tuple[float, float]:
+def _areas_between_cdfs(mesh: Mesh, change: PosteriorChange) -> tuple[float, float]:
     """The integrals of the positive and of the negative part of F2 - F1."""
     first, second = change.first, change.second
     middle = int(np.searchsorted((first.masses + second.masses).cumsum(), 1.0))
@@ -106,6 +107,6 @@ def _areas_between_cdfs(mesh: Mesh, change: Change) -> tuple[float, float]:
     return rise + max(below, 0) + max(-above, 0), fall + max(-below, 0) + max(above, 0)
 
 
-def _curve(mesh: Mesh, density: Normalised) -> Curve:
+def _curve(mesh: Mesh, density: Normalised) -> DensityCurve:
     cdf = panels.running(density.values, mesh.widths, density.outer_masses[0])
-    return Curve.trimmed(mesh.offsets(0), density.values, cdf)
+    return DensityCurve.trimmed(mesh.offsets(0), density.values, cdf)

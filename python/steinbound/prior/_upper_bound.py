@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._input.containers import Floats
-from steinbound._laws.density import panels
 from steinbound._laws.density.mesh import Flags, Mesh
 from steinbound._laws.density.normalised import Normalised
+from steinbound._numerics import panels
 from steinbound.prior._ratios import gain, times_expm1
 
 # Less mass than this outside the other posterior's support is put down to underflow.
@@ -29,7 +29,7 @@ _WINDOW = np.arange(-2, 3)
 
 
 @dataclass(frozen=True)
-class Change:
+class PosteriorChange:
     """From the density `first` to `second`."""
 
     first: Normalised
@@ -43,7 +43,7 @@ class Change:
     noise: Floats
 
     @classmethod
-    def between(cls, mesh: Mesh, first: Normalised, second: Normalised) -> "Change":
+    def between(cls, mesh: Mesh, first: Normalised, second: Normalised) -> "PosteriorChange":
         """The posteriors may agree to many digits, so the ratio is taken from the priors alone."""
         priors = mesh.logs[1] - (mesh.logs[2] if len(mesh.logs) == 3 else 0)
         log_ratio = priors - (second.log_total - first.log_total)
@@ -60,9 +60,9 @@ class Change:
         noise = mesh.noise[1:].sum(axis=0)
         return cls(first, second, log_ratio, larger * gain(log_ratio), outer, noise)
 
-    def reversed(self) -> "Change":
+    def reversed(self) -> "PosteriorChange":
         negated = (-self.log_ratio, -self.density, -self.outer_masses)
-        return Change(self.second, self.first, *negated, self.noise)
+        return PosteriorChange(self.second, self.first, *negated, self.noise)
 
 
 class UpperBound(NamedTuple):
@@ -72,7 +72,7 @@ class UpperBound(NamedTuple):
     rough: Flags
 
 
-def upper_bound(mesh: Mesh, change: Change, shift: float, tolerance: float) -> UpperBound:
+def upper_bound(mesh: Mesh, change: PosteriorChange, shift: float, tolerance: float) -> UpperBound:
     """U with `change.first` as p1, where `shift` is μ2 - μ1."""
     first, second, widths = change.first, change.second, mesh.widths
     stray = change.log_ratio == np.inf
@@ -85,7 +85,7 @@ def upper_bound(mesh: Mesh, change: Change, shift: float, tolerance: float) -> U
     nodes = np.flatnonzero(usable)
     turns = _turns(change.log_ratio.flat[nodes])
     at_turns = nodes[turns]
-    kernel = _Kernel(first, widths)
+    kernel = _TailMoment(first, widths)
     log_k, log_r = kernel.logs.flat[at_turns], change.log_ratio.flat[at_turns]
 
     before = change.outer_masses[0] * first.outer_centred[0]
@@ -116,7 +116,7 @@ def _turns(values: Floats) -> NDArray[np.intp]:
 
 
 def _overshoot(
-    change: Change, log_k: Floats, nodes: NDArray[np.intp], turns: NDArray[np.intp]
+    change: PosteriorChange, log_k: Floats, nodes: NDArray[np.intp], turns: NDArray[np.intp]
 ) -> tuple[Floats, Floats]:
     """For each panel, how far V may go beyond its turning nodes, and the part that is noise.
 
@@ -145,7 +145,7 @@ def _hidden_turns(log_ratio: Floats) -> Floats:
     return np.where(panels.without_jump(log_ratio, roughness), roughness, 0.0)
 
 
-class _Kernel:
+class _TailMoment:
     """K(θ) = ∫ |y - μ| p(y) dy over the tail beyond θ.
 
     It is kept as a logarithm, because a prior can put the posterior where p underflows.

@@ -9,12 +9,15 @@ from numpy.typing import ArrayLike
 from steinbound._input.containers import Floats, as_floats
 from steinbound._laws import as_law
 from steinbound._laws.density import LogDensity, as_support, moments
+from steinbound._numerics.tails import falling_power, rungs
 from steinbound.stein._tails import tail_integrals
 
 # Differences of a log-density of this size have an error of 1e-6.
 _LARGEST_LOG = 2.0**32
 # Nearer a finite end than this share of its size, floats are too sparse for quadrature.
 _CLOSEST = 2.0**-28
+# A tail is followed this many times further than the farthest point.
+_BEYOND = 2.0**160
 
 
 class DensityKernel:
@@ -72,34 +75,28 @@ class DensityKernel:
 
         # Past the last rung the integrand is taken to be a power of the distance. A heavy tail, or
         # a pole at the end, can keep much of the integral there.
-        rungs = self._rungs(mean, end, t.max())
-        last = rungs[-3:]
-        heights = log_density(last)
-        spans = np.log(distance(last))
-        rates = -np.diff(heights + spans + np.log(last - mean)) / np.abs(np.diff(spans))
-        rate = 2 * rates[1] - rates[0]  # Its drift halves with each rung.
+        ladder = rungs(mean, min(self._spread, (end - mean) / 8), end)
+        if end == math.inf:
+            useful = distance(ladder) < max(t.max() - mean, self._spread) * _BEYOND
+        else:
+            closest = min(_CLOSEST * abs(end), (end - mean) * 2.0**-20)
+            useful = distance(ladder) > max(closest, (end - t.max()) / _BEYOND)
+        ladder = ladder[: max(useful.sum(), 3)]
+        last = ladder[-3:]
+        heights, spans = log_density(last), distance(last)
+        rate, drift = falling_power(heights + np.log(spans) + np.log(last - mean), spans)
+        rate += drift  # The drift halves with each rung.
         per_rate = 1 / rate if rate > 0 else 0.0
         start = np.maximum(t, last[-1])
         tau = (start - mean) * per_rate * distance(start)
         if (near := t < last[-1]).any():
             edges = side * self._edges
-            mesh = np.union1d(rungs, edges[edges < last[-1]])
+            mesh = np.union1d(ladder, edges[edges < last[-1]])
             scaled = np.exp(np.log(tau[near]) + heights[-1] - levels[near])
             tau[near] = scaled + tail_integrals(
                 lambda y: y - mean, log_density, t[near], mesh, "the density"
             )
         return np.asarray(tau)
-
-    def _rungs(self, mean: float, end: float, farthest: float) -> Floats:
-        """Points whose distance from the mean doubles, or that from a finite end halves."""
-        if end == math.inf:
-            octaves = 160 + math.log2(max((farthest - mean) / self._spread, 1))
-            steps = np.exp2(np.arange(octaves) + math.log2(self._spread))
-            return np.asarray(mean + steps[: max(3, int(np.searchsorted(steps, 1e150)))])
-        gap = end - mean
-        closest = max(min(_CLOSEST * abs(end), gap * 2.0**-20), math.ulp(end), 1e-300)
-        halvings = math.log2(gap) - math.log2(max(closest, (end - farthest) * 2.0**-160))
-        return np.asarray(end - gap * np.exp2(-np.arange(1, max(halvings, 4))))
 
 
 def density_kernel(

@@ -5,14 +5,14 @@ from numpy.typing import NDArray
 
 from steinbound._core import stein as _core
 from steinbound._input.containers import Floats
-from steinbound._laws.quadrature import Function, integrate, smooth_rule
+from steinbound._numerics.quadrature import Integrand, integrate
 
 # The largest share of the integrals' absolute sum that their estimated error may have.
 _MOST_ERROR = 1e-6
 
 
 def tail_integrals(
-    factor: Function, log_density: Function, x: Floats, mesh: Floats, name: str
+    factor: Integrand, log_density: Integrand, x: Floats, mesh: Floats, name: str
 ) -> Floats:
     """∫ factor(y) exp(log_density(y) - log_density(x)) dy, from each x up to the end of `mesh`.
 
@@ -32,17 +32,11 @@ def tail_integrals(
         return factor(y) * np.exp(log_density(y) - levels[owner(y[:, 0]), None])
 
     with np.errstate(all="ignore"):
-        pieces, errors = integrate(
-            integrand, edges[:-1], edges[1:], rule=smooth_rule, middle=halfway
-        )
+        pieces, errors = integrate(integrand, edges[:-1], edges[1:])
         require_converged(errors, np.abs(pieces), name)
         gaps = np.add.reduceat(np.append(pieces, 0), np.searchsorted(edges, starts))
         decays = np.exp(np.diff(levels, append=-np.inf))
     return _core.accumulate_backward(gaps, decays)[back]
-
-
-def halfway(a: Floats, b: Floats) -> Floats:
-    return a / 2 + b / 2
 
 
 def require_converged(errors: Floats, sizes: Floats, name: str) -> None:
@@ -51,3 +45,4 @@ def require_converged(errors: Floats, sizes: Floats, name: str) -> None:
             f"{name} is too rough or too noisy to integrate: the estimated relative error is "
             f"{errors.sum() / sizes.sum():.1g}. If it lies far from 0, shift it there first"
         )
+from steinbound._numerics.quadrature import halfway  # noqa: E402, F401

@@ -1,8 +1,6 @@
 """Users' log-densities, and the densities that are products of them."""
 
 import math
-import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -10,27 +8,26 @@ import numpy as np
 
 from steinbound._input.containers import Floats, as_floats
 from steinbound._laws import as_law
+from steinbound._numerics.functions import UserFunction
 
 
-class Support(NamedTuple):
+class Domain(NamedTuple):
     low: float
     high: float
 
 
-def as_support(support: Any) -> Support:
+def as_support(support: Any) -> Domain:
     """A pair (low, high), either of which may be infinite."""
     ends = as_floats(support, "support")
     if ends.shape != (2,) or not ends[0] < ends[1]:
         raise ValueError(f"support must be a pair (low, high) with low < high, not {support!r}")
-    return Support(*ends.tolist())
+    return Domain(*ends.tolist())
 
 
 @dataclass(frozen=True)
-class LogDensity:
+class LogDensity(UserFunction):
     """One factor of a density."""
 
-    function: Callable[[Floats], Any]
-    name: str
     #: Points near which a law is known to have its mass, or to end.
     hints: tuple[float, ...] = ()
     #: The largest scatter in the values that may be taken for rounding and not for shape.
@@ -46,29 +43,7 @@ class LogDensity:
             ends = filter(math.isfinite, law.support)
             # The search starts around 0 in any case.
             return cls(source.logpdf, name, (*ends, *filter(None, [law.median])))
-        if not callable(source):
-            raise TypeError(
-                f"{name} must be a vectorised function or a SciPy law, not {type(source).__name__}"
-            )
         return cls(source, name)
-
-    def __call__(self, x: Floats) -> Floats:
-        """The values at x, of any shape. The function sees a flat copy, which it may change."""
-        with np.errstate(all="ignore"), warnings.catch_warnings():
-            warnings.simplefilter("ignore", RuntimeWarning)
-            try:
-                result = self.function(x.flatten())
-            except (TypeError, ValueError) as error:
-                error.add_note(f"{self.name} was given an array of {x.size} points. {_VECTORISE}")
-                raise
-        values = as_floats(result, f"the result of {self.name}")
-        if values.shape == (x.size,):
-            return values.reshape(x.shape)
-        if values.ndim == 0 and self._is_constant(float(values), x):
-            return np.full(x.shape, values)
-        raise ValueError(
-            f"{self.name} returned shape {values.shape} for {x.size} points. {_VECTORISE}"
-        )
 
     def overflows(self, x: Floats) -> bool:
         with np.errstate(all="ignore", over="raise"):
@@ -77,15 +52,6 @@ class LogDensity:
             except FloatingPointError:
                 return True
         return False
-
-    def _is_constant(self, value: float, x: Floats) -> bool:
-        """Tells `lambda t: 0` from a function that sums over the points by mistake."""
-        with np.errstate(all="ignore"):
-            ends = [self.function(np.array([point])) for point in (x.min(), x.max())]
-        return math.isfinite(value) and all(np.array_equal(end, value) for end in ends)
-
-
-_VECTORISE = "It must return one value for each; wrap a function of one number in np.vectorize."
 
 
 @dataclass(frozen=True)

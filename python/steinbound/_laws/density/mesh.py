@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._input.containers import Floats, as_floats
-from steinbound._laws.density import panels
-from steinbound._laws.density.log_density import Products, Support
+from steinbound._laws.density.log_density import Domain, Products
 from steinbound._laws.density.peaks import Peak, find_peaks
 from steinbound._laws.density.tails import follow_tail
+from steinbound._numerics import panels
 
 Flags: TypeAlias = NDArray[np.bool_]
 _Result = TypeVar("_Result")
@@ -34,7 +34,7 @@ _LOG_HARMLESS = -30.0
 class Mesh:
     """Tables have the axes (factor, panel, node), or the last of these."""
 
-    def __init__(self, products: Products, support: Support, points: Any) -> None:
+    def __init__(self, products: Products, support: Domain, points: Any) -> None:
         self.products = products
         known = [hint for factor in products.factors for hint in factor.hints]
         hints = np.append(_as_points(points, support), known)
@@ -87,7 +87,7 @@ class Mesh:
     def _tabulate(self, starts: Floats, stops: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The factors as returned and as cleaned, and each panel's roughness and rounding."""
         widths = stops - starts
-        x = _nodes(starts, stops)
+        x = panels.nodes(starts, stops)
         logs = raw = self.products.logs(x)
         finite = np.isfinite(raw)
         if not finite.all():
@@ -141,7 +141,7 @@ class Mesh:
         """Refuse a NaN or an overflow that borders on mass."""
         if np.isfinite(self._raw).all():
             return
-        x = _nodes(self.starts, self.stops)
+        x = panels.nodes(self.starts, self.stops)
         for chosen in self.products.densities.values():
             heights = self.logs[chosen].sum(axis=0)
             masses = heights.max(axis=1) + np.log(self.widths)
@@ -166,13 +166,7 @@ class Mesh:
                     )
 
 
-def _nodes(starts: Floats, stops: Floats) -> Floats:
-    x = starts[:, None] + np.outer(stops - starts, panels.NODES)
-    x[:, -1] = stops
-    return x
-
-
-def _as_points(points: Any, support: Support) -> Floats:
+def _as_points(points: Any, support: Domain) -> Floats:
     hints = as_floats(points, "points").ravel()
     if hints.size > MAX_POINTS:
         raise ValueError(f"points must have at most {MAX_POINTS:,} entries, not {hints.size:,}")

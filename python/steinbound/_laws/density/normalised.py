@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from steinbound._input.containers import Floats
-from steinbound._laws.density import panels
-from steinbound._laws.density.log_density import LogDensity, Products, Support
+from steinbound._laws.density.log_density import Domain, LogDensity, Products
 from steinbound._laws.density.mesh import TOLERANCE, WORST_ERROR, Flags, Mesh
 from steinbound._laws.density.peaks import not_found
+from steinbound._numerics import panels
 
 
 class Normalised:
@@ -80,7 +80,7 @@ class Normalised:
         )
 
 
-class Moments(NamedTuple):
+class DensityMoments(NamedTuple):
     mean: float
     #: Infinite where there is no variance.
     sd: float
@@ -90,7 +90,7 @@ class Moments(NamedTuple):
     edges: Floats
 
 
-def moments(log_density: LogDensity, support: Support, points: Any = ()) -> Moments:
+def moments(log_density: LogDensity, support: Domain, points: Any = ()) -> DensityMoments:
     """Find and integrate one density. Refuses one that is improper, or that has no mean."""
 
     def measure(mesh: Mesh) -> tuple[Normalised, Flags]:
@@ -101,4 +101,6 @@ def moments(log_density: LogDensity, support: Support, points: Any = ()) -> Mome
         mesh = Mesh(Products((log_density,), {"the density": [0]}), support, points)
         density = mesh.converge(measure)
     density.require_accurate()
-    return Moments(density.mean, density.sd, density.spread, np.append(mesh.starts, mesh.stops[-1]))
+    return DensityMoments(
+        density.mean, density.sd, density.spread, np.append(mesh.starts, mesh.stops[-1])
+    )

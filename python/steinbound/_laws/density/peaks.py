@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steinbound._input.containers import Floats
-from steinbound._laws.density.log_density import LogDensity, Products, Support
+from steinbound._laws.density.log_density import Domain, LogDensity, Products
 
 # The scan reaches 2**±_OCTAVES from 0, from each end and from each hint. It goes further only while
 # a density still rises, because far from its mass a formula's rounding can pass for a summit.
@@ -30,14 +30,14 @@ class Peak(NamedTuple):
     scale: float
 
 
-class _Bracket(NamedTuple):
+class _Summit(NamedTuple):
     density: int
     low: float
     best: float
     high: float
 
 
-def find_peaks(products: Products, support: Support, hints: Floats) -> list[Peak]:
+def find_peaks(products: Products, support: Domain, hints: Floats) -> list[Peak]:
     """The summits of all the densities, in order."""
     x, heights = _scan(products, support, hints)
     brackets = [
@@ -60,7 +60,7 @@ def _ladder(anchors: Floats, octaves: Floats) -> Floats:
     return np.ravel(anchors[:, None] + np.concatenate([steps, -steps]))
 
 
-def _inside(points: list[Floats], support: Support) -> Floats:
+def _inside(points: list[Floats], support: Domain) -> Floats:
     x = np.unique(np.concatenate(points))
     # Closer to an end than this, the floats are too few to tabulate a pole there.
     low, high = (end * _RIM if math.isfinite(end) else 0.0 for end in map(abs, support))
@@ -69,7 +69,7 @@ def _inside(points: list[Floats], support: Support) -> Floats:
     return np.asarray(x[inside])
 
 
-def _grid(support: Support, hints: Floats, fineness: int) -> Floats:
+def _grid(support: Domain, hints: Floats, fineness: int) -> Floats:
     ends = np.array([end for end in support if math.isfinite(end)])
     octaves = np.arange(-_OCTAVES, _OCTAVES + 0.5, 1 / fineness)
     # Anchors beyond 2**_OCTAVES need steps of their own size.
@@ -82,7 +82,7 @@ def _grid(support: Support, hints: Floats, fineness: int) -> Floats:
     return _inside(points, support)
 
 
-def _scan(products: Products, support: Support, hints: Floats) -> tuple[Floats, Floats]:
+def _scan(products: Products, support: Domain, hints: Floats) -> tuple[Floats, Floats]:
     x = _grid(support, hints, 1)
     if x.size < 16:
         raise ValueError(f"support {tuple(support)} is too narrow for float64 to resolve")
@@ -129,8 +129,8 @@ def not_found(name: str) -> ValueError:
 
 
 def _brackets(
-    density: int, x: Floats, heights: Floats, support: Support, most: int
-) -> list[_Bracket]:
+    density: int, x: Floats, heights: Floats, support: Domain, most: int
+) -> list[_Summit]:
     """The highest runs of level points that stand above both their neighbours."""
     levels = np.round(heights / _LEVEL)
     starts = np.flatnonzero(np.append(True, levels[1:] != levels[:-1]))
@@ -142,12 +142,12 @@ def _brackets(
     high = support.high if math.isfinite(support.high) else x[-1]
     walls = np.concatenate([[low], x, [high]])
     return [
-        _Bracket(density, walls[start], x[start + heights[start:stop].argmax()], walls[stop + 1])
+        _Summit(density, walls[start], x[start + heights[start:stop].argmax()], walls[stop + 1])
         for start, stop in zip(starts[summits], stops[summits], strict=True)
     ]
 
 
-def _zoom(products: Products, brackets: list[_Bracket]) -> list[Peak]:
+def _zoom(products: Products, brackets: list[_Summit]) -> list[Peak]:
     peaks: list[Peak] = []
     density, low, best, high = np.array(brackets).T
     density = density.astype(np.intp)

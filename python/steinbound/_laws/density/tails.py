@@ -8,12 +8,12 @@ import numpy as np
 from steinbound._input.containers import Floats
 from steinbound._laws.density.log_density import Products
 from steinbound._laws.density.peaks import Peak
+from steinbound._numerics.tails import falling_power, rungs
 
 # A share of exp(-_NEGLIGIBLE) is below float64's rounding.
 _NEGLIGIBLE = 38.0
 # A walk goes about 1e100 times nearer to a finite end, or as much further out than 1 or the scale.
 _OCTAVES = 332
-_FARTHEST = 1e150
 # A log-density that gains _POLE in the last halving has a pole at the end. The panels stop short of
 # that by _CLOSEST times the end's size, where the floats grow too few to tabulate it.
 _POLE, _CLOSEST = 0.005, 2.0**-42
@@ -21,7 +21,7 @@ _POLE, _CLOSEST = 0.005, 2.0**-42
 _SAME_POWER = 1e-6
 
 
-class Remainder(NamedTuple):
+class Continuation(NamedTuple):
     """A density beyond the last panel, continued as a power of the distance."""
 
     log_mass: float = -math.inf
@@ -32,16 +32,20 @@ class Remainder(NamedTuple):
     error: float = 0.0
 
 
-class Tail(NamedTuple):
+class DensityTail(NamedTuple):
     #: Ends of panels, outwards from the peak.
     edges: Floats
     #: One for each density.
-    remainders: list[Remainder]
+    remainders: list[Continuation]
 
 
-def follow_tail(products: Products, peak: Peak, end: float) -> Tail:
+def follow_tail(products: Products, peak: Peak, end: float) -> DensityTail:
     """Walk from `peak` towards `end` until no density matters, and refuse one that never stops."""
-    x = _rungs(peak, end)
+    x = rungs(peak.position, peak.scale, end)
+    if math.isinf(end):
+        x = x[: _OCTAVES + math.ceil(max(-math.log2(peak.scale), 0))]
+    else:
+        x = x[np.abs(end - x) > abs(end - peak.position) * 2.0**-_OCTAVES]
     from_peak, to_end = np.abs(x - peak.position), np.abs(end - x)
     heights = np.empty((len(products.densities), 0))
     stops = np.empty(0, dtype=np.intp)
@@ -53,29 +57,14 @@ def follow_tail(products: Products, peak: Peak, end: float) -> Tail:
     if not stops.size and size > 3 and (heights[:, -1] - heights[:, -2] > _POLE).any():
         size = max(3, np.count_nonzero(to_end >= min(_CLOSEST * abs(end), to_end[0] / 8)))
     if size < 3:
-        return Tail(x[:size], [Remainder()] * len(heights))
+        return DensityTail(x[:size], [Continuation()] * len(heights))
     last = slice(size - 3, size)
     distances = (from_peak if math.isinf(end) else to_end)[last]
     remainders = [
         _remainder(name, row[last], distances, end, spent=bool(stops.size))
         for name, row in zip(products.densities, heights, strict=True)
     ]
-    return Tail(x[:size], remainders)
-
-
-def _rungs(peak: Peak, end: float) -> Floats:
-    """Points whose distance from the peak doubles, then whose distance from a finite end halves."""
-    gap, direction = abs(end - peak.position), math.copysign(1, end - peak.position)
-    if math.isinf(end):
-        first = math.log2(peak.scale)
-        steps = np.exp2(np.arange(first, max(first, 0) + _OCTAVES))
-        steps = steps[: max(3, int(np.searchsorted(steps, _FARTHEST)))]
-        return np.asarray(peak.position + direction * steps)
-    doublings = max(0, math.ceil(math.log2(gap) - math.log2(peak.scale) - 1.5))
-    outwards = peak.position + direction * peak.scale * np.exp2(np.arange(doublings))
-    left = gap * np.exp2(-np.arange(0.0 if not doublings else 1.0, _OCTAVES))
-    closest = max(math.ulp(end), 1e-300)
-    return np.append(outwards, end - direction * left[left >= min(closest, left[0])])
+    return DensityTail(x[:size], remainders)
 
 
 def _spent(heights: Floats, from_peak: Floats, to_end: Floats) -> np.ndarray:
@@ -107,17 +96,17 @@ def _negligible(logs: Floats) -> np.ndarray:
 
 def _remainder(
     name: str, heights: Floats, distances: Floats, end: float, *, spent: bool
-) -> Remainder:
+) -> Continuation:
     if (heights == -np.inf).any():
-        return Remainder()
-    earlier, power = (np.diff(heights) / np.diff(np.log(distances))).tolist()
+        return Continuation()
     reach = float(distances[-1])
     # The mass beyond a distance falls as this power of it.
-    decay = -power - 1 if math.isinf(end) else power + 1
+    decay, drift = falling_power(heights + np.log(distances), distances)
+    power = -decay - 1 if math.isinf(end) else decay - 1
     needed = 1 if math.isinf(end) else 0
     if not decay > needed + _SAME_POWER:
         if spent:
-            return Remainder()
+            return Continuation()
         fault = "has no mean" if decay > _SAME_POWER else "is improper"
         variable = "|θ|" if math.isinf(end) else f"|θ - {end:g}|" if end else "|θ|"
         raise ValueError(
@@ -125,8 +114,8 @@ def _remainder(
         )
     log_mass = float(heights[-1]) + math.log(reach / decay)
     margin = decay - needed
-    error = min(1.0, abs(power - earlier) * (1 + 1 / margin) / margin)
+    error = min(1.0, abs(drift) * (1 + 1 / margin) / margin)
     if math.isfinite(end):
-        return Remainder(log_mass, reach / (decay + 1), reach / (decay + 1), error)
+        return Continuation(log_mass, reach / (decay + 1), reach / (decay + 1), error)
     spread = math.sqrt(2 / (margin * (decay - 2))) if decay > 2 + _SAME_POWER else math.inf
-    return Remainder(log_mass, reach / margin, reach * spread, error)
+    return Continuation(log_mass, reach / margin, reach * spread, error)

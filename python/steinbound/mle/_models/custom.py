@@ -1,23 +1,22 @@
 """A user's `Model` as a family: its expectations by quadrature, and spot checks of its claims."""
 
 import math
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from steinbound._input.chunks import rows_of
 from steinbound._input.containers import Floats, is_dask
 from steinbound._input.options import omits_nan, thread_count
-from steinbound._input.rules import EXTENDED
+from steinbound._input.rules import FINITE
 from steinbound._laws import as_law
+from steinbound._numerics.functions import UserFunction
+from steinbound._numerics.roots import root_beyond
 from steinbound.mle._family import Crossing, Fit, berry_esseen
 from steinbound.mle._implicit import ImplicitFamily, Smoothness
 from steinbound.mle._models.user import Model
 from steinbound.mle._nodes import HUGE, Nodes, Variable
-from steinbound.mle._numerics import root_between
 from steinbound.mle._statistics import Statistics
 
 # The score is summed a block at a time, so that the user's temporary arrays stay in the cache.
@@ -33,11 +32,15 @@ class Custom(ImplicitFamily):
         low, high = map(float, model.space)
         if not low < high:
             raise ValueError(f"{self.name}.space must be (low, high), not {model.space}")
+        self._s, self._c, self._m = (
+            UserFunction(getattr(model, key), f"{self.name}.{key}")
+            for key in ("score", "curvature", "envelope")
+        )
         self.space, self.monotone = (low, high), bool(model.monotone)
         self._law = lru_cache(4)(lambda theta: as_law(model.law(theta), f"{self.name}.law(theta)"))
         self._nodes = lru_cache(4)(lambda theta: Nodes(self._law(theta)))
         self._own_moments = lru_cache(4)(lambda theta: self._score(theta, theta).moments())
-        self._curvature = lru_cache(4)(lambda theta: self._of(model.curvature, theta, theta))
+        self._curvature = lru_cache(4)(lambda theta: self._of(self._c, theta, theta))
 
     def parameter(self, theta: Any) -> float:
         number = super().parameter(theta)
@@ -75,7 +78,7 @@ class Custom(ImplicitFamily):
     def smoothness(self, theta: float, epsilon: float) -> Smoothness:
         unit = self.deviation(theta)
         curvature = self._curvature(theta)
-        envelope = self._of(self._model.envelope, theta, theta, epsilon)
+        envelope = self._of(self._m, theta, theta, epsilon)
         if max(curvature.lost, envelope.lost) > 1e-12:
             return Smoothness(math.inf, math.inf, math.inf)
         mean, spread, _ = curvature.moments()
@@ -109,12 +112,12 @@ class Custom(ImplicitFamily):
 
     def _score(self, theta: float, y: float) -> Variable:
         """s(X; y) under θ."""
-        return self._of(self._model.score, theta, y)
+        return self._of(self._s, theta, y)
 
     def _crossing_score(self, theta: float, y: float, unit: float) -> Variable:
         """The same, with overflows away from the crossing cut back. That makes it likelier."""
         nodes, side = self._nodes(theta), 1 if y > theta else -1
-        toward = side * _call(self._model.score, nodes.points, y)
+        toward = side * self._s(nodes.points, y)
         least = toward.min(initial=-1 / unit, where=toward > -HUGE)
         return nodes.variable(side * np.maximum(toward, least))
 
@@ -125,9 +128,9 @@ class Custom(ImplicitFamily):
             return low + max(1e-12 * abs(low), 1e-40)
         return high - max(1e-12 * abs(high), 1e-40) if y == high else y
 
-    def _of(self, function: Callable[..., ArrayLike], theta: float, *arguments: float) -> Variable:
+    def _of(self, function: UserFunction, theta: float, *arguments: float) -> Variable:
         nodes = self._nodes(theta)
-        return nodes.variable(_call(function, nodes.points, *arguments))
+        return nodes.variable(function(nodes.points, *arguments))
 
     def _values(self, x: Any, nan_policy: str) -> Floats:
         if isinstance(x, Statistics) or is_dask(x):
@@ -137,7 +140,7 @@ class Custom(ImplicitFamily):
             )
         omit = omits_nan(nan_policy)
         parts = [
-            np.array(r.arrays(r.kept(omit))[0], np.float64) for r in rows_of([("x", x, EXTENDED)])
+            np.array(r.arrays(r.kept(omit))[0], np.float64) for r in rows_of([("x", x, FINITE)])
         ]
         if not sum(map(len, parts)):
             raise ValueError("x is empty, or has only masked and missing values")
@@ -149,25 +152,20 @@ class Custom(ImplicitFamily):
         @lru_cache
         def slope(y: float) -> float:
             blocks = (values[first : first + _BLOCK] for first in range(0, values.size, _BLOCK))
-            total = sum(float(_call(self._model.score, block, y).sum()) for block in blocks)
+            total = sum(float(self._s(block, y).sum()) for block in blocks)
             if math.isnan(total):
                 raise ValueError(f"{self.name}.score gives NaN for these data at theta = {y}")
             return total
 
         side = 1 if slope(start) > 0 else -1
         edge, step = self.space[side > 0], min(self.deviation(start), max(abs(start), 1.0))
-        near = far = start
-        while side * slope(far) > 0:
-            near, far, step = far, far + side * step, 4 * step
-            if far == edge and math.isinf(edge):
-                raise ValueError(f"the {self.name} likelihood has no maximum for these data")
-            if side * (far - edge) >= 0:
-                far = edge + (near - edge) / 8
-                if side * (far - self._inside(edge)) > 0:
-                    return edge
-        if near == far:
+        if not slope(start):
             return start
-        return root_between(slope, near, far, max(1e-15 * self.deviation(far), 1e-300))
+        end = self._inside(edge) if math.isfinite(edge) else None
+        root = root_beyond(lambda y: side * slope(y), start, side * step, 1e-300, end)
+        if math.isinf(root) and math.isinf(edge):
+            raise ValueError(f"the {self.name} likelihood has no maximum for these data")
+        return root if math.isfinite(root) else edge
 
     def _check_score(self, theta: float) -> None:
         score, (mean, std, _) = self._score(theta, theta), self._own_moments(theta)
@@ -183,7 +181,7 @@ class Custom(ImplicitFamily):
         steps = 2.0 ** np.arange(-2, 14, 0.5) / std
         ladder = theta + np.r_[-steps[::-1], 0, steps]
         ladder = ladder[(ladder > self.space[0]) & (ladder < self.space[1])]
-        scores = np.array([_call(self._model.score, x, y) for y in ladder.tolist()])
+        scores = np.array([self._s(x, y) for y in ladder.tolist()])
         for share in (1, 4):
             with np.errstate(invalid="ignore", over="ignore"):
                 slopes = share * scores[:, :, None] + scores[:, None, :]
@@ -196,22 +194,15 @@ class Custom(ImplicitFamily):
 
     def _check_envelope(self, theta: float, epsilon: float) -> None:
         x = self._law(theta).quantile([0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
-        here = _call(self._model.curvature, x, theta)
-        allowed = _call(self._model.envelope, x, theta, epsilon)
+        here = self._c(x, theta)
+        allowed = self._m(x, theta, epsilon)
         for y in (theta - epsilon, theta + epsilon):
-            change = np.abs(_call(self._model.curvature, x, y) - here)
+            change = np.abs(self._c(x, y) - here)
             if (change > allowed * abs(y - theta) * (1 + _AGREEMENT) + 1e-12 * np.abs(here)).any():
                 raise ValueError(
                     f"{self.name}.envelope is too small: between theta = {theta} and {y}, the "
                     "curvature changes faster than it allows"
                 )
-
-
-def _call(function: Callable[..., ArrayLike], x: Floats, *arguments: float) -> Floats:
-    """The user's function, which may overflow far in a tail, and may return a constant."""
-    with np.errstate(all="ignore"):
-        values = np.asarray(function(x, *arguments), dtype=np.float64)
-    return values if values.shape == x.shape else np.broadcast_to(values, x.shape)
 
 
 def _shift(score: Variable) -> tuple[float, float]:

@@ -1,18 +1,44 @@
-"""Integrals to infinity, for tails as heavy as a power."""
+"""Tails as heavy as a power, and poles: walking out along one, and continuing it."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from steinbound._input.containers import Floats
-from steinbound._laws.base import Integral
+from steinbound._numerics.quadrature import Integral
 
 _GROWTH = 4.0
 # Panels in each round. A light tail ends in the first; a power is followed for 100 decades.
 _ROUNDS = (5, 8, 16, 137, 160, 160)
 _FARTHEST = 1e300
-# Panels that shrink more slowly than this belong to a tail that has no integral.
-_DIVERGENT = 1 - 1e-9
+# Panels that shrink by a smaller power of the distance belong to a tail that has no integral.
+_DIVERGENT = 1e-9 / math.log(_GROWTH)
+
+
+def rungs(origin: float, scale: float, end: float) -> Floats:
+    """Points whose distance from `origin` doubles, then whose distance from a finite end halves."""
+    gap, direction = abs(end - origin), math.copysign(1, end - origin)
+    if math.isinf(end):
+        first = math.log2(scale)
+        return np.asarray(origin + direction * np.exp2(np.arange(first, max(first + 3, 498))))
+    doublings = max(0, math.ceil(math.log2(gap) - math.log2(scale) - 1.5))
+    first = math.log2(gap) - (doublings > 0)
+    halvings = max(first - math.log2(max(math.ulp(end), 1e-300)), 0)
+    left = np.ldexp(gap, -np.arange(int(halvings) + 1) - (doublings > 0))
+    return np.append(
+        origin + direction * np.ldexp(scale, np.arange(doublings)), end - direction * left
+    )
+
+
+def falling_power(logs: Floats, distances: Floats) -> tuple[float, float]:
+    """The rate at which `logs` fall with |log distance| at their end, and its last change.
+
+    If they are those of an integrand in log distance, the rest of its integral is the last value
+    over that rate.
+    """
+    before, power = (-np.diff(logs[-3:]) / np.abs(np.diff(np.log(distances[-3:])))).tolist()
+    return power, power - before
 
 
 def to_infinity(
@@ -59,8 +85,8 @@ def _remainder(areas: Floats) -> tuple[float, float]:
     """What the series adds if its last ratio holds, and how much the ratio before would differ."""
     if areas.size < 3 or not (areas[-3:] > 0).all():
         return 0.0, np.inf
-    before, ratio = areas[-2:] / areas[-3:-1]
-    if ratio >= _DIVERGENT:
-        return (np.inf, 0.0) if abs(ratio - before) < 1e-6 else (0.0, np.inf)
-    remainder = areas[-1] * ratio / (1 - ratio)
-    return remainder, remainder * abs(ratio - before) / (1 - ratio)
+    power, drift = falling_power(np.log(areas[-3:] / areas[-1]), _GROWTH ** np.arange(3))
+    if power <= _DIVERGENT:
+        return (np.inf, 0.0) if abs(drift) < 1e-6 else (0.0, np.inf)
+    remainder = areas[-1] * _GROWTH**-power / -math.expm1(-power * math.log(_GROWTH))
+    return remainder, remainder * (abs(drift) * math.log(_GROWTH)) * (remainder / areas[-1])

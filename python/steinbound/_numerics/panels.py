@@ -4,27 +4,41 @@ A table has shape (panels, NODES.size). The nodes include both ends of a panel, 
 hide between two panels.
 """
 
+from functools import cache
+
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from steinbound._input.containers import Floats
 
-_DEGREE = 16
-_ORDERS = np.arange(_DEGREE + 2.0)
-_POINTS = chebyshev.chebpts2(_DEGREE + 1)
-#: The nodes on [0, 1].
-NODES: Floats = (_POINTS + 1) / 2
 
+@cache
+def chebyshev_rule(degree: int) -> tuple[Floats, Floats, Floats]:
+    """Nodes on [0, 1], the matrix from values to coefficients, and each polynomial's mean."""
+    nodes = chebyshev.chebpts2(degree + 1)
+    means = np.array([0 if k % 2 else 1 / (1 - k * k) for k in range(degree + 1)])
+    inverse = np.linalg.inv(chebyshev.chebvander(nodes, degree)).astype(np.float64)
+    return (nodes + 1) / 2, inverse.T, means
+
+
+DEGREE = 16
+_ORDERS = np.arange(DEGREE + 2.0)
 # Each matrix acts on a table from the right.
-_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_POINTS, _DEGREE)).T
+NODES, _COEFFICIENTS, _ = chebyshev_rule(DEGREE)
 _ANTIDERIVATIVE = chebyshev.chebint(_COEFFICIENTS, lbnd=-1, scl=0.5, axis=1)
 _DERIVATIVE = chebyshev.chebder(_COEFFICIENTS, scl=2, axis=1)
-_SLOPES = _DERIVATIVE @ chebyshev.chebvander(_POINTS, _DEGREE - 1).T
-_RISING = _ANTIDERIVATIVE @ chebyshev.chebvander(_POINTS, _DEGREE + 1).T
+_SLOPES = _DERIVATIVE @ chebyshev.chebvander(2 * NODES - 1, DEGREE - 1).T
+_RISING = _ANTIDERIVATIVE @ chebyshev.chebvander(2 * NODES - 1, DEGREE + 1).T
 _RISING[:, 0] = 0
 _FALLING = _RISING[::-1, ::-1].copy()
 _WEIGHTS = _RISING[:, -1].copy()
 _HIGHEST = _COEFFICIENTS[:, -4:].copy()
+
+
+def nodes(starts: Floats, stops: Floats) -> Floats:
+    x = starts[:, None] + (stops - starts)[:, None] * NODES
+    x[:, -1] = stops
+    return x
 
 
 def integrals(table: Floats, widths: Floats) -> Floats:
