@@ -108,7 +108,7 @@ def test_real_data(command, real_data):
         ("x.npy --plot absent/x.png", "folder that exists"),
         ("x.csv --encoding hex", "not a text encoding"),
         ("x.csv --delimiter ab", "--delimiter must be"),
-        ("signed.txt --path product --mean 1", "line 3: '-1' must be positive"),
+        ("signed.txt --path product --mean 1", "line 3: '-1' is out of range: .* positive"),
         ("signed.txt --std 1e-320", "signed.txt: .*overflows|std"),
     ],
 )

@@ -83,7 +83,7 @@ def test_a_pipe_is_read_again_and_nothing_is_counted_twice(x):
 
 def test_an_untouched_file_is_not_read_again(command, x, monkeypatch):
     first = command(f"asclt x.npy --nan-policy omit {SAVING}").json
-    monkeypatch.setattr(Source, "_missing", None)
+    monkeypatch.setattr(Source, "prepared", None)
     assert command(f"asclt x.npy --nan-policy omit {SAVING}").json == first
 
 

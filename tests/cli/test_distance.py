@@ -91,7 +91,7 @@ def test_too_many_rows_are_sent_to_the_sketch(refusal, table, monkeypatch):
         ("v.npy --against norm:0,1,2", "may have loc and scale"),
         ("v.npy --against gamma", "needs a"),
         ("v.npy --against norm:scale=1,0", "out of place"),
-        ("v.npy v.npy --workers 0", "workers must be at least 1"),
+        ("v.npy v.npy --workers 0", "--workers: expected 1 or more"),
         ("zero.csv --against norm --weights w", "zero.csv: every weight is 0"),
         ("zero.csv --against norm --weights w --sketch", "zero.csv: every weight is 0"),
     ],

@@ -1,10 +1,12 @@
 """What all subcommands share: output, errors, the terminal, and life without the extras."""
 
 import contextlib
+import errno
 import json
 import math
 import os
 import pty
+import shlex
 import subprocess
 
 import matplotlib
@@ -16,7 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import steinbound as sb
-from steinbound._cli import report
+from steinbound._cli import main, report
 from tests.cli.process import COMMAND, with_prelude, without
 
 
@@ -110,3 +112,52 @@ def test_plots_keep_a_name_as_text(command, tmp_path, rng, words, shown):
         assert command(words, "$x^$.npy", "--plot", "p.SVG").code == 0
     picture = (tmp_path / "p.SVG").read_text()
     assert [text for text in shown if text not in picture] == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "asclt x --mean 0 --mean 1",
+        "asclt x --header --no-header",
+        "distance x y --column a --column b",
+        "prior poisson --total 1 --n 2 --prior flat --prior jeffreys",
+    ],
+)
+def test_an_option_given_twice(refusal, words):
+    assert "given twice" in refusal(words)
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["asclt x.npy", "distance x.npy x.npy", "mle x.npy --model normal_mean", "prior draws x"],
+)
+def test_workers_have_one_default(refusal, words):
+    assert main._parse(words.split()).workers == -1
+    assert "--workers: expected 1 or more" in refusal(f"{words} --workers 0")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize(
+    "words",
+    ["asclt absent 2>/dev/full", "asclt 2>&-", "--version >/dev/full", "asclt x >&- 2>/dev/full"],
+)
+def test_an_unwritable_output_is_not_a_failed_check(tmp_path, words):
+    (tmp_path / "x").write_text("3\n1\n4\n")
+    line = f"{shlex.join(COMMAND)} {words}"
+    assert subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True).returncode == 2
+
+
+def test_a_failed_plot_keeps_the_old_picture(command, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "x").write_text("3\n1\n4\n")
+    (picture := tmp_path / "p.svg").write_text("old")
+    picture.chmod(0o640)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        code, _, err = command("distance x x --plot p.svg")
+    assert (code, picture.read_text(), "p.svg: No space left" in err) == (2, "old", True)
+    assert command("distance x x --plot p.svg").code == 0
+    assert (picture.stat().st_mode & 0o777, sorted(os.listdir())) == (0o640, ["p.svg", "x"])

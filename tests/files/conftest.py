@@ -21,15 +21,13 @@ def opened(tmp_path):
 def read(opened):
     def values(content, **options):
         with opened(content, **options) as source:
-            return source.read().values.tolist()
+            return source.read().arrays()[0].tolist()
 
     return values
 
 
-@pytest.fixture(params=["careful", "arrow", "numpy"])
+@pytest.fixture(params=["careful", "quick"])
 def parser(request, monkeypatch):
-    """Runs a test on each of the parsers, the quick ones even for a short file."""
+    """Runs a test on each of the parsers, the quick one even for a short file."""
     if request.param != "careful":
         monkeypatch.setattr("steinbound._cli.files.text.reader.QUICK_BYTES", 0)
-    if request.param == "numpy":
-        monkeypatch.setattr("steinbound._cli.files.text.quick.find_spec", lambda _: None)

@@ -1,8 +1,10 @@
 import gzip
 import io
+import os
 from decimal import Decimal
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -55,7 +57,7 @@ def test_npy_and_raw(read, rng, dtype, packed):
 def test_a_matrix_is_a_table(opened, read, rng, order):
     x = np.asarray(rng.random((20, 3)), order=order)
     with opened(npy(x), column="3", weights="1", skip=2) as source:
-        np.testing.assert_array_equal(source.read(), [x[2:, 2], x[2:, 0]])
+        np.testing.assert_array_equal(source.read().arrays(), [x[2:, 2], x[2:, 0]])
     with pytest.raises(ValueError, match="3 columns hold numbers"):
         read(npy(x))
     assert read(npy(x[:, :1])) == read(npy(x[:, :1].T)) == x[:, 0].tolist()
@@ -84,9 +86,9 @@ def test_records_have_names(read):
         (
             npy([[1.0, 1], [1, -1]]),
             {"weights": "2"},
-            "row 2, column 2: '-1.0' must not be negative",
+            "row 2, column 2: '-1.0' must be finite and not negative",
         ),
-        (npy([1e308, -1e308]), {"diff": True}, "--diff gives a change that is not finite"),
+        (npy([1e308, -1e308]), {"diff": True}, "row 2: .* leads to a change that must be finite"),
         (npy([1.0]), {"diff": True}, "at least two values"),
         (npy([1.0]), {"dtype": "f8"}, "this is in npy format"),
         (np.ones(9).tobytes(), {}, "--dtype float64"),
@@ -102,6 +104,55 @@ def test_faults(read, content, options, message):
         read(content, **options)
 
 
+@pytest.mark.filterwarnings("ignore:Stored array")
+@pytest.mark.parametrize("packed", [bytes, gzip.compress])
+def test_npy_version_3_has_names_in_utf_8(read, packed):
+    content = npy(np.array([(1, 10), (5, 20)], [("σ", "f8"), ("😀\\", "f8")]))
+    assert content[6] == 3
+    assert read(packed(content), column="σ") == [1, 5]
+    assert read(packed(content), column="😀\\") == [10, 20]
+
+
+@pytest.mark.parametrize("write", ["write_ipc_stream", "write_ipc", "write_parquet"])
+def test_what_polars_writes(read, write):
+    frame = pl.DataFrame({"k": ["a", "b"], "c": pl.Series(["u", "v"], dtype=pl.Categorical)})
+    getattr(frame.with_columns(x=pl.Series([1, 5])), write)(buffer := io.BytesIO())
+    assert read(buffer.getvalue()) == [1, 5]
+
+
+@ARROW
+@pytest.mark.parametrize("coded", [False, True])
+@pytest.mark.parametrize("kind", [pa.int64(), pa.decimal128(38, 0), pa.decimal256(50, 2)])
+def test_a_big_integer_is_refused_in_any_wrapping(read, saved, kind, coded):
+    x = pa.array([1, 2, 3, None, 2**60 + 1, 6], kind)
+    table = pa.table({"x": x.dictionary_encode() if coded else x})
+    assert read(saved(table), until=3) == [1, 2, 3]
+    with pytest.raises(ValueError, match=r"data: row 5: '1152921504606846977.* beyond 2\*\*53"):
+        read(saved(table), nan_policy="omit")
+
+
+@pytest.mark.parametrize(
+    "saved", [np.ndarray.tobytes, lambda x: b"1.5\n" * len(x)], ids=["raw", "text"]
+)
+def test_a_file_that_is_cut_short_while_it_is_read(opened, monkeypatch, saved):
+    monkeypatch.setattr("steinbound._cli.files.text.blocks.BLOCK_BYTES", 4000)
+    content = saved(np.ones(50_000))
+    with opened(content, dtype=None if b"\n" in content else "f8") as source:
+        chunks = source.chunks()
+        next(chunks)
+        os.truncate(source.path, 80_000)
+        with pytest.raises(ValueError, match="data: it was cut short while it was read"):
+            list(chunks)
+
+
+def test_a_file_must_fit_in_the_containers_memory(read, monkeypatch):
+    monkeypatch.setattr("steinbound._input.machine.memory", lambda: 3200)
+    assert len(read(npy(np.ones(100)))) == len(read("1\n" * 100)) == 100
+    for content in npy(np.ones(101)), "1\n" * 101:
+        with pytest.raises(ValueError, match="more than the 100 rows that fit in memory"):
+            read(content)
+
+
 def test_differences_of_small_integers_do_not_wrap(read):
     assert read(npy(np.array([200, 3], "u1")), diff=True) == [-197]
 
@@ -114,7 +165,7 @@ def test_arrow_types_with_nulls(opened, rng, saved, kind):
     with opened(
         saved(table), column="X", weights="w", skip=9, until=37, nan_policy="omit"
     ) as source:
-        values, weights = source.read()
+        values, weights = source.read().arrays()
     kept = [i for i in range(9, 37) if not null[i]]
     assert (weights.tolist(), values.tolist()) == (kept, x[kept].tolist())
     assert source.dropped == 28 - len(kept)
@@ -153,3 +204,9 @@ def test_a_damaged_file_is_read_or_refused_by_name(read, rng, saved):
         except ValueError as error:
             outcomes.add("named" if "data: " in str(error) else str(error))
     assert outcomes == {"read", "named"}
+
+
+def test_a_decimal_beyond_int64_is_located(read):
+    x = pa.array([1] * 7 + [2**70 + 1, 2], pa.decimal128(38, 0))
+    with pytest.raises(ValueError, match=f"data: row 8: '{2**70 + 1}' is an integer beyond"):
+        read(parquet(pa.table({"x": x})))

@@ -1,7 +1,8 @@
-"""Whatever a file's dialect, its values come back; and the quick parsers add no meaning."""
+"""Whatever a file's dialect, its values come back; and the quick parser adds no meaning."""
 
 import csv
 import io
+import random
 
 import numpy as np
 from hypothesis import HealthCheck, given, settings
@@ -47,50 +48,52 @@ def test_a_written_table_is_read_back_or_refused(read, rows, delimiter, comma, e
     assert found == expected
 
 
-TOKENS = [
-    *'12.,-e #"\t',
-    "1.5",
-    "7",
-    "",
-    "NA",
+USUAL = ["1.5", "7", "-0.25", "3e2", "", "NA", "true", "ab"]
+ODD = [
+    *'12.,-+e #"\t_(\xa0\x0b\ufeff\x00é',
+    '""',
+    '"1"',
     "nan",
+    "-NaN(ind)",
+    "nUll",
     "inf",
     "1e999",
-    "9007199254740993",
-    "a",
-    "\r",
 ]
+ODD += ["Infinity", "9007199254740993", "9007199254740994", "0x1", "TRUE", "?", " ms", "٣", "1,000"]
 
 
-@settings(max_examples=1500)
-@given(
-    cells=st.lists(
-        st.lists(st.sampled_from(TOKENS), max_size=2).map("".join), min_size=2, max_size=4
-    ),
-    delimiter=st.sampled_from([",", ";", "\t", " ", LONE]),
-    decimal=st.sampled_from(".,"),
-    comment=st.sampled_from([None, "", "#"]),
-    has_arrow=st.booleans(),
-    column=st.integers(0, 1),
-)
-def test_quick_agrees_with_careful(cells, delimiter, decimal, comment, has_arrow, column):
-    width = 1 if delimiter == LONE else 2
-    cells = ["1"] * width + [cell.replace("\r", "") for cell in cells]
-    lines = [delimiter.join(cells[i : i + width]) for i in range(0, len(cells), width)]
-    block = Block("".join(line + "\n" for line in lines).encode(), 0, len(lines))
-    layout = Layout(delimiter, [""] * width, width, [0], 0, [])
-    careful = CarefulParser(layout, Notation(ReadOptions(), decimal), [column % width], comment)
-    quick = QuickParser(careful)
-    quick.has_arrow = has_arrow
-    if (found := quick.parse(block)) is not None:
-        np.testing.assert_array_equal(found, careful.parse(block))
+def test_quick_agrees_with_careful():
+    rng, agreed = random.Random(12), 0
+    for _ in range(6000):
+        delimiter = rng.choice([",", ";", "\t", " ", LONE])
+        width, decimal = 1 if delimiter == LONE else rng.randint(2, 3), rng.choice("..,")
+        options = ReadOptions(comment=rng.choice([None, "", "#"]), na=rng.choice([(), ("?",)]))
+        rows = [[rng.choice(USUAL[:6]).replace(".", decimal) for _ in range(width)] for _ in "abc"]
+        for _ in range(rng.randint(0, 2)):
+            odd = "".join(rng.choices(ODD + USUAL, k=rng.randint(1, 3)))
+            rng.choice(rows)[rng.randrange(width)] = odd
+        end = rng.choice(["\n", "\r\n"])
+        block = Block("".join(delimiter.join(row) + end for row in rows).encode(), 0, 3)
+        kinds = [None, Notation(options, decimal), Notation(options, decimal, "ms")]
+        columns = [
+            (rng.randrange(width), *rng.choices(kinds, [2, 5, 1])) for _ in range(rng.randint(1, 2))
+        ]
+        careful = CarefulParser(
+            Layout(delimiter, [""] * width, width, [0], 0, []), columns, options
+        )
+        if (found := QuickParser(careful).parse(block)) is not None:
+            agreed += 1
+            found = [c if isinstance(c, np.ndarray) else c.to_pylist() for c in found]
+            np.testing.assert_equal(found, careful.parse(block), err_msg=repr(block))
+    assert agreed > 2000
 
 
 def test_quick_takes_the_usual_blocks():
-    layout = Layout(",", ["k", "x"], 2, [1], 0, [])
-    quick = QuickParser(CarefulParser(layout, Notation(ReadOptions()), [1], None))
+    layout, options = Layout(",", ["k", "x"], 2, [1], 0, []), ReadOptions()
+    quick = QuickParser(CarefulParser(layout, [(1, Notation(options))], options))
     for text in [b"a,1\nb,\n", b'"a,b", 1\r\nb,NA\r\n', b"a,1\n\n# note\nb,.\n"]:
         np.testing.assert_array_equal(quick.parse(Block(text, 0, text.count(b"\n"))), [[1, np.nan]])
+    assert quick.parse(Block(b"a,inf\nb,1e300\n", 0, 2))[0].tolist() == [np.inf, 1e300]
 
 
 @with_files

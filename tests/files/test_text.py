@@ -10,7 +10,8 @@ import re
 import numpy as np
 import pytest
 
-from steinbound._cli.files import ReadOptions
+import steinbound as sb
+from steinbound._cli.files import ReadOptions, label_of
 from steinbound._cli.files.table import FileError
 from steinbound._cli.files.text import TextTable, blocks
 
@@ -55,6 +56,10 @@ SAME = {
     "failed formula as a label": "k,x\na,1.5\n#N/A,-2.25\nc,30\n",
     "flags beside": "ok,x\nTRUE,1.5\nFALSE,-2.25\nTRUE,30\n",
     "Latin-1 names": "µ,x\né,1.5\nü,-2.25\nç,30\n".encode("latin-1"),
+    "units": "k,x\n10:00,1.5 ms\n10:01,-2.25 ms\n10:02,30 ms\n",
+    "units in a lone column": "p95\n1.5 ms\n-2.25 ms\n30 ms\n",
+    "units and decimal commas": "k;x\na;1,5°C\nb;-2,25°C\nc;30°C\n",
+    "units beside": "size,x\n5 kg,1.5\n7 kg,-2.25\n1 kg,30\n",
     "gzip": gzip.compress(b"x\n1.5\n") + gzip.compress(b"-2.25\n30\n"),
     "bzip2": bz2.compress(b"1.5\n-2.25\n30\n"),
     "xz": lzma.compress(b"1.5\n-2.25\n30\n"),
@@ -78,6 +83,7 @@ UNSETTLED = [
     ("x,y\n1,2\n", "2 columns hold numbers.*--column: 'x', 'y'", {"column": "Y"}, [2]),
     ("n,cost\n1,$2\n", "2 columns hold numbers", {"column": "1"}, [1]),
     ("x\n1\nNA\n2\n", "line 3: 'NA' is a missing value", {"nan_policy": "omit"}, [1, 2]),
+    ("x\n1\n-nan(ind)\n", "line 3: .* is a missing value", {"nan_policy": "omit"}, [1]),
     ("NA\n1\n", "line 1: 'NA' is a missing value", {"nan_policy": "omit"}, [1]),
     ('x\n1\n""\n', "line 3: an empty cell", {"nan_policy": "omit"}, [1]),
     ("x\n1\n#N/A\n", "line 3: '#N/A'", {"nan_policy": "omit"}, [1]),
@@ -93,7 +99,7 @@ UNSETTLED = [
     ("1\n2\nthe summary\nn 2\nlow 1\nhigh 2\n", "line 1.*above the header", {"until": 2}, [1, 2]),
     ("\n" * 100_001 + "1\n", "within 100,000 lines.*--skip", {"skip": 100_000}, [1]),
     ("1\n2\n".encode("utf-16"), "--encoding utf-16", {"encoding": "utf-16"}, [1, 2]),
-    ("x\n1\ninf\n", "line 3: 'inf' is not finite", {"infinite": True}, [1, math.inf]),
+    ("x\n1\ninf\n", "line 3: 'inf' must be finite", {"infinite": True}, [1, math.inf]),
 ]
 
 
@@ -114,6 +120,10 @@ def test_a_doubt_is_named_with_the_option_that_settles_it(read, content, message
         ("a\nb\n", "found no numbers"),
         ("1\n2\n1_0\n", "line 3: '1_0' is not a number"),
         ("1\n0x10\n2\n", "line 2: '0x10' is not a number"),
+        ("p95\n900 ms\n1.2 s\n", "line 3: '1.2 s' has the unit 's', but .* 'ms'"),
+        ("9:00 900 ms\n9:01 1.2 s\n", "line 2: .* has the unit 's', but .* 'ms'"),
+        ("x\n1\n2\n3 kg\n", "line 4: '3 kg' has the unit 'kg', but .* none"),
+        ("k,x\na,1\nb,2\nc,3 acres\n", "line 4.* if a unit follows it"),
         ("1\n2\n1e999\n", "line 3: '1e999' is too large"),
         ("1\n9007199254740993\n", r"line 2: '9007199254740993' is an integer beyond 2\*\*53"),
         ("k;x\na;1,5\nb;2.5\n", "line 3, column 'x': '2.5' is not a number"),
@@ -166,17 +176,27 @@ def test_a_column_that_starts_empty_is_not_passed_over(read):
 def test_differences_and_weights_skip_dropped_rows(opened):
     text = "x,w\n1,9\n-999.0,1\n4,2\n5,\n,\n9,3\n"
     with opened(text, weights="w", diff=True, na=("-999",), nan_policy="omit") as source:
-        values, weights = source.read()
+        values, weights = source.read().arrays()
     assert (values.tolist(), weights.tolist()) == ([3, 5], [2, 3])
     assert (source.used, source.dropped) == (3, 2)
 
 
-@pytest.mark.parametrize(("diff", "index"), [(False, 1), (True, 0), (True, -2)])
-def test_a_caller_can_blame_a_line(opened, diff, index):
-    with opened("x\n1\nNA\n\n2.0\n3\n", diff=diff, nan_policy="omit") as source:
-        chunks = source.chunks()
-        next(chunks)
-        assert re.search(r"data: line 5: '2\.0' .*is odd", str(source.refusal(index, "is odd")))
+@pytest.mark.parametrize(("diff", "words"), [(False, "is"), (True, "leads to a change that is")])
+def test_whoever_takes_a_chunk_blames_the_line(opened, diff, words):
+    with (
+        opened("x\n1\nNA\n\n-2.0\n3\n", diff=diff, nan_policy="omit") as source,
+        pytest.raises(ValueError, match=f"data: line 5: '-2.0' {words} out of range: a product"),
+    ):
+        sb.Monitor.product(1).update(source.values())
+
+
+def test_labels_and_missing_values_stay_with_their_rows(opened):
+    text = 't,a,b\n"May 1, 9:00",1,2\n\n# note\n,NA,4\n 3 ,5,-9\n'
+    with opened(text, na=("-9",), nan_policy="omit") as source:
+        [rows] = source.chunks(["b", "a"], label="T", keep_missing=True)
+    np.testing.assert_array_equal(rows.arrays(), [[2, 4, np.nan], [1, np.nan, 5]])
+    assert [label_of(rows, row) for row in range(3)] == ["May 1, 9:00", "", "3"]
+    assert label_of(rows.part(2, 1), 0) == "3"
 
 
 def test_many_columns_lose_a_row_together(opened):
@@ -190,7 +210,6 @@ def test_many_columns_lose_a_row_together(opened):
 @pytest.mark.parametrize("size", [23, 64, 1000])
 def test_lines_keep_their_numbers_across_blocks(read, monkeypatch, end, size):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
-    monkeypatch.setattr("steinbound._cli.files.text.reader._SLOW_BLOCKS", -1)
     lines = ["k,x", *(f'"a\nb",{i}' if i % 50 == 7 else f"a,{i}" for i in range(400))]
     text = "\n".join(lines).replace("\n", end)
     assert read(text, diff=True) == [1] * 399
@@ -217,5 +236,5 @@ def test_an_endless_line_is_refused_at_the_limit():
 
     stream = Endless()
     with pytest.raises(FileError, match="line 1 is longer than the limit of 16 MiB"):
-        TextTable(stream, ReadOptions())
+        TextTable(stream, ReadOptions(), random_access=True)
     assert stream.given <= blocks.MAX_LINE_BYTES + blocks.BLOCK_BYTES

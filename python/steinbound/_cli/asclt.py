@@ -11,24 +11,24 @@ Exits with 0 on success, 1 where the p-value is under --fail-below, and 2 on bad
 import math
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from steinbound._cli import progress
+from steinbound._cli import live
 from steinbound._cli.asclt_report import LEAST_LEVEL, Origin, report
-from steinbound._cli.files import Chunk, Source
 from steinbound._cli.options import (
     FILE_HELP,
     add_file_options,
     add_output_options,
+    add_workers_option,
     source_of,
-    source_rows,
     whole_number,
 )
 from steinbound._cli.report import Report
-from steinbound._input import options
+from steinbound._input.rows import Rows
 from steinbound._stream import Monitor
 
 # For each path: how to make its monitor, the options that it needs, and those that it may have.
@@ -65,14 +65,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--weight-exponent", type=float, metavar="A", help="use the weights exp((log k)^A) / k")
     add("--seed", type=whole_number, default=0, help="of the simulated null paths (default: 0)")
     add("--fail-below", type=float, metavar="P", help="exit with 1 if the p-value is under P")
-    add("--checkpoint", metavar="PATH", help="save here as the run goes, and resume from here")
-    add(
-        "--checkpoint-every",
-        type=float,
-        default=1.0,
-        metavar="SECONDS",
-        help="the time between saves (default: 1)",
-    )
+    live.add_checkpoint_options(parser)
+    add_workers_option(parser)
     add_file_options(parser)
     add_output_options(parser)
 
@@ -82,8 +76,20 @@ def run(args: Namespace) -> Report:
         raise ValueError("give one FILE, or - for standard input, or --demo")
     if args.fail_below is not None and not LEAST_LEVEL <= args.fail_below <= 1:
         raise ValueError(f"--fail-below must be from {LEAST_LEVEL} to 1, not {args.fail_below}")
-    monitor, origin = _demo(args) if args.demo else _read(args)
-    return report(monitor, origin, args.seed, args.fail_below)
+    if args.demo:
+        return report(*_demo(args), args.seed, args.fail_below)
+
+    def take(monitor: Monitor, rows: Rows) -> None:
+        values, variances = [*rows.columns, None][:2]
+        monitor.update(values, variances=variances, workers=args.workers)
+
+    monitor, patient = _new_monitor(args, {}), args.checkpoint is None
+    with source_of(args, args.file, weights=args.variances, patient=patient) as source:
+        reading = live.Run(args, source, monitor, monitor.settings._asdict())
+        reading.follow(take)
+    origin = Origin(source.name, source.summary(), reading.report_rows())
+    found = report(reading.state, origin, args.seed, args.fail_below)
+    return replace(found, stopped=reading.stopped)
 
 
 def _new_monitor(args: Namespace, defaults: dict[str, float]) -> Monitor:
@@ -98,36 +104,6 @@ def _new_monitor(args: Namespace, defaults: dict[str, float]) -> Monitor:
         if value is not None and name != "variances":
             settings[name] = value
     return make(burn_in=args.burn_in, **settings)
-
-
-def _read(args: Namespace) -> tuple[Monitor, Origin]:
-    monitor = _new_monitor(args, {})
-    with source_of(args, args.file, weights=args.variances) as source:
-        rows = []
-        if args.checkpoint is None:
-            _feed(monitor, source.chunks(), source)
-        else:
-            from steinbound._cli.resuming import Run
-
-            seconds = options.non_negative(args.checkpoint_every, "--checkpoint-every")
-            saved = Run(monitor, source, args.checkpoint, seconds)
-            _feed(monitor := saved.monitor, saved.chunks(), source)
-            resumed = f", resumed after {saved.resumed_at:,} values" if saved.resumed_at else ""
-            rows.append(("Checkpoint", args.checkpoint + resumed))
-    return monitor, Origin(source.name, source.summary(), [*source_rows(source), *rows])
-
-
-def _feed(monitor: Monitor, chunks: Iterable[Chunk], source: Source) -> None:
-    with progress.shown(chunks, source) as tracked:
-        for values, variances in tracked:
-            try:
-                monitor.update(values, variances=variances)
-            except ValueError as error:
-                if monitor.settings.kind == "product" and (faults := values <= 0).any():
-                    index = int(faults.argmax()) - len(values)
-                    raise source.refusal(index, "must be positive") from None
-                where = f"among the values that follow the first {monitor.n:,}, " * bool(monitor.n)
-                raise ValueError(f"{source.name}: {where}{error}") from None
 
 
 def _demo(args: Namespace) -> tuple[Monitor, Origin]:

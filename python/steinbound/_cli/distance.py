@@ -12,8 +12,7 @@ read in constant memory, and each distance comes with bounds that certainly cont
 import math
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -21,12 +20,13 @@ import numpy as np
 
 import steinbound as sb
 from steinbound._cli import figures, progress
-from steinbound._cli.files import Chunk, Source
+from steinbound._cli.files import Source
 from steinbound._cli.laws import law_of
 from steinbound._cli.options import (
     FILE_HELP,
     add_file_options,
     add_output_options,
+    add_workers_option,
     source_of,
     source_rows,
 )
@@ -65,7 +65,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--column-b", metavar="NAME", help="the column of B, if it is not --column")
     add("--weights-b", metavar="NAME", help="the weights of B, if not --weights; '' for none")
-    add("--workers", type=int, default=-1, metavar="N", help="threads (default: one for each core)")
+    add_workers_option(parser)
     add_file_options(parser, weights=True)
     add_output_options(parser)
 
@@ -83,7 +83,7 @@ def run(args: Namespace) -> Report:
     law = None if args.against is None else law_of(args.against, "--against")
     sources = _sources(args)
     if args.sketch:
-        u, v = [*map(_sketched, sources.values()), law][:2]
+        u, v = [*(_sketched(source, workers) for source in sources.values()), law][:2]
         found, notes = _measured(args.metric, lambda name: getattr(u, name)(v))
         plots = []
     else:
@@ -144,38 +144,25 @@ def _exact(
     return found, notes, draw
 
 
-def _whole(source: Source, bytes_a_value: int) -> Chunk:
-    most = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // bytes_a_value
-    parts = []
-    with closing(_chunks(source)) as chunks:
-        for chunk in chunks:
-            if max(source.used, source.stated_rows or 0) > most:
-                raise ValueError(
-                    f"{source.name} has more than the {most:,} rows that an exact distance can "
-                    "hold in this machine's memory; pass --sketch"
-                )
-            parts.append(chunk)
-    return Chunk.joined(parts)
-
-
-def _sketched(source: Source) -> "sb.Sketch":
-    sketch = sb.Sketch()
-    with closing(_chunks(source)) as chunks:
-        for values, weights in chunks:
-            sketch.update(values, weights)
-    return sketch
-
-
-def _chunks(source: Source) -> Generator[Chunk, None, None]:
-    """Those that have some weight."""
-    weightless = True
-    with source, progress.shown(source.chunks(), source) as chunks:
-        for chunk in chunks:
-            if chunk.weights is None or chunk.weights.any():
-                weightless = False
-                yield chunk
-    if weightless:
+def _whole(source: Source, bytes_a_value: int) -> list[Any]:
+    """The values, and their weights or None."""
+    with source:
+        values, *weights = source.read(
+            bytes_a_value=bytes_a_value, advice="; pass --sketch"
+        ).arrays()
+    if weights and not weights[0].any():
         raise ValueError(f"{source.name}: every weight is 0")
+    return [values, *weights, None][:2]
+
+
+def _sketched(source: Source, workers: int) -> "sb.Sketch":
+    sketch = sb.Sketch()
+    with source, progress.shown(source.chunks(), source) as chunks:
+        for rows in chunks:
+            sketch.update(*rows.columns, workers=workers)
+    if not sketch.n:
+        raise ValueError(f"{source.name}: every weight is 0")
+    return sketch
 
 
 def _measured(

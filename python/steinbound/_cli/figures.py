@@ -7,6 +7,7 @@ from typing import Any
 
 from steinbound._cli.terminal import printable
 from steinbound._input.extras import require
+from steinbound._saved.atomic import write_atomically
 
 _FORMATS = ("png", "svg", "pdf")
 _PANEL_INCHES = (6.0, 4.2)
@@ -37,9 +38,9 @@ def save(panels: Sequence[Callable[[Any], object]], path: str) -> None:
     )
     for draw, axes in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
         draw(axes)
-    picture = io.BytesIO()  # A failure to draw must not spoil an earlier picture.
+    picture = io.BytesIO()
     figure.savefig(picture, format=_format(path), dpi=150)
-    Path(path).write_bytes(picture.getvalue())
+    write_atomically(path, picture.getvalue(), private=False)
 
 
 def _format(path: str) -> str:

@@ -10,14 +10,15 @@ import os
 import re
 import sys
 import warnings
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Action, ArgumentError, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import IntEnum
 from importlib import import_module
 from typing import Any, NoReturn
 
 from steinbound import __version__
-from steinbound._cli.terminal import printable, remark
+from steinbound._cli.terminal import remark, say
 from steinbound._input.extras import MissingExtraError
 
 COMMANDS = {
@@ -33,19 +34,36 @@ class Exit(IntEnum):
     FAILED_CHECK = 1
     BAD_INPUT = 2
     BUG = 70
+    #: Plus the number of the signal that stopped the reading, as a shell would have it.
+    SIGNALLED = 128
     INTERRUPTED = 130
     BROKEN_PIPE = 141
+
+
+class _Once(Action):
+    """Stores a value. A second one is refused, where argparse would drop the first."""
+
+    def __call__(self, _: Any, namespace: Namespace, value: Any, option: str | None = None) -> None:
+        value = value if self.const is None else self.const
+        first = vars(namespace).setdefault("_given", {}).setdefault(self.dest, value)
+        if first is not value and first != value:
+            raise ArgumentError(self, f"it is given twice, as {first!r} and as {value!r}")
+        setattr(namespace, self.dest, value)
 
 
 class Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
         options.setdefault("formatter_class", RawDescriptionHelpFormatter)
         super().__init__(allow_abbrev=False, **options)
+        self.register("action", None, _Once)
         # argparse would take -1e-3 for an option.
         self._negative_number_matcher = re.compile(r"-\.?\d|-inf")
 
     def error(self, message: str) -> NoReturn:
-        self.exit(Exit.BAD_INPUT, f"{self.prog}: error: {printable(message)} (see --help)\n")
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+    def _print_message(self, message: str, file: Any = None) -> None:
+        say(message.removesuffix("\n"))  # argparse's own would hide a failure to write.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -62,8 +80,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         remark("interrupted")
         return Exit.INTERRUPTED
     except BrokenPipeError:
-        # Python flushes standard output again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.BROKEN_PIPE
     except OSError as error:
         remark(
@@ -75,7 +91,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         remark(f"error: {error}")
     except Exception:
         # Left alone, Python would exit with 1, which a script takes for a failed check.
-        sys.excepthook(*sys.exc_info())
+        with suppress(OSError):
+            sys.excepthook(*sys.exc_info())
         return Exit.BUG
     return Exit.BAD_INPUT
 
@@ -110,13 +127,16 @@ def _parse(argv: list[str]) -> Namespace:
     return parser.parse_args(argv or ["--help"])
 
 
-def _run(args: Namespace) -> Exit:
-    from steinbound._cli import figures
+def _run(args: Namespace) -> int:
+    if (plot := getattr(args, "plot", None)) is not None:
+        from steinbound._cli import figures
 
-    if args.plot is not None:
-        figures.check(args.plot)
+        figures.check(plot)
     report = args.run(args)
-    print(report.as_json() if args.json else report.as_text(), flush=True)
-    if args.plot is not None:
-        figures.save(report.plots, args.plot)
-    return Exit.FAILED_CHECK if report.failed else Exit.SUCCESS
+    if not args.json or report.data is not None:
+        say(report.as_json() if args.json else report.as_text())
+    if plot is not None:
+        figures.save(report.plots, plot)
+    if report.failed:
+        return Exit.FAILED_CHECK
+    return Exit.SIGNALLED + report.stopped if report.stopped else Exit.SUCCESS

@@ -13,11 +13,12 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from steinbound import mle, plot
-from steinbound._cli.files import Source
+from steinbound._cli import progress
 from steinbound._cli.options import (
     FILE_HELP,
     add_file_options,
     add_output_options,
+    add_workers_option,
     source_of,
     source_rows,
 )
@@ -62,14 +63,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     for model, (_, options) in _KNOWN.items():
         for name, meaning in options.items():
             add(f"--{name}", type=float, metavar="X", help=f"for {model}: {meaning}")
+    add_workers_option(parser)
     add_file_options(parser)
     add_output_options(parser)
 
 
 def run(args: Namespace) -> Report:
     model, level = _model(args), probability(args.confidence_level, "--confidence-level")
-    with source_of(args, args.file) as source:
-        sample = _statistics(source, model)
+    with source_of(args, args.file) as source, progress.shown(source.values(), source) as chunks:
+        sample = mle.statistics(chunks, model, workers=args.workers)
     ours, wald = (
         mle.interval(sample, model, confidence_level=level, method=m, alternative=args.alternative)
         for m in (args.method, "wald")
@@ -128,10 +130,6 @@ def _model(args: Namespace) -> ModelLike:
     make, options = _KNOWN[args.model]
     known: ModelLike = make(**{name: getattr(args, name) for name in options})
     return known
-
-
-def _statistics(source: Source, model: ModelLike) -> mle.Statistics:
-    return mle.statistics(source.values(), model)
 
 
 def _digits(found: mle.Interval) -> int:

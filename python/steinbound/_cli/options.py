@@ -1,6 +1,6 @@
 """Options that several subcommands share."""
 
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import fields
 from typing import Any
 
@@ -20,14 +20,30 @@ def whole_number(text: str) -> int:
         raise ArgumentTypeError(f"expected a whole number from 0 to 2**53, not {text!r}") from None
 
 
-def add_output_options(parser: ArgumentParser) -> None:
+def add_workers_option(parser: ArgumentParser) -> None:
+    """--workers, which reading a file obeys too."""
+    parser.add_argument(
+        "--workers", type=_threads, default=-1, metavar="N", help="threads (default: one a core)"
+    )
+
+
+def _threads(text: str) -> int:
+    if text != "-1" and not (text.isdecimal() and int(text)):
+        raise ArgumentTypeError(f"expected 1 or more, or -1 for every core, not {text!r}")
+    return int(text)
+
+
+def add_output_options(parser: ArgumentParser, *, plot: bool = True) -> None:
     """--json and --plot, which `main` acts on. Every parser that can run must have them."""
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print one JSON object")
-    group.add_argument("--plot", metavar="FILE", help="also draw a .png, .svg or .pdf picture")
+    if plot:
+        group.add_argument("--plot", metavar="FILE", help="also draw a .png, .svg or .pdf picture")
 
 
-def add_file_options(parser: ArgumentParser, *, column: bool = True, weights: bool = False) -> None:
+def add_file_options(
+    parser: ArgumentParser, *, column: bool = True, weights: bool = False, typed: bool = False
+) -> None:
     """How to read a file. Without `column`, the subcommand names the columns itself."""
     add = parser.add_argument_group("reading files").add_argument
     if column:
@@ -35,11 +51,14 @@ def add_file_options(parser: ArgumentParser, *, column: bool = True, weights: bo
         add("--diff", action="store_true", help="use the changes from each value to the next")
     if weights:
         add("--weights", metavar="NAME", help="the column that holds the weights")
-    add(
-        "--nan-policy",
-        choices=["raise", "omit"],
-        help="stop at a missing value (the default), or drop its row (the default with --na)",
-    )
+    if typed:
+        add("--text", action="append", metavar="NAME", help="read this column of a CSV as text")
+    else:
+        add(
+            "--nan-policy",
+            choices=["raise", "omit"],
+            help="stop at a missing value (the default), or drop its row (the default with --na)",
+        )
     add("--na", action="append", metavar="TEXT", help="marks a missing value; may be repeated")
     add(
         "--skip",
@@ -61,7 +80,8 @@ def add_file_options(parser: ArgumentParser, *, column: bool = True, weights: bo
         metavar="MARK",
         help="what separates the columns: one character, tab or space",
     )
-    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--header", nargs=0, const=True, help="the first row names the columns")
+    add("--no-header", nargs=0, const=False, dest="header", help="the first row is data")
     add("--comment", metavar="MARK", help="what starts a comment line, if not #; '' for nothing")
     add("--encoding", metavar="NAME", help="of text that is not UTF-8, such as utf-16")
     add("--dtype", metavar="TYPE", help="read raw binary of this NumPy type, such as float64")
@@ -71,7 +91,9 @@ def source_of(args: Namespace, path: str, **overrides: Any) -> Source:
     """The file at `path`, to be read as the options say. `overrides` are fields of ReadOptions."""
     given = {field.name: getattr(args, field.name, None) for field in fields(ReadOptions)}
     given["na"] = tuple(args.na or ())
-    given["nan_policy"] = args.nan_policy or ("omit" if args.na else "raise")
+    given["text"] = tuple(args.text or ()) if hasattr(args, "text") else None
+    given["nan_policy"] = given["nan_policy"] or ("omit" if args.na else "raise")
+    given["live"] = hasattr(args, "checkpoint")
     chosen = {name: value for name, value in (given | overrides).items() if value is not None}
     return Source(path, ReadOptions(**chosen))
 

@@ -22,7 +22,13 @@ from steinbound._cli.figures import label
 from steinbound._cli.files import Source
 from steinbound._cli.files.table import matches
 from steinbound._cli.laws import frozen_law
-from steinbound._cli.options import add_file_options, add_output_options, source_of, source_rows
+from steinbound._cli.options import (
+    add_file_options,
+    add_output_options,
+    add_workers_option,
+    source_of,
+    source_rows,
+)
 from steinbound._cli.report import Report
 from steinbound._input.containers import Floats
 from steinbound.prior import _names
@@ -47,7 +53,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--log-prior", action="append", metavar="TERM", help="of the fit; may be repeated")
     add("--new-log-prior", action="append", metavar="TERM", help="flat by default; may be repeated")
     add("--var", action="append", metavar="NAME", help="report only this; may be repeated")
-    add("--workers", type=int, default=1, metavar="N", help="threads to use; -1 for every core")
+    add_workers_option(parser)
     add_file_options(parser, column=False)
     add_output_options(parser)
 

@@ -4,11 +4,13 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from steinbound._cli.files import Source
 from steinbound._cli.terminal import printable, remark
 from steinbound._input.extras import MissingExtraError, require
+
+if TYPE_CHECKING:
+    from steinbound._cli.files import Source
 
 QUIET_SECONDS = 0.5
 _REFRESH_SECONDS = 0.1
@@ -17,13 +19,13 @@ _Item = TypeVar("_Item")
 
 
 @contextmanager
-def shown(chunks: Iterable[_Item], source: Source) -> Iterator[Iterable[_Item]]:
+def shown(chunks: Iterable[_Item], source: "Source") -> Iterator[Iterable[_Item]]:
     """`chunks` as they are, with a bar for `source` that is gone when the block ends."""
     with ExitStack() as cleanup:
-        yield _tracked(chunks, source, cleanup) if sys.stderr.isatty() else chunks
+        yield _tracked(chunks, source, cleanup) if sys.stderr and sys.stderr.isatty() else chunks
 
 
-def _tracked(chunks: Iterable[_Item], source: Source, cleanup: ExitStack) -> Iterator[_Item]:
+def _tracked(chunks: Iterable[_Item], source: "Source", cleanup: ExitStack) -> Iterator[_Item]:
     due, bar = time.monotonic() + QUIET_SECONDS, None
     for chunk in chunks:
         yield chunk
@@ -51,6 +53,7 @@ def _bar(name: str, known: bool) -> Any:
         console=require("rich.console", "cli").Console(stderr=True),
         auto_refresh=False,
         transient=True,
+        redirect_stdout=sys.stdout is not None and sys.stdout.isatty(),
     )
     bar.add_task(printable(name)[-40:], total=1.0 if known else None, rows=0)
     return bar

@@ -17,7 +17,7 @@ _WIDTH = 88
 @dataclasses.dataclass(frozen=True)
 class Report:
     #: The JSON object. Dataclasses, named tuples and NumPy values may stand anywhere in it.
-    data: Mapping[str, Any]
+    data: Mapping[str, Any] | None
     title: str
     #: Labels and their values, printed as two columns.
     rows: Sequence[tuple[str, str]]
@@ -27,6 +27,8 @@ class Report:
     plots: Sequence[Callable[[Any], object]] = ()
     #: Whether a check that the user asked for has failed.
     failed: bool = False
+    #: The signal that ended the reading early, or 0.
+    stopped: int = 0
 
     def as_json(self) -> str:
         return json.dumps(_plain(self.data), allow_nan=False)

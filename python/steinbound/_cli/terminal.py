@@ -1,15 +1,37 @@
 """Text on its way to a terminal. File names, column names and cells come from outside."""
 
+import errno
+import os
 import sys
+from contextlib import suppress
+from typing import TextIO
 
 
 def printable(text: str) -> str:
     """`text` with control characters, and any that the terminal cannot encode, spelled out."""
-    spelled = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    encoding = sys.stdout.encoding or "utf-8"
-    return spelled.encode(encoding, "backslashreplace").decode(encoding)
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def say(text: str) -> None:
+    """Lines on standard output, at once. The caller has made its users' text `printable`."""
+    _write(text, sys.stdout, "standard output")
 
 
 def remark(message: str) -> None:
-    """One line on standard error."""
-    print(f"steinbound: {printable(message)}", file=sys.stderr, flush=True)
+    """One line on standard error, if that can be written."""
+    with suppress(OSError):
+        _write(f"steinbound: {printable(message)}", sys.stderr, "standard error")
+
+
+def _write(text: str, stream: TextIO | None, name: str) -> None:
+    if stream is None:
+        raise OSError(errno.EBADF, "it is closed", name)
+    try:
+        print(text, file=stream, flush=True)
+    except OSError as error:
+        # Python flushes the stream again as it exits, and would then change the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise OSError(error.errno, error.strerror, name) from None

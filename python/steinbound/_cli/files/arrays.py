@@ -1,17 +1,17 @@
 """NumPy's .npy format, and raw binary."""
 
+import io
 import math
-import os
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Iterator, Sequence
 from tokenize import TokenError
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
-from numpy.typing import NDArray
 
-from steinbound._cli.files.table import Batch, BinaryBatch, FileError, ReadOptions, Table
+from steinbound._cli.files.ahead import in_background
+from steinbound._cli.files.table import Batch, Batches, FileError, ReadOptions, Table
 
 # Small enough to be still in the cache when it is used. Mapping the file would be no faster,
 # would count as resident memory, and would end in SIGBUS if the file shrank.
@@ -42,7 +42,8 @@ class ArrayTable(Table):
             )
         if by_column and not random_access:
             raise FileError("an array in Fortran order cannot be piped in or compressed")
-        self._stream, self._options, self._dtype = stream, options, dtype
+        self._stream: Any = stream
+        self._until, self._dtype = options.until, dtype
         self._width, self._by_column = width, by_column
         self._origin = stream.tell() if random_access else None
         self.rows = rows
@@ -50,53 +51,72 @@ class ArrayTable(Table):
         self._types = [dtype[name] for name in dtype.names] if dtype.names else [dtype] * width
         self.numeric = [i for i, kind in enumerate(self._types) if kind.kind in "biuf"]
 
-    def batches(self, columns: Sequence[int], after: int) -> Generator[Batch, None, None]:
-        for column in columns:
-            self.require_numeric(column, self._types[column])
-        limits = [limit for limit in (self.rows, self._options.until) if limit is not None]
-        stop = min(limits, default=math.inf)
-        step = max(1, BATCH_BYTES // (self._dtype.itemsize if self._by_column else self._row_bytes))
-        row = 0 if self._origin is None else after
-        while row < stop:
-            wanted = int(min(step, (after if row < after else math.inf) - row, stop - row))
-            values = self._read(columns, row, wanted)
-            row += len(values[0])
-            if row > after:
-                yield BinaryBatch(values, row)
-            if len(values[0]) < wanted:
-                return
-        if after < row == self.rows and not self._by_column and self._stream.read(1):
-            raise FileError(f"more bytes follow the {row:,} rows that its header announces")
+    def batches(self, numbers: Sequence[int], others: Sequence[int], after: int) -> Batches:
+        self.require_numeric(numbers, self._types)
+        stop = min((n for n in (self.rows, self._until) if n is not None), default=math.inf)
+        read = self._down_columns if self._by_column else self._along_rows
+        batches = read([*numbers, *others], after, stop)
+        yield from in_background(batches) if self._origin is None else batches
 
-    def _read(self, columns: Sequence[int], row: int, count: int) -> list[NDArray[Any]]:
-        if self._by_column:
-            return [self._items(column * (self.rows or 0) + row, count) for column in columns]
-        items = self._items(row * self._width, count * self._width)
-        if self._dtype.names:
-            return [items[self.names[column]] for column in columns]
-        return [items[column :: self._width] for column in columns]
-
-    def _items(self, first: int, count: int) -> NDArray[Any]:
-        size = self._dtype.itemsize
+    def _along_rows(self, columns: list[int], after: int, stop: float) -> Iterator[Batch]:
+        size, row, rest = self._row_bytes, 0, b""
         if self._origin is not None:
-            self._stream.seek(self._origin + first * size, os.SEEK_SET)
-        buffer = np.empty(count * size, np.uint8)
-        found = self._stream.readinto(buffer)  # type: ignore[attr-defined]
-        if self.rows is not None and found < len(buffer):
-            raise FileError(f"it is cut short: its header announces {self.rows:,} rows")
-        if found % size:
+            self._stream.seek(self._origin + (row := after) * size)
+        while row < stop:
+            buffer = np.empty(int(min(max(1, BATCH_BYTES // size), stop - row)) * size, np.uint8)
+            buffer.data[: len(rest)] = rest
+            if not (fresh := self._stream.readinto(buffer[len(rest) :])):
+                break
+            count, over = divmod(len(rest) + fresh, size)
+            rest = buffer[count * size :][:over].tobytes()
+            items = buffer[max(after - row, 0) * size : count * size].view(self._dtype)
+            row += count
+            if len(items) and self._dtype.names:
+                yield Batch([items[self.names[column]] for column in columns], row)
+            elif len(items):
+                yield Batch([items[column :: self._width] for column in columns], row)
+        if self.rows is not None and row < stop:
+            raise self._cut_short()
+        if rest:
             raise FileError(
-                f"its {first * size + found:,} bytes are not a whole number of {self._dtype} "
+                f"its {row * size + len(rest):,} bytes are not a whole number of {self._dtype} "
                 "values; it is cut short, or --dtype is wrong"
             )
-        return buffer[:found].view(self._dtype)
+        if after < row == self.rows and self._stream.read(1):
+            raise FileError(f"more bytes follow the {row:,} rows that its header announces")
+
+    def _down_columns(self, columns: list[int], after: int, stop: float) -> Iterator[Batch]:
+        size = self._dtype.itemsize
+        step = max(1, BATCH_BYTES // size // math.isqrt(len(columns)))
+        for row in range(after, int(stop), step):
+            parts = np.empty((len(columns), min(step, int(stop) - row)), self._dtype)
+            for column, part in zip(columns, parts, strict=True):
+                self._stream.seek((self._origin or 0) + (column * (self.rows or 0) + row) * size)
+                if self._stream.readinto(part.view(np.uint8)) < part.nbytes:
+                    raise self._cut_short()
+            yield Batch(list(parts), row + parts.shape[1])
+
+    def _cut_short(self) -> FileError:
+        return FileError(f"it is cut short: its header announces {self.rows:,} rows")
+
+
+def _npy_header(stream: BinaryIO) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    major, _ = npy.read_magic(stream)
+    if major == 1:
+        return npy.read_array_header_1_0(stream)
+    if major == 3:  # It is version 2 in UTF-8, and NumPy has no public reader for it.
+        length = min(int.from_bytes(stream.read(4), "little"), MAX_ROW_BYTES)
+        text = b""
+        while more := stream.read(length - len(text)):
+            text += more
+        text = text.decode().encode("ascii", "backslashreplace")
+        stream = io.BytesIO(len(text).to_bytes(4, "little") + text)
+    return npy.read_array_header_2_0(stream)
 
 
 def npy_table(stream: BinaryIO, options: ReadOptions, random_access: bool) -> Table:
     try:
-        first = npy.read_magic(stream) == (1, 0)
-        header = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
-        shape, fortran, dtype = header(stream)
+        shape, fortran, dtype = _npy_header(stream)
     except (ValueError, TypeError, SyntaxError, TokenError) as error:
         raise FileError(f"its .npy header is damaged: {error}") from None
     if dtype.hasobject:

@@ -1,37 +1,34 @@
 """Parquet, and Arrow's file (Feather) and stream formats."""
 
+import io
 from abc import abstractmethod
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
-from itertools import count
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
-from steinbound._cli.files.ahead import ahead
-from steinbound._cli.files.table import (
-    TOO_LARGE,
-    Batch,
-    BinaryBatch,
-    FileError,
-    ReadOptions,
-    Table,
-)
+from steinbound._cli.files.ahead import in_background
+from steinbound._cli.files.table import Batch, Batches, FileError, ReadOptions, Table
+from steinbound._input.containers import as_data
 from steinbound._input.extras import require
-from steinbound._input.options import MAX_COUNT
+from steinbound._input.options import thread_count
 
 pa = require("pyarrow", "cli")
 
 BATCH_ROWS = 1 << 17
+_BATCH_CELLS = 1 << 22
 
 
 class ArrowTable(Table):
     def __init__(self, schema: Any, options: ReadOptions) -> None:
-        self._schema, self._options = schema, options
-        self.names = schema.names
-        real = [i for i, kind in enumerate(schema.types) if _is_real(kind)]
-        self.numeric = [i for i in real if not self.names[i].startswith("__index_level_")]
+        self._options, self.names = options, schema.names
+        self._types = [
+            getattr(t, "value_type", t) if pa.types.is_dictionary(t) else t for t in schema.types
+        ]
+        self.numeric = [
+            i for i, t in enumerate(self._types) if _is_real(t) and not self.is_index(i)
+        ]
 
     @abstractmethod
     def _pieces(self, columns: list[int], after: int) -> Iterator[tuple[int, Sequence[Any]]]:
@@ -40,50 +37,63 @@ class ArrowTable(Table):
         They may begin before row `after`.
         """
 
-    def batches(self, columns: Sequence[int], after: int) -> Generator[Batch, None, None]:
-        batches = self._batches(columns, after)
-        if self.rows is None:  # A thread that waits on a pipe could not be stopped.
-            yield from batches
-            return
-        with closing(ahead(lambda _: next(batches, None), count(), threads=1)) as decoded:
-            yield from iter(decoded.__next__, None)
+    def batches(self, numbers: Sequence[int], others: Sequence[int], after: int) -> Batches:
+        self.require_numeric(numbers, self._types)
+        return in_background(self._batches([*numbers, *others], after))
 
-    def _batches(self, columns: Sequence[int], after: int) -> Iterator[Batch]:
-        for column in columns:
-            self.require_numeric(column, self._schema.types[column])
+    def _batches(self, columns: list[int], after: int) -> Iterator[Batch]:
         ascending, until = sorted(set(columns)), self._options.until
         for start, arrays in self._pieces(ascending, after):
-            chosen = [arrays[ascending.index(column)] for column in columns]
+            chosen = [arrays[bisect_left(ascending, column)] for column in columns]
             end = start + len(chosen[0]) if until is None else min(start + len(chosen[0]), until)
             for first in range(max(start, after), end, BATCH_ROWS):
                 last = min(first + BATCH_ROWS, end)
-                values = [to_numpy(array[first - start : last - start], first) for array in chosen]
-                yield BinaryBatch(values, last)
+                yield Batch([array[first - start : last - start] for array in chosen], last)
             if end == until:
                 return
 
 
 class ParquetTable(ArrowTable):
     def __init__(self, stream: BinaryIO, options: ReadOptions) -> None:
-        # With a buffer, a row group of any length is read a page at a time.
-        self._file = require("pyarrow.parquet", "cli").ParquetFile(
-            stream, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
-        )
-        super().__init__(self._file.schema_arrow, options)
-        self.rows = self._file.metadata.num_rows
+        self._stream, self._open = stream, require("pyarrow.parquet", "cli").ParquetFile
+        file = self._open(stream)
+        super().__init__(file.schema_arrow, options)
+        self._metadata, self.rows = file.metadata, file.metadata.num_rows
 
     def _pieces(self, columns: list[int], after: int) -> Iterator[tuple[int, Sequence[Any]]]:
         names = [self.names[column] for column in columns]
         if twice := [name for name in names if self.names.count(name) > 1]:
             raise FileError(f"Parquet cannot tell apart the columns named {twice[0]!r}")
+        # With a buffer, a row group of any length is read a page at a time.
+        file = self._open(
+            self._stream,
+            metadata=self._metadata,
+            read_dictionary=self._repetitive_text(names),
+            buffer_size=max((1 << 20) // len(names), 1 << 15),
+            pre_buffer=False,
+            page_checksum_verification=True,
+        )
+        step = min(BATCH_ROWS, max(_BATCH_CELLS // len(names), 1024))
+        # The thread that decodes and the one that computes use two cores already.
+        threads = len(names) > 2 and thread_count(self._options.workers) > 2
         start = 0
-        for group in range(self._file.num_row_groups):
-            if start + (rows := self._file.metadata.row_group(group).num_rows) <= after:
+        for group in range(file.num_row_groups):
+            if start + (rows := self._metadata.row_group(group).num_rows) <= after:
                 start += rows
                 continue
-            for batch in self._file.iter_batches(BATCH_ROWS, [group], names, use_threads=False):
+            for batch in file.iter_batches(step, [group], names, use_threads=threads):
                 yield start, [batch[name] for name in names]
                 start += batch.num_rows
+
+    def _repetitive_text(self, names: list[str]) -> list[str]:
+        """The columns of text that are stored as short codes, which need never be spelled out."""
+        text = {n for n, t in zip(self.names, self._types, strict=True) if "string" in str(t)}
+        if not self.rows or text.isdisjoint(names):
+            return []
+        group = self._metadata.row_group(0)
+        chunks = map(group.column, range(group.num_columns))
+        short = [c for c in chunks if c.total_uncompressed_size < 4 * c.num_values]
+        return [chunk.path_in_schema for chunk in short if chunk.path_in_schema in text]
 
 
 class FeatherTable(ArrowTable):
@@ -98,8 +108,11 @@ class FeatherTable(ArrowTable):
 
 
 class StreamTable(ArrowTable):
-    def __init__(self, stream: BinaryIO, options: ReadOptions) -> None:
-        self._reader = pa.ipc.open_stream(stream)
+    def __init__(self, stream: Any, options: ReadOptions) -> None:
+        # Arrow takes a short read for the end.
+        self._reader = pa.ipc.open_stream(
+            stream if stream.seekable() else io.BufferedReader(stream)
+        )
         super().__init__(self._reader.schema, options)
 
     def _pieces(self, columns: list[int], after: int) -> Iterator[tuple[int, Sequence[Any]]]:
@@ -113,37 +126,37 @@ READERS: dict[str, Callable[[BinaryIO, ReadOptions], Table]] = {
 }
 
 
-def to_numpy(array: Any, rows_before: int = 0) -> NDArray[Any]:
-    """The values, with NaN for nulls. Arrow's own conversion would first import pandas."""
-    if pa.types.is_dictionary(array.type):
-        array = array.dictionary_decode()
-    if pa.types.is_decimal(array.type):
-        # By way of text, which is rounded correctly.
-        array = array.cast(pa.string()).cast(pa.float64())
-    kind, (validity, data) = array.type, array.buffers()
-    if pa.types.is_boolean(kind):
-        values: NDArray[Any] = _bits(data, array)
-    else:
-        letter = (
-            "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
-        )
-        size = kind.bit_width // 8
-        values = np.frombuffer(data, f"{letter}{size}", len(array), array.offset * size)
-    if not array.null_count:
-        return values
-    valid = _bits(validity, array)
-    if values.dtype.kind != "f" and values.itemsize == 8:
-        rounded = valid & ((values > MAX_COUNT) | (values < -MAX_COUNT))
-        if rounded.any():
-            row = int(rounded.argmax())
-            raise FileError(f"row {rows_before + row + 1}: '{values[row]}' {TOO_LARGE}")
-    return np.where(valid, values, np.nan)
+def record_batch(
+    columns: Sequence[Any], names: list[str], na: Sequence[str], sentinels: Sequence[float]
+) -> Any:
+    """Columns of any reader, with nulls for the words `na` and the numbers `sentinels`."""
+    arrays = list(map(to_arrow, columns))
+    for i, array in enumerate(arrays if na else ()):
+        from pyarrow import compute
+
+        array = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+        if "string" in str(array.type) and not array.type.num_fields:
+            array = array.cast(pa.large_string())
+            marked = compute.is_in(array, pa.array(na, array.type))
+        elif sentinels and _is_real(array.type):
+            values = as_data(array.cast(pa.float64(), safe=False), "").values
+            narrow = np.float32(sentinels) if array.type == pa.float32() else sentinels  # type: ignore[arg-type]
+            marked = np.isin(values, narrow)
+        else:
+            continue
+        arrays[i] = compute.if_else(marked, pa.nulls(len(array), array.type), array)
+    return pa.RecordBatch.from_arrays(arrays, names)
 
 
-def _bits(buffer: Any, array: Any) -> NDArray[np.bool_]:
-    packed = np.frombuffer(buffer, np.uint8)[array.offset // 8 :]
-    first = array.offset % 8
-    return np.unpackbits(packed, count=first + len(array), bitorder="little")[first:].view(np.bool_)
+def to_arrow(column: Any) -> Any:
+    if not isinstance(column, np.ndarray):
+        return pa.array(column, pa.string()) if isinstance(column, list) else column
+    values = np.ascontiguousarray(column, column.dtype.newbyteorder("="))
+    if values.dtype.kind not in "iuf":
+        return pa.array(values.astype(str) if values.dtype.kind == "S" else values)
+    # Arrow's own conversion would first import pandas.
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
 
 
 def _numbered(batches: Iterator[Any]) -> Iterator[tuple[int, Sequence[Any]]]:
@@ -155,8 +168,5 @@ def _numbered(batches: Iterator[Any]) -> Iterator[tuple[int, Sequence[Any]]]:
 
 
 def _is_real(kind: Any) -> bool:
-    types = pa.types
-    if types.is_dictionary(kind):
-        kind = kind.value_type
-    tests = (types.is_floating, types.is_integer, types.is_boolean, types.is_decimal)
+    tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal)
     return any(test(kind) for test in tests)

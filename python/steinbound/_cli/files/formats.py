@@ -5,14 +5,16 @@ import os
 import re
 import stat
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from importlib import import_module
 from typing import Any, BinaryIO, NamedTuple
 
+from steinbound._cli.files.pipes import Pipe
 from steinbound._cli.files.table import FileError, ReadOptions, Table
 
 _SIGNATURE_BYTES = 256
-_PIPE_BYTES = 1 << 20
+_LONGEST_SIGNATURE = 12
+_SAVED = b"\x89STEINB\n"
 
 _COMPRESSED = {
     rb"\x1f\x8b\x08[\x00-\x1f]": "gzip",
@@ -23,25 +25,39 @@ _FORMATS = {
     rb"\x93NUMPY": "npy",
     rb"PAR1[\x00-\x1f]": "Parquet",
     rb"ARROW1\x00": "Arrow",
-    rb"\xff\xff\xff\xff...\x00\x10\x00\x00\x00": "Arrow stream",
+    # A mark, the length of the schema, and where its root lies, which each writer chooses.
+    rb"\xff{4}(?![\x00-\x27]\x00\x00)...\x00[\x04\x08\x0c\x10\x14]\x00{3}": "Arrow stream",
 }
 _UNREAD = {
     rb"PK\x03\x04": "a zip archive, such as .xlsx or .npz; save the data as CSV or .npy",
     rb"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
     rb"\x28\xb5\x2f\xfd": "compressed with Zstandard; pipe it in from zstdcat",
     rb"\x89HDF\r\n": "HDF5 or NetCDF; save the data as CSV, Parquet or .npy",
-    rb"\x89STEINB\n": "a saved monitor or sketch, not data; open it with steinbound.load",
+    _SAVED: "a saved monitor or sketch, not data; open it with steinbound.load",
 }
 
 
 class OpenFile(NamedTuple):
     table: Table
-    #: The bytes as they are stored, and how many there are; 0 for a pipe.
+    #: The bytes as they are stored, and their state when they were opened; None for a pipe.
     stored: BinaryIO
-    size: int
+    status: os.stat_result | None
 
     def fraction_read(self) -> float | None:
-        return self.stored.tell() / self.size if self.size else None
+        return self.stored.tell() / self.status.st_size if self.status else None
+
+    def require_whole(self) -> None:
+        """A file that shrinks would otherwise just seem to end early."""
+        if self.status and (size := os.fstat(self.stored.fileno()).st_size) < self.status.st_size:
+            raise FileError(f"it was cut short while it was read, to {size:,} bytes")
+
+
+def is_saved(path: str) -> bool:
+    """Whether a file holds something that steinbound saved. A pipe is left unread."""
+    if path == "-" or not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(_SAVED)) == _SAVED
 
 
 def open_file(path: str, options: ReadOptions, resources: ExitStack) -> OpenFile:
@@ -53,13 +69,14 @@ def open_file(path: str, options: ReadOptions, resources: ExitStack) -> OpenFile
     else:
         stored = sys.stdin.buffer
     status = os.fstat(stored.fileno())
-    if stat.S_ISFIFO(status.st_mode):
-        _widen(stored)
-    start, stream = _peek(stored)
+    regular = stat.S_ISREG(status.st_mode)
+    stream: Any = stored if regular else resources.enter_context(Pipe(stored.fileno()))
+    start, stream = _peek(stream, regular)
     if compression := _recognise(start, _COMPRESSED):
-        start, stream = _peek(resources.enter_context(import_module(compression).open(stream)))
+        packed = stream if regular else io.BufferedReader(stream)
+        start, stream = _peek(import_module(compression).open(packed), seekable=False)
     table = _table(stream, start, options, random_access=stream is stored)
-    return OpenFile(table, stored, status.st_size if stat.S_ISREG(status.st_mode) else 0)
+    return OpenFile(table, stored, status if regular and status.st_size else None)
 
 
 def read_errors() -> tuple[type[Exception], ...]:
@@ -76,7 +93,7 @@ def _table(stream: BinaryIO, start: bytes, options: ReadOptions, random_access: 
     if kind is None and options.dtype is None:
         from steinbound._cli.files.text import TextTable
 
-        return TextTable(stream, options)
+        return TextTable(stream, options, random_access)
     if kind is not None and options.dtype is not None:
         raise FileError(f"--dtype is for raw binary, but this is in {kind} format")
     if kind in (None, "npy"):
@@ -98,31 +115,23 @@ def _recognise(start: bytes, signatures: dict[bytes, str]) -> str | None:
     return next((name for mark, name in signatures.items() if re.match(mark, start, re.S)), None)
 
 
-def _peek(stream: BinaryIO) -> tuple[bytes, BinaryIO]:
+def _peek(stream: BinaryIO, seekable: bool) -> tuple[bytes, Any]:
     """The first bytes, and a stream that still has them."""
-    start = stream.read(_SIGNATURE_BYTES)
-    if isinstance(stream, io.BufferedReader) and stream.seekable():
+    start = more = stream.read(_SIGNATURE_BYTES)
+    while more and len(start) < _LONGEST_SIGNATURE and b"\n" not in start:
+        start += (more := stream.read(_SIGNATURE_BYTES))
+    if seekable:
         stream.seek(-len(start), os.SEEK_CUR)
         return start, stream
-    return start, io.BufferedReader(_Rejoined(start, stream))
-
-
-def _widen(pipe: BinaryIO) -> None:
-    """Linux gives a pipe 64 KiB, at which the two ends spend their time waking each other."""
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(OSError):
-            fcntl.fcntl(pipe.fileno(), fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return start, _Rejoined(start, stream)
 
 
 class _Rejoined(io.RawIOBase):
     def __init__(self, start: bytes, rest: Any) -> None:
-        self._start = io.BytesIO(start)
-        self._rest = rest
+        self._start, self._rest = io.BytesIO(start), rest
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        return self._start.readinto(buffer) or int(self._rest.readinto1(buffer))
+        return self._start.readinto(buffer) or int(self._rest.readinto(buffer))

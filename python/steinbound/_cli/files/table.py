@@ -1,11 +1,10 @@
 """What every format's reader provides, and how a user's words pick its columns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-from numpy.typing import NDArray
+from typing import Any, NamedTuple, TypeAlias
 
 TOO_LARGE = "is an integer beyond 2**53, which float64 would round; subtract a reference first"
 
@@ -33,32 +32,45 @@ class ReadOptions:
     dtype: str | None = None
     #: Whether an infinity is a value like any other. Weights are always finite.
     infinite: bool = False
+    #: None unless the command takes columns of words too.
+    text: tuple[str, ...] | None = None
+    workers: int = -1
+    #: Whether Ctrl-C and SIGTERM end the input, and a slow pipe is laid out from its first lines.
+    live: bool = False
+    #: Whether a live pipe's layout may wait for as many lines as a file's takes.
+    patient: bool = False
 
 
 class FileError(ValueError):
     """A fault in a file. `Source` puts the file's name before the message."""
 
+    def __init__(self, message: str, line: int = 0, column: int | None = None) -> None:
+        super().__init__(message)
+        #: The line at fault, where those above it are sound, and the column of a bad cell.
+        self.line, self.column = line, column
 
-class Batch(ABC):
-    """Consecutive rows of some columns, each in its own dtype. NaN stands for a missing value."""
 
-    columns: list[NDArray[Any]]
+class Batch(NamedTuple):
+    """Consecutive rows, at least one, of some columns."""
+
+    #: NumPy or Arrow arrays. Words from a text file may be a list, with None for a missing one.
+    columns: list[Any]
     #: The number of the last line or row that this batch covers, counted from the file's start.
     end: int
+    #: For text: the line of a row, and how one of `columns` is written there.
+    find: Callable[[int, int], tuple[int, str]] | None = None
 
-    @abstractmethod
-    def locate(self, row: int, column: int) -> tuple[str, str]:
-        """Where an entry of `columns` stands in the file, and how it is written there."""
+    def text(self, row: int, column: int) -> str:
+        cell = self.columns[column][row]
+        if hasattr(cell, "as_py"):
+            cell = cell.as_py()
+        if isinstance(cell, bytes):
+            return cell.decode(errors="replace")
+        return "" if cell is None else str(cell)
 
 
-@dataclass
-class BinaryBatch(Batch):
-    columns: list[NDArray[Any]]
-    end: int
-
-    def locate(self, row: int, column: int) -> tuple[str, str]:
-        values = self.columns[column]
-        return f"row {self.end - len(values) + row + 1}", str(values[row])
+#: None stands for a moment in which a pipe sent nothing.
+Batches: TypeAlias = Generator[Batch | None, None, None]
 
 
 class Table(ABC):
@@ -72,10 +84,25 @@ class Table(ABC):
     remarks: Sequence[str] = ()
     #: The number of rows, where the file states it.
     rows: int | None = None
+    #: Whether all that is left is a line without an end, which may yet grow.
+    unfinished = False
 
     @abstractmethod
-    def batches(self, columns: Sequence[int], after: int) -> Generator[Batch, None, None]:
-        """The given columns, beyond line or row `after` and up to the option `until`."""
+    def batches(self, numbers: Sequence[int], others: Sequence[int], after: int) -> Batches:
+        """Columns of numbers and then any others, from line or row `after` to --until."""
+
+    def typed(self, columns: Sequence[int], after: int) -> Batches:
+        """Like `batches`, with each column in the type that suits it."""
+        return self.batches([], columns, after)
+
+    def name_if_nameless(self, names: Sequence[str]) -> None:
+        """For a pipe that goes on from an earlier one, and so has no header."""
+        if len(names) == len(self.names) and not any(self.names):
+            self.names = names
+
+    def is_index(self, column: int) -> bool:
+        """Whether a column is a data frame's unnamed index."""
+        return self.names[column].startswith("__index_level_")
 
     def label(self, column: int) -> str:
         return quoted(self.names[column]) if self.names[column] else str(column + 1)
@@ -98,9 +125,9 @@ class Table(ABC):
             "(positions count from 1)"
         )
 
-    def only_numeric(self, besides: int | None) -> int:
+    def only_numeric(self, besides: Sequence[int]) -> int:
         """The column that a user who names none must mean."""
-        choices = [column for column in self.numeric if column != besides]
+        choices = [column for column in self.numeric if column not in besides]
         if len(choices) > 1:
             raise FileError(
                 f"{len(choices)} columns hold numbers; "
@@ -111,21 +138,46 @@ class Table(ABC):
             raise FileError(f"found no column of numbers to use among {everything}")
         return choices[0]
 
-    def require_numeric(self, column: int, kind: object) -> None:
+    def require_numeric(self, columns: Sequence[int], kinds: Sequence[object]) -> None:
         """For formats in which a column has a type."""
-        if column not in self.numeric:
-            raise FileError(f"column {self.label(column)} holds {kind}, not real numbers")
+        for column in set(columns).difference(self.numeric):
+            raise FileError(f"column {self.label(column)} holds {kinds[column]}, not real numbers")
+
+    def blame(self, batch: Batch, row: int, index: int, column: int, reason: str) -> str:
+        """Words for a fault in ``batch.columns[index]``, which is the table's `column`."""
+        if batch.find is None:
+            place, text = (
+                f"row {batch.end - len(batch.columns[0]) + row + 1}",
+                batch.text(row, index),
+            )
+        else:
+            line, text = batch.find(row, index)
+            place = f"line {line}"
+        place += f", column {self.label(column)}" * (len(self.names) > 1)
+        return f"{place}: {quoted(text) if text else 'an empty cell'} {reason}"
 
     def _listed(self, columns: Sequence[int]) -> str:
         more = f" and {len(columns) - _NAMES_SHOWN:,} more" if len(columns) > _NAMES_SHOWN else ""
         return ", ".join(map(self.label, columns[:_NAMES_SHOWN])) + more
 
 
+def first_refused(convert: Callable[[Any], object], array: Any) -> int:
+    """The first entry for which a conversion of whole arrays raises ValueError."""
+
+    def refuses(last: int) -> bool:
+        try:
+            convert(array[: last + 1])
+        except ValueError:
+            return True
+        return False
+
+    return bisect_left(range(len(array)), True, key=refuses)
+
+
 def matches(wanted: str, names: Sequence[str]) -> list[int]:
     """The positions of a name: as spelled if it is there, or else in any letter case."""
     exact = [i for i, name in enumerate(names) if name == wanted and name]
-    folded = _folded(wanted)
-    return exact or [i for i, name in enumerate(names) if name and _folded(name) == folded]
+    return exact or [i for i, name in enumerate(names) if name and _folded(name) == _folded(wanted)]
 
 
 def is_position(wanted: str, width: int) -> bool:

@@ -2,11 +2,13 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from steinbound._cli.files.pipes import Stop
 from steinbound._cli.files.table import FileError
 
 BLOCK_BYTES = 1 << 21
@@ -14,6 +16,7 @@ BLOCK_BYTES = 1 << 21
 MAX_LINE_BYTES = 1 << 24
 #: How far a block may be cut back so that a quoted cell of several lines stays whole.
 _QUOTED_LINES = 1000
+_OPENS_A_CELL = re.compile(rb'(?!#)(?:.*[^\w"])?"(?:[^"]|"")*$')
 
 
 class Block(NamedTuple):
@@ -22,6 +25,8 @@ class Block(NamedTuple):
     #: The number of lines before this block, and up to its end.
     start: int
     end: int
+    #: Whether the file ends here without a line end.
+    unfinished: bool = False
 
     def lines(self) -> list[str]:
         # Numbers are ASCII, so a stray byte can spoil a name or a note, and never a value.
@@ -39,27 +44,28 @@ class Block(NamedTuple):
 
 
 def blocks_of(
-    stream: BinaryIO, encoding: str | None, after: int, until: int | None
-) -> Iterator[Block]:
-    """The lines numbered from `after` + 1 to `until`."""
-    pieces = _pieces(stream, encoding)
+    pieces: Iterable[bytes | None], after: int, until: int | None
+) -> Iterator[Block | None]:
+    """The lines numbered from `after` + 1 to `until`, and None for a piece that ends no line."""
     line, rest = 0, b""
-    while until is None or line < until:
-        fresh = next(pieces, b"")
-        if not line and not rest:
-            fresh = fresh.removeprefix(codecs.BOM_UTF8)
+    for fresh in chain(pieces, [b""]):
+        if fresh is None:
+            yield None
+            continue
+        unfinished = not fresh and not rest.endswith((b"\n", b"\r"))
+        if unfinished and (not rest or Stop.signal):  # The signal may have cut the writer off too.
+            return
+        if fresh and not line and not rest:
             _require_text(fresh[:1024])
-        if fresh:
-            data, rest = _cut(rest, fresh, line)
-        else:
-            data, rest = rest + b"\n" if rest and not rest.endswith(b"\n") else rest, b""
+        data, rest = _cut(rest, fresh, line) if fresh else (rest + b"\n" * unfinished, b"")
+        if not line:
+            data = data.removeprefix(codecs.BOM_UTF8)
         if b"\r" in data and _has_bare_return(data):
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        block = Block(data, line, line + occurrences(data, "\n"))
+        block = Block(data, line, line + occurrences(data, "\n"), unfinished)
         line = block.end
-        if (block := block.within(after, until)).data:
-            yield block
-        if not fresh:
+        yield block if (block := block.within(after, until)).data else None
+        if until is not None and line >= until:
             return
 
 
@@ -68,7 +74,8 @@ def occurrences(data: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
-def _pieces(stream: BinaryIO, encoding: str | None) -> Iterator[bytes]:
+def pieces_of(stream: BinaryIO, encoding: str | None) -> Iterator[bytes]:
+    """The bytes in UTF-8, as they come. No piece is empty."""
     stored = iter(lambda: stream.read(BLOCK_BYTES), b"")
     if encoding is None:
         return stored
@@ -103,15 +110,16 @@ def _cut(rest: bytes, fresh: bytes, line: int) -> tuple[bytes, bytes]:
     if not cut:
         return b"", rest + fresh
     data = b"".join((rest, memoryview(fresh)[:cut]))
-    if b'"' in data and occurrences(data, '"') % 2:
+    if len(rest) < MAX_LINE_BYTES // 2 and b'"' in data and occurrences(data, '"') % 2:
         end = len(data)
         for _ in range(_QUOTED_LINES):
             start = _line_start(data, end - 1)
-            if not start:
-                break
             if data.count(b'"', start, end) % 2:
-                return data[:start], data[start:] + fresh[cut:]
-            end = start
+                if _OPENS_A_CELL.match(data[start:end]):
+                    return data[:start], data[start:] + fresh[cut:]
+                break
+            if not (end := start):
+                break
     return data, fresh[cut:]
 
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
-from steinbound._cli.files.table import FileError, quoted
+from steinbound._cli.files.table import FileError, ReadOptions, quoted
 from steinbound._cli.files.text.blocks import Block
 from steinbound._cli.files.text.layout import Layout
 from steinbound._cli.files.text.notation import Notation, looks_numeric
 from steinbound._cli.files.text.rows import Row, rows_of, split
-from steinbound._input.containers import Floats
 
 #: Where no --comment is given, what certainly starts one. "#12,3.5" might be a row.
 SURE_COMMENT = r"[ \t]*#(?=[\s#]|$)"
@@ -23,40 +23,53 @@ _NEAR_THE_TOP = 20
 @dataclass(frozen=True)
 class CarefulParser:
     layout: Layout
-    notation: Notation
-    columns: Sequence[int]
-    comment: str | None
+    #: Columns with their notations, or with None for one that stays text.
+    columns: Sequence[tuple[int, Notation | None]]
+    options: ReadOptions
 
-    def parse(self, block: Block) -> list[Floats]:
-        number, width = self.notation.number, len(self.layout.names)
+    def parse(self, block: Block) -> list[Any]:
+        """An array of floats for each column of numbers, and a list for each of text."""
+        is_marked, width = Notation(self.options).is_marked, len(self.layout.names)
+
+        def text(cell: str) -> str | None:
+            return None if is_marked(cell := cell.strip()) else cell
+
+        readers = [(column, how.number if how else text) for column, how in self.columns]
         values = []
         for row in self._data(block):
             cells = row.cells
-            if len(cells) != width and not self.layout.fits(cells):
-                raise self._ragged(row)
-            for column in self.columns:
+            if len(cells) != width:
+                if not self.layout.fits(cells):
+                    raise self._ragged(row)
+                cells += [""] * (width - len(cells))
+            for column, read in readers:
                 try:
-                    values.append(number(cells[column]))
+                    values.append(read(cells[column]))
                 except ValueError as reason:
                     raise self._bad_cell(row, column, str(reason)) from None
-        return list(np.array(values, dtype=np.float64).reshape(-1, len(self.columns)).T)
+        step = len(readers)
+        return [
+            np.array(values[i::step], np.float64) if how else values[i::step]
+            for i, (_, how) in enumerate(self.columns)
+        ]
 
-    def locate(self, block: Block, index: int, column: int) -> tuple[str, str]:
+    def find(self, block: Block, index: int, column: int) -> tuple[int, str]:
         row = next(islice(self._data(block), index, None))
-        return f"line {row.line}", row.cells[self.columns[column]].strip()
+        return row.line, "".join(row.cells[self.columns[column][0] :][:1]).strip()
 
     def _data(self, block: Block) -> Iterator[Row]:
-        for row in rows_of(block.lines(), block.start, self.layout.delimiter, self.comment):
+        for row in rows_of(block.lines(), block.start, self.layout.delimiter, self.options.comment):
             if not row.is_comment:
                 yield row
             elif self._might_be_data(row):
                 raise FileError(
                     f"line {row.line}: {quoted(row.text)} may be a comment or may be data; "
-                    "pass --comment '#' or --comment ''"
+                    "pass --comment '#' or --comment ''",
+                    row.line,
                 )
 
     def _might_be_data(self, row: Row) -> bool:
-        if self.comment is not None or re.match(SURE_COMMENT, row.text):
+        if self.options.comment is not None or re.match(SURE_COMMENT, row.text):
             return False
         cells = split(row.text, self.layout.delimiter)
         return self.layout.fits(cells) and any(looks_numeric(cell.strip()) for cell in cells[1:])
@@ -65,7 +78,8 @@ class CarefulParser:
         cells = f"{len(row.cells)} cell{'s' * (len(row.cells) != 1)}"
         return FileError(
             f"line {row.line}: {quoted(row.text)} has {cells} where the table has "
-            f"{len(self.layout.names)}{self._way_round(row)}"
+            f"{len(self.layout.names)}{self._way_round(row)}",
+            row.line,
         )
 
     def _bad_cell(self, row: Row, column: int, reason: str) -> FileError:
@@ -73,7 +87,7 @@ class CarefulParser:
         place = f", column {quoted(name) if name else column + 1}" * (len(self.layout.names) > 1)
         cell = row.cells[column].strip()
         hint = "" if looks_numeric(cell) else self._way_round(row)
-        return FileError(f"line {row.line}{place}: {quoted(cell)} {reason}{hint}")
+        return FileError(f"line {row.line}{place}: {quoted(cell)} {reason}{hint}", row.line, column)
 
     def _way_round(self, row: Row) -> str:
         top = ", and --skip passes over lines above it" * (

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from steinbound._cli.files.table import FileError, ReadOptions, quoted
-from steinbound._cli.files.text.notation import Notation, is_truth, looks_numeric
+from steinbound._cli.files.text.notation import Notation, is_value, looks_numeric, unit_of
 from steinbound._cli.files.text.rows import LONE, SPACES, Row, rows_of
 
 # In order of preference: a comma or a space may well stand inside a cell.
@@ -27,7 +27,8 @@ class Split(NamedTuple):
 
     def merit(self) -> tuple[int, float]:
         filled = [cell for row in self.body[:10] for cell in row.cells if cell]
-        return len(self.body) + self.headed, sum(map(looks_numeric, filled)) / max(len(filled), 1)
+        numbers = sum(bool(looks_numeric(cell) or unit_of(cell)) for cell in filled)
+        return len(self.body) + self.headed, numbers / max(len(filled), 1)
 
 
 def best_split(lines: Sequence[str], start: int, options: ReadOptions) -> Split:
@@ -57,13 +58,34 @@ def best_split(lines: Sequence[str], start: int, options: ReadOptions) -> Split:
     return best
 
 
+def rows_of_words(lines: Sequence[str], start: int, options: ReadOptions) -> Split | None:
+    """The table as its `body`, header included, if it has no column of numbers to be found by."""
+    marks = [d for d in _CANDIDATES[:4] if any(d in line for line in lines)]
+    for delimiter in [options.delimiter] if options.delimiter else [*marks, LONE]:
+        found = _split(lines, start, delimiter, options)
+        rows = [row for row in found.rows if not row.is_comment]
+        body = max(
+            (list(run) for _, run in groupby(rows, lambda r: len(r.cells))), key=len, default=[]
+        )
+        if 2 * len(body) > len(rows) > 1 and (len(body[0].cells) > 1 or delimiter == LONE):
+            columns = zip(*(row.cells for row in body[1:]), strict=True)
+            said = ([c for c in cells if not Notation(options).is_missing(c)] for cells in columns)
+            if any(0 < len(cells) <= 2 * sum(map(is_value, cells)) for cells in said):
+                return None
+            spaced = delimiter == LONE and len(
+                _split(lines, start, SPACES, options).body
+            ) * 2 > len(rows)
+            return None if spaced else found._replace(body=body)
+    return None
+
+
 def _split(lines: Sequence[str], start: int, delimiter: str, options: ReadOptions) -> Split:
     notation = Notation(options)
     guessed_spaces = delimiter == SPACES and options.delimiter is None
     rows, fault = [], None
     try:
         for row in rows_of(lines, start, delimiter, options.comment):
-            rows.append(row._replace(cells=[cell.strip() for cell in row.cells]))
+            rows.append(row._replace(cells=list(map(str.strip, row.cells))))
     except FileError as error:
         fault = error
 
@@ -72,8 +94,7 @@ def _split(lines: Sequence[str], start: int, delimiter: str, options: ReadOption
         others = (cell for cell in row.cells if not looks_numeric(cell))
         if guessed_spaces and '"' not in row.text and any(set(c) & set(",;|") for c in others):
             return 0
-        data = any(looks_numeric(c) or notation.is_missing(c) or is_truth(c) for c in row.cells)
-        return len(row.cells) if data else 0
+        return len(row.cells) * any(is_value(c) or notation.is_missing(c) for c in row.cells)
 
     plain = [row for row in rows if not row.is_comment]
     runs = [list(run) for width, run in groupby(plain, key=width_of_data) if width]

@@ -5,8 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from steinbound._cli.files.table import FileError, ReadOptions, is_position, matches, quoted
-from steinbound._cli.files.text.delimiter import Split, best_split
-from steinbound._cli.files.text.notation import Notation, is_truth, looks_numeric
+from steinbound._cli.files.text.delimiter import Split, best_split, rows_of_words
+from steinbound._cli.files.text.notation import (
+    Notation,
+    all_simple,
+    is_truth,
+    is_value,
+    looks_numeric,
+    unit_of,
+)
 from steinbound._cli.files.text.rows import FAILED_FORMULA, LONE, SPACES, Row, split
 
 _LETTER = re.compile(r"[^\W\d]")
@@ -35,6 +42,13 @@ class Layout:
 
 def find_layout(lines: Sequence[str], start: int, options: ReadOptions, whole: bool) -> Layout:
     """`lines` follow line `start`, and are the `whole` file or only its beginning."""
+    if options.text is not None and (words := rows_of_words(lines, start, options)):
+        top, headed = words.body[0], options.header is not False
+        names = top.cells if headed else [""] * len(top.cells)
+        least = max((i + 1 for i, name in enumerate(top.cells) if name), default=1)
+        return Layout(
+            words.delimiter, names, least, [], top.line - (not headed), words.body[headed:]
+        )
     found = best_split(lines, start, options)
     if not found.body:
         rows = [row for row in found.rows if not row.is_comment]
@@ -42,7 +56,7 @@ def find_layout(lines: Sequence[str], start: int, options: ReadOptions, whole: b
             raise found.fault or FileError("there are no data")
         raise FileError(
             f"found no numbers in lines {rows[0].line} to {rows[-1].line}, which end with "
-            f"{quoted(rows[-1].text)}; see --skip and --delimiter"
+            f"{quoted(rows[-1].text)}; see --skip and --delimiter, and leave out any units"
         )
     return _Search(found, options).layout(start, whole)
 
@@ -58,9 +72,11 @@ class _Search:
         self.columns = list(zip(*(row.cells for row in found.body[1:] or found.body), strict=True))
         self.filled = max((i + 1 for i, cells in enumerate(self.columns) if any(cells)), default=1)
         self.blank = [i for i, cells in enumerate(self.columns) if not any(map(self._says, cells))]
-        self.numeric = self._mostly(looks_numeric) or self._mostly(is_truth)
+        self.numeric = (
+            self._mostly(looks_numeric) or self._mostly(is_truth) or self._mostly(unit_of)
+        )
         self.telling = self.numeric or self.blank or list(range(self.width))
-        numbered = (r for r in alike if any(self._is_value(r.cells[i]) for i in self.numeric))
+        numbered = (r for r in alike if any(is_value(r.cells[i]) for i in self.numeric))
         self.first = next(numbered, found.body[-1])
         self.above = [row for row in self.rows if row.line < self.first.line]
 
@@ -86,14 +102,14 @@ class _Search:
         """Whether a cell is more than a missing value or a mark such as *** or -."""
         return not self.is_missing(cell) and any(c.isalnum() for c in cell)
 
-    def _is_value(self, cell: str) -> bool:
-        return looks_numeric(cell) or is_truth(cell)
+    def _mostly(self, kind: Callable[[str], object]) -> list[int]:
+        def holds(cells: Sequence[str]) -> bool:
+            if kind is looks_numeric and not self.options.na and all_simple(cells):
+                return True
+            said = list(filter(self._says, cells))
+            return 0 < len(said) <= 2 * sum(map(bool, map(kind, said)))
 
-    def _mostly(self, kind: Callable[[str], bool]) -> list[int]:
-        said = [list(filter(self._says, cells)) for cells in self.columns]
-        return [
-            i for i, cells in enumerate(said) if cells and 2 * sum(map(kind, cells)) >= len(cells)
-        ]
+        return [i for i, cells in enumerate(self.columns) if holds(cells)]
 
     def _header(self) -> Row | None:
         """The nearest row above the numbers that has words where they have digits."""
@@ -155,7 +171,7 @@ class _Search:
 
     def _has_words(self, row: Row) -> bool:
         cells = [row.cells[i] for i in self.telling if i < len(row.cells)]
-        return any(_LETTER.search(c) and self._says(c) and not self._is_value(c) for c in cells)
+        return any(_LETTER.search(c) and self._says(c) and not is_value(c) for c in cells)
 
     def _has_labels(self, row: Row) -> bool:
         """Whether a row has years, or the 0, 1, 2 of a data frame, above columns of decimals."""

@@ -2,19 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
-from typing import TypeAlias
 
 from steinbound._cli.files.table import TOO_LARGE, FileError, ReadOptions, quoted
 from steinbound._input.options import MAX_COUNT
 
 #: Missing values, as R, pandas, spreadsheets, databases, SAS and Stata write them.
 MISSING = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "None", "\\N", ".")
-
-#: Stripped cells, each with its line.
-Cells: TypeAlias = Iterable[tuple[int, str]]
 
 _LONGEST_NUMBER = 2000
 _TRUTHS = {"true": 1.0, "false": 0.0}
@@ -27,6 +22,17 @@ _NUMBER_LIKE = re.compile(
     rf"[-+−(]?(?:[$€£¥]\s?-?)?(?:{_PLAIN}|{_GROUPED}(?:[.,]\d+)?|inf|infinity)(?:\s?[%$€£¥])?\)?",
     re.I,
 )
+# A letter alone must stand apart, since 2B and 5m are as often names as they are amounts.
+_UNITS = (
+    r"[nµμum]?s|secs?|mins?|hrs?|(?:second|minute|hour|day|byte)s?|[kKMGT]i?B|[kKMG]?(?:bps|Hz|Wh)"
+    r"|[kcm]m|[km]g|[kmM][WVA]|°[CF]|(?<=\s)[hdBmgWVAK]"
+)
+_WITH_UNIT = re.compile(
+    rf"([-+−]?(?:{_PLAIN}|{_GROUPED}(?:[.,]\d+)?))\s?((?:{_UNITS}|(?:req|ops)(?=/))(?:/[sh])?)"
+)
+# C's printf writes a sign before NaN, and on Windows its kind after it.
+_NAN = re.compile(r"[-+]?nan(?:\(\w*\))?", re.A | re.I)
+_SIMPLE_COLUMN = re.compile(r"(?:-?[0-9]++(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]++)?+\n)++")
 _GROUPED_WITH_DECIMALS = re.compile(rf"[-+−]?\d{{1,3}}(?:([.,'’{_SPACES}])\d{{3}})+([.,])\d+")
 _EITHER_WAY = re.compile(rf"[-+−]?{_GROUPED}")
 
@@ -36,15 +42,37 @@ def looks_numeric(cell: str) -> bool:
     return len(cell) <= _LONGEST_NUMBER and bool(_NUMBER_LIKE.fullmatch(cell))
 
 
+def all_simple(cells: Iterable[str]) -> bool:
+    """Whether all are numbers as programs write them. Asking of each in turn is far slower."""
+    return bool(_SIMPLE_COLUMN.fullmatch("\n".join(cells) + "\n"))
+
+
+def unit_of(cell: str) -> str:
+    """The unit in a stripped cell such as 12 ms, or else nothing."""
+    found = cell[-1:].isalpha() and len(cell) <= _LONGEST_NUMBER and _WITH_UNIT.fullmatch(cell)
+    return found[2] if found else ""
+
+
+def other_unit(unit: str, usual: str) -> str:
+    first = repr(usual) if usual else "none"
+    return (
+        f"has the unit {unit!r}, but the column's first number has {first}; write all in one unit"
+    )
+
+
 def is_truth(cell: str) -> bool:
     return cell.lower() in _TRUTHS
+
+
+def is_value(cell: str) -> bool:
+    return looks_numeric(cell) or is_truth(cell) or bool(unit_of(cell))
 
 
 class Notation:
     """Turns cells into numbers."""
 
-    def __init__(self, options: ReadOptions, decimal: str = ".") -> None:
-        self.decimal = decimal
+    def __init__(self, options: ReadOptions, decimal: str = ".", unit: str = "") -> None:
+        self.decimal, self.unit = decimal, unit
         self.thousands = options.thousands
         self.na = tuple(text.strip() for text in options.na)
         self._missing = {text.lower() for text in MISSING}
@@ -52,8 +80,12 @@ class Notation:
         marks = _SPACES if self.thousands == " " else re.escape(self.thousands or ",")
         self._groups = re.compile(rf"[-+]?\d{{1,3}}(?:[{marks}]\d{{3}})+(?![\d{marks}])")
 
-    def is_missing(self, cell: str) -> bool:
+    def is_marked(self, cell: str) -> bool:
+        """Whether a stripped cell says that its value is missing, in a column of any kind."""
         return cell in self.na or cell.lower() in self._missing
+
+    def is_missing(self, cell: str) -> bool:
+        return self.is_marked(cell) or bool(_NAN.fullmatch(cell))
 
     def number(self, cell: str) -> float:
         """NaN for a missing value. A ValueError's message ends a sentence about the cell."""
@@ -70,7 +102,9 @@ class Notation:
             return math.nan
         if is_truth(cell):
             return _TRUTHS[cell.lower()]
-        text = cell.replace("−", "-")
+        if (unit := unit_of(cell)) and unit != self.unit:
+            raise ValueError(other_unit(unit, self.unit))
+        text = cell.removesuffix(unit).rstrip().replace("−", "-")
         if self.thousands and (groups := self._groups.match(text)):
             text = re.sub(r"[^-+\d]", "", groups[0]) + text[groups.end() :]
         if self.decimal == ",":
@@ -86,26 +120,28 @@ class Notation:
         return value
 
 
-def infer_notation(cells: Cells, others: Cells, options: ReadOptions, delimiter: str) -> Notation:
-    """The notation of `cells`. Those of `others` columns are asked only if they leave it open."""
+def infer_notation(
+    cells: Sequence[str], lines: Sequence[int], options: ReadOptions, delimiter: str, hint: str
+) -> Notation:
+    """The notation of a column's stripped cells. `hint` is the decimal mark in other columns."""
+    numbers, unit = list(cells), ""
+    if not (simple := all_simple(cells)):
+        unit = next((unit_of(c) for c in cells if looks_numeric(c) or unit_of(c)), "")
+        bare = (cell.removesuffix(unit).rstrip() for cell in cells)
+        numbers = [cell if looks_numeric(cell) else "" for cell in bare]
     if options.thousands in (".", ","):
-        return Notation(options, "," if options.thousands == "." else ".")
-    numbers = [(line, cell) for line, cell in cells if looks_numeric(cell)]
-    if options.thousands is None:
-        for _, cell in numbers:
-            both = _GROUPED_WITH_DECIMALS.fullmatch(cell)
-            if both and both[1] != both[2] and options.decimal in (None, both[2]):
+        return Notation(options, "," if options.thousands == "." else ".", unit)
+    if options.thousands is None and not simple:
+        for both in filter(None, map(_GROUPED_WITH_DECIMALS.fullmatch, numbers)):
+            if both[1] != both[2] and options.decimal in (None, both[2]):
                 thousands = " " if both[1] in _SPACES else both[1]
-                return Notation(replace(options, thousands=thousands), both[2])
-    if options.decimal:
-        return Notation(options, options.decimal)
-    marked = list(_with_marks(numbers))
-    for _, cell in chain(marked, _with_marks(others) if delimiter == ";" else ()):
-        if not _EITHER_WAY.fullmatch(cell):
-            return Notation(options, max(".,", key=cell.rfind))
+                return Notation(replace(options, thousands=thousands), both[2], unit)
+    if decimal := options.decimal or sure_mark(numbers) or hint:
+        return Notation(options, decimal, unit)
     # Every mark stands before three digits. A point may group them where semicolons are in use,
     # and in a column like 1.500, 20, which neither a fixed nor a shortest format would write.
-    uneven = len(marked) < len(numbers) and any(cell.endswith("0") for _, cell in marked)
+    marked = [(line, c) for line, c in zip(lines, numbers, strict=True) if "." in c or "," in c]
+    uneven = len(marked) < sum(map(bool, numbers)) and any(c.endswith("0") for _, c in marked)
     for line, cell in marked:
         if "," in cell or delimiter == ";" or uneven:
             mark = "," if "," in cell else "."
@@ -113,15 +149,19 @@ def infer_notation(cells: Cells, others: Cells, options: ReadOptions, delimiter:
                 f"line {line}: the '{mark}' in {quoted(cell)} may be a decimal mark or may group "
                 f"thousands; pass --decimal {mark} or --thousands {mark}"
             )
-    return Notation(options)
+    return Notation(options, ".", unit)
 
 
-def _with_marks(cells: Cells) -> Cells:
-    return ((line, c) for line, c in cells if ("." in c or "," in c) and looks_numeric(c))
+def sure_mark(cells: Iterable[str]) -> str:
+    """The decimal mark of the first number that can be read in only one way, or else nothing."""
+    marked = (c for c in cells if ("." in c or "," in c) and looks_numeric(c))
+    return next((max(".,", key=c.rfind) for c in marked if not _EITHER_WAY.fullmatch(c)), "")
 
 
 def _advice(cell: str) -> str:
-    if not looks_numeric(cell):
+    if re.fullmatch(r"[-+−]?[\d.,]*\d\s?[^\W\d][^\d\s]*", cell) and not unit_of(cell):
+        return "if a unit follows it, save the column as plain numbers"
+    if not looks_numeric(cell) and not unit_of(cell):
         return "if it marks a missing value, name it with --na"
     if re.search(r"[%$€£¥(]", cell):
         return "save the column as plain numbers, without currency signs, percentages or brackets"

@@ -1,16 +1,19 @@
-"""Reads a block with Arrow's CSV reader, or a lone column with NumPy's where Arrow is absent."""
+"""Reads a block with Arrow's CSV reader."""
 
-import io
+import codecs
 import re
-from importlib.util import find_spec
+from itertools import product
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import csv
 
 from steinbound._cli.files.text.blocks import Block, occurrences
 from steinbound._cli.files.text.careful import SURE_COMMENT, CarefulParser
 from steinbound._cli.files.text.notation import MISSING, is_truth
-from steinbound._cli.files.text.rows import LONE, SPACES
-from steinbound._input.containers import Floats
+from steinbound._cli.files.text.rows import SPACES
+from steinbound._input.containers import as_floats
 from steinbound._input.options import MAX_COUNT
 
 
@@ -18,92 +21,112 @@ class QuickParser:
     """Gives what `careful` would give, or None. It may be used from several threads at once."""
 
     def __init__(self, careful: CarefulParser) -> None:
-        self._careful = careful
-        self._delimiter = careful.layout.delimiter
-        sample = careful.layout.sample
-        self._truths = {c for c in careful.columns if any(is_truth(row.cells[c]) for row in sample)}
-        self.has_arrow = find_spec("pyarrow") is not None
-        self._mark = ("#" if careful.comment is None else careful.comment).encode()
+        self._columns, layout, options = careful.columns, careful.layout, careful.options
+        self._delimiter = layout.delimiter
+        self._names = list(map(str, range(len(layout.names))))
+        self._decimal = next((how.decimal for _, how in self._columns if how), ".")
+        #: A column of numbers that Arrow cannot be trusted with is read as text, and cell by cell.
+        self._types = {}
+        for column, how in self._columns:
+            plain = how and (how.decimal, how.thousands, how.unit) == (self._decimal, None, "")
+            truths = plain and any(is_truth(row.cells[column]) for row in layout.sample[:20])
+            kind = pa.bool_() if truths else pa.float64() if plain else pa.string()
+            same = self._types.setdefault(str(column), kind) == kind
+            self._types[str(column)] = kind if same else pa.string()
+        cases = (product(*({c.lower(), c.upper()} for c in mark)) for mark in MISSING)
+        self._missing = ["".join(letters) for spellings in cases for letters in spellings]
+        self._missing += [mark.strip() for mark in options.na]
+        self._mark = ("#" if options.comment is None else options.comment).encode()
         self._marked_line = re.compile(rb"\n[^\w\n]*" + re.escape(self._mark))
-        comment = SURE_COMMENT.encode() if careful.comment is None else re.escape(self._mark)
+        comment = SURE_COMMENT.encode() if options.comment is None else re.escape(self._mark)
         self._comment_line = re.compile(rb"\n" + comment + rb".*")
-        self._empty_row = re.compile(rb'\n[ \t"%s]+\r?\n' % re.escape(self._delimiter.encode()))
+        delimiter = re.escape(self._delimiter.encode())
+        self._empty_row = re.compile(rb'\n[ \t"\xc2\xa0%s]+\r?\n' % delimiter)
+        self._late_quote = re.compile(rb'[\n%s] +"' % delimiter)
 
-    def parse(self, block: Block) -> list[Floats] | None:
-        data = block.data
-        if self._mark and self._mark in data:
-            data = self._comment_line.sub(b"\n", b"\n" + data)
-            if self._marked_line.search(data):
+    def parse(self, block: Block) -> list[Any] | None:
+        data: bytes | None = block.data
+        if self._mark and self._mark in block.data:
+            data = self._comment_line.sub(b"\n", b"\n" + block.data)
+            data = None if self._marked_line.search(data) else data
+        if data and self._delimiter == SPACES:
+            data = _squeezed(data, keep_text=pa.string() in self._types.values())
+        if not data or data.startswith(codecs.BOM_UTF8):
+            return None
+        # Arrow is lenient about a quote that is never closed, and blind to one after a space.
+        quoted = b'"' in data
+        if quoted and (occurrences(data, '"') % 2 or self._has_late_quote(data)):
+            return None
+        try:
+            table = self._table(data, self._types)
+            if not table.num_rows or (quoted and table.num_rows != block.end - block.start):
                 return None
-        columns = self._by_arrow(data) if self.has_arrow else self._by_numpy(data)
-        if columns is None or not len(columns[0]):
-            return None
-        # The libraries are lenient about a quote that is never closed.
-        if b'"' in data and (
-            len(columns[0]) != block.end - block.start or occurrences(data, '"') % 2
-        ):
-            return None
-        if all(-MAX_COUNT < values.min() <= values.max() < MAX_COUNT for values in columns):
-            return columns
-        # Only `careful` tells an overflow from an infinity, sees that an integer was rounded, and
-        # tells an empty row from a missing value.
-        huge = any((abs(values) >= MAX_COUNT).any() for values in columns)
-        return None if huge or self._has_empty_row(b"\n" + data) else columns
-
-    def _has_empty_row(self, data: bytes) -> bool:
-        codes = np.frombuffer(data, np.uint8)
-        # Far cheaper than the search, and most files have no line that starts like an empty row.
-        blank = (codes <= ord('"')) | (codes == ord(self._delimiter))
-        suspect = (blank[1:] & (codes[:-1] == ord("\n"))).any()
-        return bool(suspect and self._empty_row.search(data))
-
-    def _by_arrow(self, data: bytes) -> list[Floats] | None:
-        import pyarrow as pa
-        from pyarrow import csv
-
-        from steinbound._cli.files.arrow import to_numpy
-
-        careful = self._careful
-        names = list(map(str, range(len(careful.layout.names))))
-        wanted = [names[column] for column in careful.columns]
-        types = {
-            names[c]: pa.bool_() if c in self._truths else pa.float64() for c in careful.columns
-        }
-        if self._delimiter == SPACES:
-            data = _squeezed(data)
-        try:
-            table = csv.read_csv(
-                pa.BufferReader(data),
-                csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-                csv.ParseOptions(delimiter=self._delimiter, quote_char=b'"' in data and '"'),
-                csv.ConvertOptions(
-                    include_columns=list(types),
-                    column_types=types,
-                    null_values=[*MISSING, *careful.notation.na],
-                    decimal_point=careful.notation.decimal,
-                ),
-            )
-        except (pa.ArrowInvalid, UnicodeError):
-            return None
-        if not table.num_rows:
-            return None
-        return [np.asarray(to_numpy(table[name].chunk(0)), np.float64) for name in wanted]
-
-    def _by_numpy(self, data: bytes) -> list[Floats] | None:
-        notation = self._careful.notation
-        if self._delimiter != LONE or notation.decimal != "." or not data.strip():
-            return None
-        try:
-            values = np.loadtxt(io.StringIO(data.decode("ascii")), comments=None, ndmin=2)
+            columns = [self._column(data, table, *column) for column in self._columns]
         except ValueError:
             return None
-        return [values[:, 0]] * len(self._careful.columns) if values.shape[1] == 1 else None
+        all_have_gaps = all(
+            np.isnan(c.min()) if isinstance(c, np.ndarray) else c.null_count for c in columns
+        )
+        return None if all_have_gaps and self._has_empty_row(data) else columns
+
+    def _table(self, data: bytes, types: dict[str, Any]) -> Any:
+        return csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(column_names=self._names, use_threads=False, block_size=len(data) + 1),
+            csv.ParseOptions(delimiter=self._delimiter, quote_char=b'"' in data and '"'),
+            csv.ConvertOptions(
+                include_columns=list(types),
+                column_types=types,
+                null_values=self._missing,
+                strings_can_be_null=True,
+                decimal_point=self._decimal,
+            ),
+        )
+
+    def _column(self, data: bytes, table: Any, column: int, how: Any) -> Any:
+        name = str(column)
+        array = table[name].chunk(0)
+        if how is None:
+            return self._stripped(array)
+        if array.type == pa.string():
+            return np.array([how.number(cell or "") for cell in array.to_pylist()])
+        values = as_floats(array, name)
+        if np.fmax.reduce(values) >= MAX_COUNT or np.fmin.reduce(values) <= -MAX_COUNT:
+            # Only the text tells an overflow from an infinity, or that an integer was rounded.
+            cells = self._table(data, {name: pa.string()})[name].chunk(0)
+            for row in np.flatnonzero(abs(values) >= MAX_COUNT):
+                how.number(cells[row].as_py())
+        return values
+
+    def _stripped(self, cells: Any) -> Any:
+        from pyarrow import compute
+
+        stripped = compute.utf8_trim_whitespace(cells)
+        if stripped.nbytes == cells.nbytes:
+            return cells
+        missing = "|".join(map(re.escape, self._missing))
+        absent = compute.match_substring_regex(stripped, f"^(?:{missing})$")
+        return compute.if_else(absent, pa.nulls(len(cells), pa.string()), stripped)
+
+    def _has_late_quote(self, data: bytes) -> bool:
+        return b' "' in data and bool(self._late_quote.search(b"\n" + data))
+
+    def _has_empty_row(self, data: bytes) -> bool:
+        """Such a row is no row at all, where Arrow sees missing values."""
+        codes = np.frombuffer(data, np.uint8)
+        ends = np.flatnonzero(codes == ord("\n"))
+        # Far cheaper than the search, and few lines both start and end like an empty row.
+        edges = codes[[np.r_[0, ends[:-1] + 1], ends - 1],]
+        blank = (edges <= ord('"')) | (edges >= 0xA0) | (edges == ord(self._delimiter))
+        return bool(blank.all(axis=0).any() and self._empty_row.search(b"\n" + data))
 
 
-def _squeezed(data: bytes) -> bytes:
-    """With one space between cells, and none around them."""
+def _squeezed(data: bytes, keep_text: bool) -> bytes | None:
+    """With one space between cells, and none around them. None if there may be other spaces."""
     codes = np.frombuffer(data.replace(b"\t", b" ").replace(b"\r", b" "), np.uint8)
-    space = codes == ord(" ")
-    after_gap = np.concatenate([[True], (space | (codes == ord("\n")))[:-1]])
+    space, feed = codes == ord(" "), codes == ord("\n")
+    if (keep_text and b'"' in data) or ((codes.view(np.int8) < ord(" ")) & ~feed).any():
+        return None
+    after_gap = np.concatenate([[True], (space | feed)[:-1]])
     squeezed: bytes = codes[~(space & after_gap)].tobytes()
     return squeezed.replace(b" \n", b"\n")

@@ -1,22 +1,30 @@
 """A text file as a table."""
 
 import re
+import time
 import warnings
-from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import partial
+from importlib.util import find_spec
 from itertools import chain
 from typing import Any, BinaryIO
 
-from numpy.typing import NDArray
-
-from steinbound._cli.files.table import Batch, FileError, ReadOptions, Table, quoted
-from steinbound._cli.files.text.blocks import Block, blocks_of
+from steinbound._cli.files.ahead import in_background, mapped
+from steinbound._cli.files.table import Batch, Batches, FileError, ReadOptions, Table, quoted
+from steinbound._cli.files.text import stan
+from steinbound._cli.files.text.blocks import Block, blocks_of, pieces_of
 from steinbound._cli.files.text.careful import CarefulParser
+from steinbound._cli.files.text.delimiter import best_split
 from steinbound._cli.files.text.layout import find_layout
-from steinbound._cli.files.text.notation import infer_notation
-from steinbound._cli.files.text.quick import QuickParser
-from steinbound._cli.files.text.rows import LONE, is_comment, split
+from steinbound._cli.files.text.notation import (
+    Notation,
+    infer_notation,
+    other_unit,
+    sure_mark,
+    unit_of,
+)
+from steinbound._cli.files.text.rows import SPACES, is_comment
+from steinbound._cli.files.text.totals import Totals
 from steinbound._input.options import thread_count
 
 #: The layout is found from so many lines that are not comments, or from fewer if they are long.
@@ -25,59 +33,100 @@ _HEAD_CHARACTERS = 1 << 18
 _LEAST_HEAD_LINES = 4
 MAX_HEAD_LINES = 100_000
 MAX_HEAD_BYTES = 1 << 27
+#: How long a live pipe has to send those lines, after its first.
+_HEAD_SECONDS = 0.25
 
-#: A shorter file is read row by row in less time than a reader library takes to load.
+#: A shorter file is read row by row in less time than Arrow takes to load.
 QUICK_BYTES = 1 << 16
 _MOST_THREADS = 8
-_SLOW_BLOCKS = 8
-
-_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.I)
-
-
-@dataclass
-class TextBatch(Batch):
-    columns: list[NDArray[Any]]
-    end: int
-    block: Block
-    parser: CarefulParser
-
-    def locate(self, row: int, column: int) -> tuple[str, str]:
-        return self.parser.locate(self.block, row, column)
+_SLOW_BYTES = 1 << 24
 
 
 class TextTable(Table):
-    def __init__(self, stream: BinaryIO, options: ReadOptions) -> None:
+    def __init__(self, stream: BinaryIO, options: ReadOptions, random_access: bool) -> None:
         _check(options)
-        self._options = options
-        self._unread = blocks_of(stream, options.encoding, options.skip, options.until)
-        self._head: deque[Block] = deque()
-        lines, whole = self._first_lines()
-        self._layout = find_layout(lines, options.skip, options, whole)
-        self.names, self.numeric = self._layout.names, self._layout.numeric
-        if self._layout.sample and self._layout.sample[0].line > (2 if any(self.names) else 1):
-            self.remarks = [f"from line {self._layout.sample[0].line}"]
-
-    def batches(self, columns: Sequence[int], after: int) -> Generator[Batch, None, None]:
-        layout, options = self._layout, self._options
-        own, others = (
-            ((row.line, row.cells[column]) for row in layout.sample for column in columns),
-            ((row.line, row.cells[column]) for row in layout.sample for column in layout.numeric),
+        self.options = options
+        pieces = pieces_of(stream, options.encoding)
+        arriving = pieces if random_access else in_background(pieces)
+        self._unread = blocks_of(arriving, options.skip, options.until)
+        self._head: list[Block] = []
+        self._hint: str | None = None
+        lines, whole = self._first_lines(
+            hurry=options.live and not (options.patient or random_access)
         )
-        notation = infer_notation(own, others, options, layout.delimiter)
-        if notation.decimal == ",":
-            self.remarks = [*self.remarks, "with decimal commas"]
-        careful = CarefulParser(layout, notation, columns, options.comment)
-        for block, values in _parsed(self._blocks(max(after, layout.start)), careful):
-            yield TextBatch(values, block.end, block, careful)
+        self.layout = layout = find_layout(lines, options.skip, options, whole)
+        self.names, self.numeric = layout.names, layout.numeric
+        self.remarks: list[str] = []
+        if layout.sample and layout.sample[0].line > (2 if any(self.names) else 1):
+            self.remarks.append(f"from line {layout.sample[0].line}")
+        self._not_draws, words = stan.rows_before_draws(lines[: layout.start], self.names)
+        if self._not_draws:
+            self.remarks = [f"without {words}"]
 
-    def _first_lines(self) -> tuple[list[str], bool]:
+    def is_index(self, column: int) -> bool:
+        return column == 0 and not self.names[0] and any(self.names)
+
+    def batches(self, numbers: Sequence[int], others: Sequence[int], after: int) -> Batches:
+        sample = self.layout.sample
+        lines = [row.line for row in sample]
+        notations = [self.notation([r.cells[c] for r in sample], lines, numbers) for c in numbers]
+        self.remarks += ["with decimal commas"] * any(how.decimal == "," for how in notations)
+        self.remarks += [f"in {how.unit}" for how in notations if how.unit and len(numbers) == 1]
+        for column in numbers:
+            self._require_one_unit(column)
+        columns = [*zip(numbers, notations, strict=True), *((column, None) for column in others)]
+        careful = CarefulParser(self.layout, columns, self.options)
+        totals, doubt, held = Totals(careful), None, None
+        for parsed in self._parsed(self._blocks(after), careful):
+            if parsed and not len(parsed[1][0]):
+                continue
+            if held:
+                yield held
+            held = batch = None
+            if parsed:
+                block, values = parsed
+                batch = Batch(values, block.end, partial(careful.find, block))
+                doubt = totals.doubt(block, values) if self.options.until is None else None
+                held, self.unfinished = batch if doubt else None, block.unfinished
+            if not held:
+                yield batch
+        if doubt:
+            raise doubt
+
+    def typed(self, columns: Sequence[int], after: int) -> Batches:
+        from steinbound._cli.files.text.kinds import typed_batches
+
+        return typed_batches(self, columns, after)
+
+    def notation(self, cells: list[str], lines: list[int], beside: Sequence[int]) -> Notation:
+        """Where `cells` leave the decimal mark open, the columns `beside` may settle it."""
+        sample, delimiter = self.layout.sample, self.layout.delimiter
+        if self._hint is None:
+            asked = self.numeric if delimiter == ";" else beside
+            self._hint = sure_mark(row.cells[column] for row in sample for column in asked)
+        return infer_notation(cells, lines, self.options, delimiter, self._hint)
+
+    def _require_one_unit(self, column: int) -> None:
+        """Where spaces part the cells, a number's unit stands in the next, which has no name."""
+        if self.layout.delimiter == SPACES and list(self.names[column + 1 : column + 2]) == [""]:
+            texts = [
+                (row.line, " ".join(row.cells[column : column + 2])) for row in self.layout.sample
+            ]
+            units = [unit_of(text) for _, text in texts]
+            for (line, text), unit in zip(texts, units, strict=True) if all(units) else ():
+                if unit != units[0]:
+                    raise FileError(f"line {line}: {quoted(text)} {other_unit(unit, units[0])}")
+
+    def _first_lines(self, hurry: bool) -> tuple[list[str], bool]:
         """The lines that decide the layout, and whether the file has no others."""
         lines: list[str] = []
-        rows = characters = held = 0
+        rows = characters = held = tried = 0
+        due = None
         for block in self._unread:
-            self._head.append(block)
-            held += len(block.data)
-            for line in block.lines():
+            if block:
+                self._head.append(block)
+                held += len(block.data)
+            for line in block.lines() if block else ():
                 if rows >= (HEAD_LINES if characters < _HEAD_CHARACTERS else _LEAST_HEAD_LINES):
                     return lines, False
                 if len(lines) == MAX_HEAD_LINES or held > MAX_HEAD_BYTES:
@@ -88,57 +137,57 @@ class TextTable(Table):
                         f"{MAX_HEAD_BYTES >> 20} MiB; pass over what comes before with --skip"
                     )
                 lines.append(line)
-                if line.strip() and not is_comment(line, self._options.comment):
+                if line.strip() and not is_comment(line, self.options.comment):
                     rows, characters = rows + 1, characters + len(line)
+                    due = due or time.monotonic() + _HEAD_SECONDS
+            if hurry and due and time.monotonic() > due and tried < rows:
+                tried = rows
+                length, share_of_numbers = best_split(lines, 0, self.options).merit()
+                if length > 1 or share_of_numbers == 1:  # One line with words may be a title.
+                    return lines, False
         return lines, True
 
-    def _blocks(self, after: int) -> Iterator[Block]:
-        last = None
-        for block in chain(self._head, self._unread):
-            last = last if block.data.isspace() else block
-            if (block := block.within(after, None)).data:
-                yield block
-        if last and self._options.until is None and len(self.names) > 1:
-            self._refuse_summary(last)
+    def _blocks(self, after: int) -> Iterator[Block | None]:
+        blocks = (b and b.within(self.layout.start, None) for b in chain(self._head, self._unread))
+        for block in stan.past_rows(blocks, self._not_draws):
+            yield block if block and (block := block.within(after, None)).data else None
 
-    def _refuse_summary(self, block: Block) -> None:
-        """A spreadsheet's row of totals has the shape of any other."""
-        kept = block.data.rstrip(b' \t\r\n",;')
-        line = block.end + 1 - block.data.count(b"\n", len(kept))
-        text = block.data[kept.rfind(b"\n") + 1 :].partition(b"\n")[0].decode(errors="replace")
-        usual = {cell for row in self._layout.sample if row.line < line for cell in row.cells}
-        for cell in map(str.strip, split(text.rstrip(), self._layout.delimiter)):
-            if (
-                _SUMMARY.fullmatch(cell)
-                and cell not in usual
-                and not is_comment(text, self._options.comment)
-            ):
-                raise FileError(
-                    f"line {line}: {quoted(text.rstrip())} may be a summary; pass "
-                    f"--until {line - 1} to leave it out, or --until {line} to keep it"
-                )
+    def _parsed(
+        self, blocks: Iterator[Block | None], careful: CarefulParser
+    ) -> Iterator[tuple[Block, list[Any]] | None]:
+        """Each block with its values, in order. Threads parse a long file a few blocks ahead."""
+        for attempt in self._attempts(blocks, careful):
+            if attempt is None:
+                yield None
+                continue
+            block, values = attempt
+            try:
+                values = values or careful.parse(block)
+            except FileError as error:
+                if (sound := block.within(0, error.line - 1)).data:
+                    yield sound, careful.parse(sound)
+                self.unfinished = block.unfinished
+                raise
+            yield block, values
 
+    def _attempts(
+        self, blocks: Iterator[Block | None], careful: CarefulParser
+    ) -> Iterator[tuple[Block, list[Any] | None] | None]:
+        slowly = 0
+        for block in blocks:
+            if block and len(block.data) >= QUICK_BYTES:
+                if find_spec("pyarrow"):
+                    from steinbound._cli.files.text.quick import QuickParser
 
-def _parsed(
-    blocks: Iterator[Block], careful: CarefulParser
-) -> Iterator[tuple[Block, list[NDArray[Any]]]]:
-    """Each block with its values, in order. Threads parse a long file a few blocks ahead."""
-    for block in blocks:
-        if len(block.data) >= QUICK_BYTES:
-            break
-        yield block, careful.parse(block)
-    else:
-        return
-
-    from steinbound._cli.files.ahead import ahead
-
-    quick = QuickParser(careful)
-    threads = min(thread_count(-1), _MOST_THREADS) if quick.has_arrow else 1
-    attempts = ahead(lambda block: (block, quick.parse(block)), chain([block], blocks), threads)
-    for count, (block, values) in enumerate(attempts):
-        if count == _SLOW_BLOCKS and not quick.has_arrow and careful.layout.delimiter != LONE:
-            warnings.warn("steinbound's 'cli' extra reads long tables far faster", stacklevel=1)
-        yield block, values or careful.parse(block)
+                    parse = QuickParser(careful).parse
+                    threads = min(thread_count(self.options.workers), _MOST_THREADS)
+                    yield from mapped(lambda b: (b, parse(b)), chain([block], blocks), threads)  # noqa: B023
+                    return
+                if slowly < _SLOW_BYTES <= (slowly := slowly + len(block.data)):
+                    warnings.warn(
+                        "steinbound's 'cli' extra reads long text far faster", stacklevel=1
+                    )
+            yield block and (block, None)
 
 
 def _check(options: ReadOptions) -> None:

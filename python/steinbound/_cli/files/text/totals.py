@@ -1,0 +1,114 @@
+"""A last row that sums up the others. It has the shape of any other, and would pass for data."""
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from steinbound._cli.files.table import FileError, quoted
+from steinbound._cli.files.text.blocks import Block
+from steinbound._cli.files.text.careful import CarefulParser
+from steinbound._cli.files.text.notation import Notation
+from steinbound._cli.files.text.rows import Row, is_comment, split
+
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.I)
+#: A value equals the sum of the others by chance about once in as many times as it has steps. A
+#: sum must have so many: under an odd label, under a new word, and with no label at all.
+_STEPS_IF_ODD, _STEPS_IF_NAMED, _STEPS_IF_BARE = 1, 15, 100
+
+
+class Totals:
+    """Keeps the sums of the columns that are read."""
+
+    def __init__(self, parser: CarefulParser) -> None:
+        self._parser, self._layout = parser, parser.layout
+        self._sums = [0.0] * len(parser.columns)
+        self._rows = 0
+
+    def doubt(self, block: Block, columns: Sequence[Any]) -> FileError | None:
+        """Takes the next rows. Returns the error to raise if the last of them ends the file."""
+        self._rows += len(columns[0])
+        row = self._last_row(block)
+        above = [other for other in self._layout.sample if other.line < row.line]
+        matches = []
+        for i, (column, how) in enumerate(self._parser.columns):
+            if how:
+                with np.errstate(all="ignore"):
+                    total = columns[i].sum()
+                    self._sums[i] += float(total if total == total else np.nansum(columns[i]))
+                last = float(columns[i][-1])
+                if math.isclose(self._sums[i], 2 * last, rel_tol=0.05):
+                    matches.append((column, how, self._sums[i] - last))
+        if not above or row.text.count('"') % 2:  # It may be the end of a cell of several lines.
+            return None
+        if len(above) == self._rows - 1:  # All is at hand, so columns that are not read count too.
+            matches += self._unread_sums(above)
+        words = [cell for cell in row.cells if _SUMMARY.fullmatch(cell)]
+        named = len(row.cells) > 1 and any(all(w not in r.cells for r in above) for w in words)
+        steps = {column: self._steps(row, above, column, *rest) for column, *rest in matches}
+        summed = {column for column in steps if steps[column]}
+        odds = math.prod(max(steps[column], 1) for column in summed)
+        if not named and not (summed and odds >= self._steps_needed(row, above, summed)):
+            return None
+        return FileError(
+            f"line {row.line}: {quoted(row.text)} may be a summary of the rows above; pass "
+            f"--until {row.line - 1} to leave it out, or --until {row.line} to keep it"
+        )
+
+    def _last_row(self, block: Block) -> Row:
+        end, line = len(block.data) - 1, block.end
+        while True:
+            start = block.data.rfind(b"\n", 0, end) + 1
+            text = block.data[start:end].decode(errors="replace").rstrip("\r")
+            cells = [cell.strip() for cell in split(text, self._layout.delimiter)]
+            if not start or (any(cells) and not is_comment(text, self._parser.options.comment)):
+                return Row(line, cells + [""] * (len(self._layout.names) - len(cells)), text)
+            end, line = start - 1, line - 1
+
+    def _unread_sums(self, above: list[Row]) -> list[tuple[int, Notation, float]]:
+        read = {column: how for column, how in self._parser.columns if how}
+        how = next(iter(read.values()), Notation(self._parser.options))
+        unread = [column for column in self._layout.numeric if column not in read]
+        return [(column, how, sum(_numbers(above, column, how))) for column in unread]
+
+    def _steps(self, row: Row, above: list[Row], column: int, how: Notation, total: float) -> float:
+        """The last value in steps of the column's grid, if it is the others' `total`; else 0."""
+        [last] = _numbers([row], column, how) or [0.0]
+        others = _numbers(above, column, how)
+        digits = next((d for d in range(10) if all(round(x, d) == x for x in [*others, last])), 12)
+        unit = 10.0**-digits
+        # Figures that were rounded for display miss their total by a few units.
+        slack = unit * math.sqrt(self._rows) / 2 * bool(digits) + 1e-12 * abs(last)
+        if len(others) < 2 or not abs(last - total) <= slack or max(map(abs, others)) > 1e200:
+            return 0.0
+        step = max(unit * math.gcd(*(round(x / unit) for x in others)), 2 * slack)
+        # A sum that stands out from its terms is evidence. One that does not is far less.
+        return abs(last) / step / (1 if abs(last) > 2 * max(map(abs, others)) else 10)
+
+    def _steps_needed(self, row: Row, above: list[Row], summed: set[int]) -> float:
+        needed: float = _STEPS_IF_BARE
+        for column in set(range(len(self._layout.names))) - summed:
+            cell, usual = row.cells[column], {other.cells[column] for other in above}
+            if _shape(cell) not in set(map(_shape, usual)):
+                return _STEPS_IF_ODD
+            if column not in self._layout.numeric and cell:
+                # A label that has come before, or a date, belongs to an ordinary row.
+                ordinary = cell in usual or _shape(cell) == "digits"
+                needed = math.inf if ordinary and needed != _STEPS_IF_NAMED else _STEPS_IF_NAMED
+        return needed
+
+
+def _numbers(rows: Sequence[Row], column: int, how: Notation) -> list[float]:
+    """Those that are finite and not 0."""
+    numbers = []
+    for row in rows:
+        with suppress(ValueError):
+            numbers.append(how.number(row.cells[column]))
+    return [x for x in numbers if x and math.isfinite(x)]
+
+
+def _shape(cell: str) -> str:
+    return "digits" if re.search(r"\d", cell) else "word" if re.search(r"\w", cell) else "blank"
