@@ -1,4 +1,3 @@
-#include <optional>
 #include <tuple>
 
 #include "bindings/arrays.hpp"
@@ -7,14 +6,14 @@
 namespace steinbound::bindings::for_overlay {
 namespace {
 
-using CellArrays = std::tuple<Doubles, Doubles, std::optional<Doubles>, std::optional<Doubles>>;
-
-CellList cells_of(const CellArrays& arrays) {
-  const auto& [left, right, mass, share] = arrays;
-  CellList cells{span_of(left), span_of(right), {}, {}};
-  if (mass) cells.mass = span_of(*mass);
-  if (share) cells.share = span_of(*share);
-  return cells;
+// The leading fields of Python's Cells.
+CellList cells_of(const py::tuple& arrays) {
+  const auto field = [&](std::size_t i) {
+    if (arrays[i].is_none()) return std::span<const double>();
+    if (!Doubles::check_(arrays[i])) throw py::type_error("expected contiguous float64 arrays");
+    return span_of(py::reinterpret_borrow<Doubles>(arrays[i]));
+  };
+  return {field(0), field(1), field(2), field(3)};
 }
 
 Overlay view_of(const Doubles& edges, const Doubles& f, const Doubles& g) {
@@ -25,23 +24,19 @@ Overlay view_of(const Doubles& edges, const Doubles& f, const Doubles& g) {
   return {span_of(edges), rows(f), rows(g)};
 }
 
-template <Enclosure (*enclose)(const Overlay&)>
-auto enclosed(const Doubles& edges, const Doubles& f, const Doubles& g) {
-  const Overlay overlay = view_of(edges, f, g);
-  const Enclosure found = unlocked([&] { return enclose(overlay); });
-  return std::tuple{found.value, found.lower, found.upper};
-}
-
 void bind(py::module_& m) {
-  m.def("wasserstein", enclosed<enclose_wasserstein>);
-  m.def("kolmogorov", enclosed<enclose_kolmogorov>);
-  m.def("overlay", [](const CellArrays& u, const CellArrays& v) {
+  m.def("wasserstein", [](const Doubles& edges, const Doubles& f, const Doubles& g) {
+    const Overlay overlay = view_of(edges, f, g);
+    const Enclosure found = unlocked([&] { return enclose_wasserstein(overlay); });
+    return std::tuple{found.value, found.lower, found.upper};
+  });
+  m.def("overlay", [](const py::tuple& u, const py::tuple& v) {
     const CellList first = cells_of(u), second = cells_of(v);
     OverlayArrays made = unlocked([&] { return overlay_of(first, second); });
     return std::tuple{array_of(std::move(made.edges)), array_of(std::move(made.f)),
                       array_of(std::move(made.g))};
   });
-  m.def("steps", [](const CellArrays& u, const CellArrays& v) {
+  m.def("steps", [](const py::tuple& u, const py::tuple& v) {
     const CellList first = cells_of(u), second = cells_of(v);
     StepArrays made = unlocked([&] { return steps_of(first, second); });
     return std::tuple{array_of(std::move(made.edges)), array_of(std::move(made.levels))};

@@ -16,7 +16,13 @@ struct Drafts {
 void bind(py::module_& m) {
   m.attr("CAPACITY") = Sketch::kCapacity;
   py::class_<Sketch>(m, "State")
-      .def(py::init<unsigned>())
+      .def(py::init<unsigned, std::size_t>(), py::arg() = 0, py::arg() = Sketch::kCapacity)
+      .def("copy", [](const Sketch& self) { return self; })
+      .def("add",
+           [](Sketch& self, double x) {
+             if (!std::isfinite(x)) throw Refusal();
+             self.add({{&x, 1}, {}}, 1);
+           })
       .def_property_readonly("count", &Sketch::count)
       .def_property_readonly("shift", &Sketch::shift)
       .def_property_readonly("size", &Sketch::size)
@@ -31,17 +37,18 @@ void bind(py::module_& m) {
       .def("merge", &Sketch::merge, py::call_guard<py::gil_scoped_release>())
       .def("cells",
            [](const Sketch& self) {
-             sketch::CellArrays cells = unlocked([&] { return self.cells(); });
+             CellArrays cells = unlocked([&] { return self.cells(); });
              return std::tuple{array_of(std::move(cells.left)), array_of(std::move(cells.right)),
                                array_of(std::move(cells.mass)), array_of(std::move(cells.share))};
            })
+      .def("heavy", [](const Sketch& self) { return array_of(self.heavy()); })
       .def("to_bytes",
            [](const Sketch& self) { return py::bytes(unlocked([&] { return self.to_bytes(); })); })
       .def_static("from_bytes", &Sketch::from_bytes);
   py::class_<Drafts>(m, "Drafts")
-      .def(py::init([](unsigned shift, std::size_t workers) {
+      .def(py::init([](std::size_t workers) {
         auto drafts = std::make_unique<Drafts>();
-        while (drafts->each.size() < workers) drafts->each.emplace_back(shift);
+        drafts->each.resize(workers);
         return drafts;
       }))
       .def(

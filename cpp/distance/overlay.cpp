@@ -81,14 +81,6 @@ Enclosure enclose_wasserstein(const Overlay& overlay) {
   return total;
 }
 
-Enclosure enclose_kolmogorov(const Overlay& overlay) {
-  Enclosure largest;
-  for (std::size_t i = 0; i < overlay.f.size(); ++i) {
-    largest.raise_to(enclose_gap(overlay.f[i], overlay.g[i]));
-  }
-  return largest;
-}
-
 OverlayArrays overlay_of(const CellList& u, const CellList& v) {
   Walker f(u), g(v);
   OverlayArrays overlay;

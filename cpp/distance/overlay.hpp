@@ -17,13 +17,18 @@ struct Overlay {
 
 // ∫ |F - G| over the intervals of finite width.
 Enclosure enclose_wasserstein(const Overlay& overlay);
-Enclosure enclose_kolmogorov(const Overlay& overlay);
 
 // Closed cells in increasing order. Points are cells whose two ends are the same.
 struct CellList {
   std::span<const double> left, right;
   std::span<const double> mass;   // of any total; empty where all are equal
   std::span<const double> share;  // (right - mean position) / (right - left); empty for points
+};
+
+struct CellArrays {
+  std::vector<double> left, right, mass, share;
+
+  CellList view() const { return {left, right, mass, share}; }
 };
 
 struct OverlayArrays {

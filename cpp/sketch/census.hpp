@@ -9,34 +9,48 @@
 
 namespace steinbound::sketch {
 
-inline constexpr std::uint64_t kGolden = 0x9e3779b97f4a7c15;
+// There are only 4,094 keys at this shift, and beyond it a cell's floats are not evenly spaced.
+inline constexpr unsigned kMostShift = 52;
 
-// Each cell sets one of 2^20 bits, so there are at least as many cells as bits that are set.
+// Each cell sets one bit of some scratch memory, whose size is a power of two. So there are at
+// least as many cells as bits that are set.
 class Census {
  public:
-  Census(std::span<std::uint16_t, 1 << 16> scratch, unsigned shift, std::size_t most)
-      : words_(scratch.data()), shift_(shift), most_(most) {
+  Census(std::span<std::uint16_t> scratch, unsigned shift, std::size_t most)
+      : words_(scratch.data()),
+        shift_(shift),
+        spare_bits_(std::countl_zero(16 * scratch.size() - 1)),
+        most_(most) {
     std::ranges::fill(scratch, 0);
   }
 
   bool overflows() const { return distinct_ > most_; }
 
   void add(std::uint64_t key) {
-    const std::uint64_t bit = (key >> shift_) * kGolden >> 44;
+    const std::uint64_t bit = (key >> shift_) * kGolden >> spare_bits_;
     std::uint16_t& word = words_[bit / 16];
     distinct_ += ~word >> bit % 16 & 1;
     word |= 1 << bit % 16;
   }
 
-  void add(const Block& block, double /*largest_weight*/ = 0) {
+  void add(const Block& block) {
     if (overflows()) return;
     for (double x : block.x) add(bits_of(x));
   }
 
  private:
   std::uint16_t* words_;
-  unsigned shift_;
-  std::size_t most_, distinct_ = 0;
+  std::size_t shift_, spare_bits_, most_, distinct_ = 0;
 };
+
+// The least shift above 0 that is not too fine.
+template <class IsTooFine>
+unsigned least_shift(const IsTooFine& is_too_fine) {
+  unsigned least = 1;
+  for (unsigned step = 32; step > 0; step /= 2) {
+    if (least + step <= kMostShift && is_too_fine(least + step - 1)) least += step;
+  }
+  return least;
+}
 
 }  // namespace steinbound::sketch

@@ -1,6 +1,7 @@
 #include "sketch/draft.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/prefetch.hpp"
@@ -8,26 +9,25 @@
 namespace steinbound::sketch {
 namespace {
 
-constexpr std::uint64_t kShortestTerm = 1 << 18, kLongestTerm = 1 << 23;
+// In values for each cell of the capacity.
+constexpr std::uint64_t kShortestTerm = 32, kLongestTerm = 256;
+constexpr Load kBarred{INFINITY, 0};
 
 }  // namespace
 
 void Draft::add(const Block& block, double largest_weight) {
-  const bool is_due = sketch_.count() >= next_review_;
-  if (is_due || missed_ > kShortestTerm / 64 + tried_ / 2) {
-    close_window();
-  }
-  if (is_due) {
-    next_review_ = sketch_.count() + std::clamp(3 * sketch_.count(), kShortestTerm, kLongestTerm);
-    // Exact values are no run.
-    if (block.companion.empty() && sketch_.shift() > 0) open_window(block.x);
-  }
+  const std::uint64_t count = sketch_.count(), cells = sketch_.capacity();
+  // Exact values are no run.
+  const bool is_due = count >= next_review_ && sketch_.shift() > 0;
+  // A weight this large changes the unit of mass.
+  const bool rescales = largest_weight * sketch_.factor() >= 0x1p64;
+  if (is_due || rescales || missed_ > cells / 8 + tried_ / 4) close_window();
   sketch_.admit(block, largest_weight);
-  if (is_open_ && block.companion.empty()) {
-    add_through_window(block.x);
-  } else {
-    sketch_.place(block);
+  if (is_due) {
+    next_review_ = count + std::clamp(3 * count, kShortestTerm * cells, kLongestTerm * cells);
+    open_window(block.x);
   }
+  is_open_ ? add_through_window(block) : sketch_.place(block);
 }
 
 Sketch& Draft::finish() {
@@ -36,68 +36,78 @@ Sketch& Draft::finish() {
 }
 
 void Draft::open_window(std::span<const double> values) {
-  constexpr std::size_t kProbes = 64;
-  std::uint64_t numbers[kProbes];
-  for (std::size_t i = 0; i < kProbes; ++i) {
-    const double x = values[i * values.size() / kProbes];
-    numbers[i] = magnitude_of(bits_of(x), sketch_.shift());
+  constexpr std::size_t kDraws = 64;
+  std::uint64_t numbers[kDraws];
+  for (std::size_t i = 0; i < kDraws; ++i) {
+    numbers[i] = magnitude_of(bits_of(values[i * values.size() / kDraws]), sketch_.shift());
   }
   std::ranges::sort(numbers);
-  const std::uint64_t low = numbers[kProbes / 16], high = numbers[kProbes - 1 - kProbes / 16];
-  const std::uint64_t middle = high - low < Window::kSize ? (low + high) / 2 : numbers[kProbes / 2];
-  window_ = {sketch_.shift(), middle - std::min(middle, Window::kSize / 2)};
-  tallies_.resize(Window::kOutside + 1);
+  const std::uint64_t size = std::bit_floor(sketch_.capacity());
+  const std::uint64_t low = numbers[kDraws / 16], high = numbers[kDraws - 1 - kDraws / 16];
+  const std::uint64_t middle = high - low < size ? (low + high) / 2 : numbers[kDraws / 2];
+  window_ = {sketch_.shift(), middle - std::min(middle, size / 2), size};
+  loads_.resize(window_.outside() + 1);
+  loads_[window_.outside()] = kBarred;
+  for (const std::uint64_t key : sketch_.crowded_keys()) loads_[window_.place_of(key)] = kBarred;
   is_open_ = true;
 }
 
 void Draft::close_window() {
   tried_ = missed_ = 0;
   if (!std::exchange(is_open_, false)) return;
-  for (std::uint64_t place = 0; place < Window::kOutside; ++place) {
-    if (tallies_[place]) spill(place, 0);
+  // A load that has underflowed to nothing is dropped. The rest are gathered without a branch.
+  std::vector<std::uint32_t> filled(loads_.size());
+  std::size_t count = 0;
+  for (std::uint32_t place = 0; place < loads_.size(); ++place) {
+    filled[count] = place;
+    count += loads_[place].mass > 0;
+  }
+  // Coarsening first is quicker than doing so when the sketch is full.
+  if (count > sketch_.capacity() + 1) sketch_.anticipate(window_.shift + 1, [](Census&) {});
+  for (const std::uint32_t place : std::span(filled).first(count)) {
+    const Load load = std::exchange(loads_[place], {});
+    if (load.mass < INFINITY) sketch_.place(window_.key_of(place), load);
   }
 }
 
-// Moves a tally to the sketch. `carried` is 1 if its count has just overflowed.
-void Draft::spill(std::uint64_t place, std::uint64_t carried) {
-  const std::uint64_t tally = std::exchange(tallies_[place], 0);
-  const auto count =
-      static_cast<double>(tally >> window_.sum_bits() | carried << window_.count_bits());
-  const auto offsets = static_cast<double>(tally & offset_mask(window_.sum_bits()));
-  const std::uint64_t sign = place / Window::kSize, number = window_.first + place % Window::kSize;
-  sketch_.place(sign << 63 | number << window_.shift,
-                {count * sketch_.factor(), offsets * sketch_.factor()});
-}
-
-void Draft::add_through_window(std::span<const double> values) {
-  const auto frame = simd::kernels<Kernels>().frame;
-  std::uint64_t* const tallies = tallies_.data();
-  Framed framed;
-  const auto add = [&](std::size_t i) {
-    const std::uint64_t place = framed.places[i];
-    if (__builtin_add_overflow(tallies[place], framed.tallies[i], &tallies[place])) [[unlikely]] {
-      spill(place, 1);
-    }
-  };
-  tried_ += values.size();
-  for (std::size_t done = 0; done < values.size(); done += Framed::kSize) {
-    const auto part = values.subspan(done, std::min(Framed::kSize, values.size() - done));
-    const bool any_outside = frame(part, window_, framed);
-    std::size_t i = 0;
+void Draft::add_through_window(const Block& block) {
+  const auto frame = simd::kernels<SketchKernels>().frame;
+  const double crowded = sketch_.crowded_mass();
+  Load* const loads = loads_.data();
+  Located located;
+  BlockBuffer<Located::kSize> barred;
+  tried_ += block.size();
+  for (std::size_t done = 0; done < block.size(); done += Located::kSize) {
+    const Block part = block.slice(done, std::min(Located::kSize, block.size() - done));
+    const double* const weights = part.companion.empty() ? part.x.data() : part.companion.data();
+    frame(part, window_, sketch_.factor(), located);
+    std::uint64_t* const misses = located.keys;
+    std::size_t missed = 0, i = 0;
+    const auto add = [&](std::size_t at) {
+      Load sum = loads[located.slots[at]];
+      sum.add(located.loads[at]);
+      if (sum.mass <= crowded) [[likely]] {
+        loads[located.slots[at]] = sum;
+      } else {
+        misses[missed++] = at;
+      }
+    };
     for (; i + 8 <= part.size(); i += 8) {
-      prefetch(&part[i], kFarAhead);
+      prefetch(&part.x[i], kFarAhead);
+      prefetch(weights + i, kFarAhead);
 #pragma GCC unroll 8
       for (std::size_t step = 0; step < 8; ++step) add(i + step);
     }
     for (; i < part.size(); ++i) add(i);
-    if (!any_outside) continue;
-    double outside[Framed::kSize];
-    std::size_t missed = 0;
-    for (i = 0; i < part.size(); ++i) {
-      outside[missed] = part[i];
-      missed += framed.places[i] == Window::kOutside;
+    // A cell that has become crowded is barred, so that the sketch sees its values from now on.
+    for (i = 0; i < missed; ++i) {
+      const std::uint64_t place = located.slots[misses[i]];
+      const Load load = std::exchange(loads[place], kBarred);
+      if (load.mass > 0 && load.mass < INFINITY) sketch_.place(window_.key_of(place), load);
+      barred.x[i] = part.x[misses[i]];
+      barred.companion[i] = weights[misses[i]];
     }
-    sketch_.place({{outside, missed}, {}});
+    sketch_.place({{barred.x, missed}, {barred.companion, part.companion.empty() ? 0 : missed}});
     missed_ += missed;
   }
 }

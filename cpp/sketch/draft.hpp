@@ -1,4 +1,4 @@
-// A sketch in the making, with scratch memory that makes a long unweighted stream faster.
+// A sketch in the making, with scratch memory that makes a long stream faster.
 #pragma once
 
 #include <vector>
@@ -11,7 +11,8 @@ namespace steinbound::sketch {
 // no search. It is emptied into the sketch now and then, and laid again where the values now are.
 class Draft {
  public:
-  explicit Draft(unsigned shift) : sketch_(shift) {}
+  explicit Draft(unsigned shift = 0, std::size_t capacity = Sketch::kCapacity)
+      : sketch_(shift, capacity) {}
 
   void add(const Block& block, double largest_weight);
   // Holds all that was added only after `finish`.
@@ -21,11 +22,11 @@ class Draft {
  private:
   void open_window(std::span<const double> values);
   void close_window();
-  void add_through_window(std::span<const double> values);
-  void spill(std::uint64_t place, std::uint64_t carried);
+  void add_through_window(const Block& block);
 
   Sketch sketch_;
-  std::vector<std::uint64_t> tallies_;
+  // By place. An infinite mass bars a place, whose values then go to the sketch one by one.
+  std::vector<Load> loads_;
   Window window_{};
   bool is_open_ = false;
   std::uint64_t next_review_ = 0;  // the count of values at which to lay the window again

@@ -6,41 +6,67 @@ namespace steinbound::sketch {
 namespace {
 
 constexpr std::size_t kBlock = 2048;
-constexpr std::size_t kLookAhead = 1 << 17;
+constexpr std::size_t kLookAhead = 4;  // in capacities
 constexpr std::size_t kWorthAThread = 1 << 16;
 
-// Checks the rows, and adds them to the target unless that is null.
-template <class Target>
-void feed(Target* target, const Rows& rows, bool omit_nan) {
-  const auto survey = simd::kernels<Kernels>().survey;
+// Checks the rows, and calls take(block, its largest weight) on those that count.
+template <class Take>
+void feed(const Rows& rows, bool omit_nan, const Take& take) {
+  const auto survey = simd::kernels<SketchKernels>().survey;
   offer_blocks<kBlock>(rows, omit_nan, [&](const Block& block) {
     const double largest = survey(block);
-    if (target && largest > 0) target->add(block, largest);
+    if (largest > 0) take(block, largest);
     return largest > 0;
   });
 }
 
+// Cells 2^k times as wide take 2^k times fewer values to fill alike. So a thin sample tells, to
+// within a few percent, up to which shift the rows need too many cells.
+unsigned likely_shift(const Rows& rows, std::size_t capacity) {
+  const auto k = static_cast<unsigned>(std::bit_width(capacity / 512));
+  Values thin = rows.x.slice(0, rows.size() >> k);
+  thin.stride *= 1 << k;
+  double buffer[kLookAhead * 512];
+  const Block sample{thin.read(buffer), {}};
+  std::uint16_t scratch[1024];
+  const unsigned wide = least_shift([&](unsigned shift) {
+    Census census(scratch, shift, (capacity + capacity / 8) >> k);
+    census.add(sample);
+    return census.overflows();
+  });
+  return wide - std::min(wide, k);
+}
+
 // Starts an empty sketch near the shift that it will need.
 void look_ahead(Sketch& sketch, const Rows& rows, bool omit_nan) {
-  if (sketch.count() > 0 || rows.size() <= Sketch::kCapacity) return;
-  const Rows first = rows.slice(0, std::min(rows.size(), kLookAhead));
-  sketch.anticipate(0, [&](Census& census) { feed(&census, first, omit_nan); });
+  if (sketch.count() > 0 || rows.size() <= sketch.capacity()) return;
+  const Rows first = rows.slice(0, std::min(rows.size(), kLookAhead * sketch.capacity()));
+  feed(first, omit_nan, [&](const Block& block, double largest) { sketch.expect(block, largest); });
+  const auto upcoming = [&](Census& census) {
+    feed(first, omit_nan, [&](const Block& block, double) { census.add(block); });
+  };
+  sketch.anticipate(0, upcoming, likely_shift(first, sketch.capacity()));
+}
+
+template <class Target>
+void add(Target& target, const Rows& rows, bool omit_nan) {
+  feed(rows, omit_nan, [&](const Block& block, double largest) { target.add(block, largest); });
 }
 
 }  // namespace
 
 void feed_whole(Sketch& sketch, const Rows& rows, bool omit_nan) {
   sketch.require_room(rows.size());
-  feed<Sketch>(nullptr, rows, omit_nan);
+  feed(rows, omit_nan, [](const Block&, double) {});
   look_ahead(sketch, rows, omit_nan);
-  feed(&sketch, rows, omit_nan);
+  add(sketch, rows, omit_nan);
 }
 
 void feed_drafts(std::span<Draft> drafts, const Rows& rows, bool omit_nan) {
   const std::size_t length = std::max(parts_of(rows.size(), drafts.size()), kWorthAThread / 2);
   for_each_part(rows, length, drafts.size(), [&](std::size_t index, const Rows& part) {
     look_ahead(drafts[index].sketch(), part, omit_nan);
-    feed(&drafts[index], part, omit_nan);
+    add(drafts[index], part, omit_nan);
   });
 }
 

@@ -34,46 +34,54 @@ double survey(const Block& block) {
   return xsimd::all((faults == 0.0) & (least > 0.0)) ? xsimd::reduce_max(largest) : 0;
 }
 
-// These are plain loops, which the compiler vectorises.
-template <bool Weighted>
-void locate_all(const double* __restrict values, const double* __restrict weights, std::size_t size,
-                unsigned shift, double factor, Located& __restrict out) {
+double total(std::span<const double> weights, double factor) {
+  Batch sums[2] = {0.0, 0.0};
+  std::size_t i = 0;
+  for (; i + 2 * kLanes <= weights.size(); i += 2 * kLanes) {
+    for (std::size_t k : {0, 1})
+      sums[k] += Batch::load_unaligned(&weights[i + k * kLanes]) * factor;
+  }
+  double sum = xsimd::reduce_add(sums[0] + sums[1]);
+  for (; i < weights.size(); ++i) sum += weights[i] * factor;
+  return sum;
+}
+
+// Writes each value's load, and calls place(i, its bits). The compiler vectorises the loops.
+template <class Place>
+XSIMD_INLINE void weigh(const Block& block, unsigned shift, double factor, Load* __restrict loads,
+                        Place place) {
   const std::uint64_t mask = offset_mask(shift);
-  for (std::size_t i = 0; i < size; ++i) {
+  const double* __restrict values = block.x.data(), * __restrict weights = block.companion.data();
+  const auto one = [&](std::size_t i, double mass) {
     const std::uint64_t bits = bits_of(values[i]);
     // Before AVX-512 no instruction converts a 64-bit integer, so it is put in a mantissa.
     const double offset = std::bit_cast<double>((bits & mask) | bits_of(0x1p52)) - 0x1p52;
-    const double mass = Weighted ? weights[i] * factor : factor;
-    out.keys[i] = bits & ~mask;
-    out.slots[i] = home_of(bits & ~mask, shift);
-    out.loads[i].mass = mass;
-    out.loads[i].moment = mass * offset;
+    loads[i].mass = mass;
+    loads[i].moment = mass * offset;
+    place(i, bits);
+  };
+  const std::size_t size = block.size();
+  if (block.companion.empty()) {
+    for (std::size_t i = 0; i < size; ++i) one(i, factor);
+  } else {
+    for (std::size_t i = 0; i < size; ++i) one(i, weights[i] * factor);
   }
 }
 
-void locate(const Block& block, unsigned shift, double factor, Located& out) {
-  const auto run = block.companion.empty() ? locate_all<false> : locate_all<true>;
-  run(block.x.data(), block.companion.data(), block.x.size(), shift, factor, out);
+void locate(const Block& block, unsigned shift, double factor, Located& __restrict out) {
+  weigh(block, shift, factor, out.loads, [&](std::size_t i, std::uint64_t bits) {
+    out.keys[i] = bits & ~offset_mask(shift);
+    out.slots[i] = home_of(out.keys[i], shift);
+  });
 }
 
-bool frame(std::span<const double> values, Window window, Framed& __restrict out) {
-  const std::uint64_t mask = offset_mask(window.shift), one = std::uint64_t{1} << window.sum_bits();
-  std::uint64_t any_outside = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const std::uint64_t bits = bits_of(values[i]);
-    const std::uint64_t number = magnitude_of(bits, window.shift) - window.first;
-    // All ones outside the window, without the 64-bit comparison that SSE2 lacks.
-    const std::uint64_t outside = 0 - ((0 - number / Window::kSize) >> 63);
-    const std::uint64_t place = number + (bits >> 63) * Window::kSize;
-    out.places[i] = (place & ~outside) | (Window::kOutside & outside);
-    out.tallies[i] = ((bits & mask) | one) & ~outside;
-    any_outside |= outside;
-  }
-  return any_outside != 0;
+void frame(const Block& block, Window window, double factor, Located& __restrict out) {
+  weigh(block, window.shift, factor, out.loads,
+        [&](std::size_t i, std::uint64_t bits) { out.slots[i] = window.place_of(bits); });
 }
 
 }  // namespace
 
-STEINBOUND_KERNELS(Kernels, survey, locate, frame);
+STEINBOUND_KERNELS(SketchKernels, survey, total, locate, frame);
 
 }  // namespace steinbound::sketch

@@ -10,12 +10,6 @@
 namespace steinbound::sketch {
 namespace {
 
-// Every bit of the result depends on every bit of the key.
-std::uint64_t scrambled(std::uint64_t key) {
-  key = (key ^ key >> 32) * kGolden;
-  return (key ^ key >> 32) * kGolden;
-}
-
 Load scaled(const Load& load, int exponent) {
   if (exponent == 0) return load;
   return {std::ldexp(load.mass, exponent), std::ldexp(load.moment, exponent)};
@@ -23,66 +17,108 @@ Load scaled(const Load& load, int exponent) {
 
 }  // namespace
 
+Sketch::Sketch(unsigned shift, std::size_t capacity)
+    : slots_(std::bit_ceil(std::clamp<std::size_t>(capacity * 3 / 2, 4096, 65536))) {
+  if (capacity < kLeastCapacity || capacity > kCapacity) {
+    throw std::invalid_argument("a sketch has from 256 to 38,000 cells");
+  }
+  allocate(capacity);
+  if (shift > 0) coarsen(std::min(shift, kMostShift));
+}
+
+Sketch::Sketch(const Sketch& other)
+    : state_(other.state_), slots_(other.slots_), cells_(new Bucket[1 + other.capacity()]) {
+  std::copy_n(other.cells_.get(), 1 + size(), cells_.get());
+}
+
 // The cells are left unwritten, so that a small sketch occupies few pages.
-Sketch::Sketch(unsigned shift) : table_(new Table), shift_(std::min(shift, kMostShift)) {
-  std::ranges::fill(table_->slots, 0);
-  table_->cells[0] = {~std::uint64_t{0}, {0, 0}};
+void Sketch::allocate(std::size_t capacity) {
+  std::unique_ptr<Bucket[]> cells(new Bucket[1 + capacity]);
+  cells[0] = {~std::uint64_t{0}, {0, 0}};
+  if (cells_) std::ranges::copy(used(), &cells[1]);
+  cells_ = std::move(cells);
+  state_.capacity = capacity;
+}
+
+// The slot of a key's cell, or the free one where it would go.
+inline std::size_t Sketch::slot_of(std::uint64_t key, std::size_t home) const {
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t slot = home & mask;
+  while (slots_[slot] && cells_[slots_[slot]].key != key) {
+    slot = (slot + (scrambled(key) >> 48 | 1)) & mask;
+  }
+  return slot;
+}
+
+// The place of the cell that holds a value, or 0 for none.
+std::size_t Sketch::find(std::uint64_t bits) const {
+  const std::uint64_t key = bits & ~offset_mask(shift());
+  return slots_[slot_of(key, home_of(key, shift()))];
 }
 
 // The place of a key's cell, or 0 if the key is new and there is no room.
 inline std::size_t Sketch::find_or_insert(std::uint64_t key, std::size_t home) {
-  auto slot = static_cast<std::uint16_t>(home);
-  for (; const std::size_t place = table_->slots[slot]; slot += scrambled(key) >> 48 | 1) {
-    if (table_->cells[place].key == key) return place;
+  std::uint16_t& place = slots_[slot_of(key, home)];
+  if (!place && size() < capacity()) {
+    place = static_cast<std::uint16_t>(++state_.size);
+    cells_[place] = {key, {0, 0}};
   }
-  if (size_ == kCapacity) return 0;
-  table_->slots[slot] = static_cast<std::uint16_t>(++size_);
-  table_->cells[size_] = {key, {0, 0}};
-  return size_;
+  return place;
 }
 
-// Adds a cell of this shift or a lower one, if there is room.
-inline bool Sketch::absorb(std::uint64_t finer_key, Load load) {
-  const std::uint64_t offset = finer_key & offset_mask(shift_), key = finer_key - offset;
-  const std::size_t place = find_or_insert(key, home_of(key, shift_));
-  if (!place) return false;
-  Load& total = table_->cells[place].load;
-  total.mass += load.mass;
-  total.moment += load.moment + load.mass * static_cast<double>(static_cast<std::int64_t>(offset));
-  return true;
+// Adds a cell of this shift or a lower one, and gives its place. That is 0 if there is no room.
+inline std::size_t Sketch::absorb(std::uint64_t finer_key, Load load) {
+  const std::uint64_t offset = finer_key & offset_mask(shift()), key = finer_key - offset;
+  const std::size_t place = find_or_insert(key, home_of(key, shift()));
+  load.moment += load.mass * static_cast<double>(static_cast<std::int64_t>(offset));
+  if (place) cells_[place].load.add(load);
+  return place;
 }
 
 // In place: a cell is only ever written at or before the one being read.
 void Sketch::coarsen(unsigned shift) {
-  const std::span<Cell> finer = used();
-  std::ranges::fill(table_->slots, 0);
-  size_ = 0;
-  shift_ = shift;
-  for (const Cell& cell : finer) absorb(cell.key, cell.load);
+  if (shift == kMostShift && capacity() < kCoarsestCells) allocate(kCoarsestCells);
+  const std::span<Bucket> finer = used();
+  if (state_.shift == 0 && shift > 0) {
+    const double least = recurring_mass();
+    for (const auto& [key, load] : finer) {
+      if (load.mass > least) state_.heavy.hold_whole(key, load.mass);
+    }
+  }
+  std::ranges::fill(slots_, 0);
+  state_.size = 0;
+  state_.shift = shift;
+  for (const Bucket& cell : finer) absorb(cell.key, cell.load);
 }
 
 void Sketch::raise_exponent(int exponent) {
-  if (exponent <= exponent_) return;
-  for (Cell& cell : used()) cell.load = scaled(cell.load, exponent_ - exponent);
-  exponent_ = exponent;
+  const int change = state_.exponent - exponent;
+  if (change >= 0) return;
+  for (Bucket& cell : used()) cell.load = scaled(cell.load, change);
+  for (double* mass : {&state_.mass, &state_.expected}) *mass = std::ldexp(*mass, change);
+  state_.heavy.scale(change);
+  state_.exponent = exponent;
 }
 
 void Sketch::require_room(std::uint64_t values) const {
-  if (values > kMostValues - count_) throw std::length_error("a sketch holds at most 2**53 values");
+  if (values > kMostValues - count())
+    throw std::length_error("a sketch holds at most 2**53 values");
 }
 
 // Adds values until one finds no room, and says how many. All cells are found before any is
 // written: a store whose address waits for the cache would hold up each load behind it.
 std::size_t Sketch::add_located(const Block& block, Located& located) {
-  std::size_t size = block.x.size();
+  std::size_t size = block.size();
   const double* const weights = block.companion.empty() ? block.x.data() : block.companion.data();
-  Table& table = *table_;
+  const std::uint16_t* const slots = slots_.data();
+  const std::size_t mask = slots_.size() - 1;
+  Bucket* const cells = cells_.get();
   std::uint64_t* const places = located.slots;
   for (std::size_t i = 0; i < size; ++i) {
     prefetch(&block.x[i], kFarAhead);
     prefetch(weights + i, kFarAhead);
-    std::size_t place = table.slots[located.slots[i]];
-    if (table.cells[place].key != located.keys[i]) [[unlikely]] {
+    std::size_t place = slots[located.slots[i] & mask];
+    if (cells[place].key != located.keys[i]) [[unlikely]] {
       place = find_or_insert(located.keys[i], located.slots[i]);
       if (!place) size = i;
     }
@@ -92,66 +128,107 @@ std::size_t Sketch::add_located(const Block& block, Located& located) {
   if (size > 0 && std::equal(places + 1, places + size, places)) {
     Load total{0, 0};
     for (std::size_t i = 0; i < size; ++i) total.add(located.loads[i]);
-    table.cells[places[0]].load.add(total);
+    cells[places[0]].load.add(total);
   } else {
-    for (std::size_t i = 0; i < size; ++i) table.cells[places[i]].load.add(located.loads[i]);
+    for (std::size_t i = 0; i < size; ++i) cells[places[i]].load.add(located.loads[i]);
+  }
+  if (shift() == 0) return size;
+
+  const double crowded = crowded_mass(), gap = sampling_gap();
+  std::uint64_t* const chosen = located.keys;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    chosen[count] = i;
+    count += cells[places[i]].load.mass > crowded;
+  }
+  for (const std::uint64_t i : std::span(chosen, count)) {
+    state_.heavy.offer(bits_of(block.x[i]), located.loads[i].mass, gap);
   }
   return size;
 }
 
-int Sketch::exponent_for(double weight) {
-  const int steps = (std::ilogb(weight) + 19 * kExponentStep / 2) / kExponentStep - 9;
-  return std::min(steps * kExponentStep, kMostExponent);
+double Sketch::factor() const {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(1023 - state_.exponent) << 52);
 }
 
-double Sketch::factor() const {
-  return std::bit_cast<double>(static_cast<std::uint64_t>(1023 - exponent_) << 52);
+// Fits the unit to the block first.
+double Sketch::mass_of(const Block& block, double largest_weight) {
+  const int steps = (std::ilogb(largest_weight) + 19 * kExponentStep / 2) / kExponentStep - 9;
+  raise_exponent(std::min(steps * kExponentStep, kMostExponent));
+  if (block.companion.empty()) return static_cast<double>(block.size()) * factor();
+  return simd::kernels<SketchKernels>().total(block.companion, factor());
+}
+
+void Sketch::expect(const Block& block, double largest_weight) {
+  const double mass = mass_of(block, largest_weight);
+  state_.expected += mass;
 }
 
 void Sketch::admit(const Block& block, double largest_weight) {
-  require_room(block.x.size());
-  raise_exponent(exponent_for(largest_weight));
-  count_ += block.x.size();
-  weighted_ |= !block.companion.empty();
+  require_room(block.size());
+  const double mass = mass_of(block, largest_weight);
+  state_.mass += mass;
+  state_.count += block.size();
+  state_.weighted |= !block.companion.empty();
 }
 
 void Sketch::place(std::uint64_t key, Load load) {
-  while (!absorb(key, load)) coarsen(shift_ + 1);
+  while (!absorb(key, load)) coarsen(shift() + 1);
 }
 
 void Sketch::place(const Block& block) {
-  const auto locate = simd::kernels<Kernels>().locate;
+  const auto locate = simd::kernels<SketchKernels>().locate;
   Located located;
-  for (std::size_t done = 0, i; done < block.x.size(); done += i) {
-    const std::size_t size = std::min(Located::kSize, block.x.size() - done);
-    locate(block.slice(done, size), shift_, factor(), located);
-    i = add_located(block.slice(done, size), located);
-    if (i == size) continue;
-    const Block rest = block.slice(done + i, block.x.size() - done - i);
-    anticipate(shift_ + 1, [&](Census& census) { census.add(rest); });
+  for (std::size_t done = 0, i; done < block.size(); done += i) {
+    const Block part = block.slice(done, std::min(Located::kSize, block.size() - done));
+    locate(part, shift(), factor(), located);
+    i = add_located(part, located);
+    if (i == part.size()) continue;
+    const Block rest = block.slice(done + i, block.size() - done - i);
+    anticipate(shift() + 1, [&](Census& census) { census.add(rest); });
   }
 }
 
 void Sketch::merge(const Sketch& other) {
-  if (other.count_ == 0) return;
-  require_room(other.count_);
-  raise_exponent(other.exponent_);
-  if (other.shift_ > shift_) coarsen(other.shift_);
-  count_ += other.count_;
-  weighted_ |= other.weighted_;
-  for (const Cell& cell : other.used()) {
-    while (!absorb(cell.key, scaled(cell.load, other.exponent_ - exponent_))) {
-      anticipate(shift_ + 1, [&](Census& census) {
-        for (const Cell& each : other.used()) census.add(each.key);
+  if (other.count() == 0) return;
+  require_room(other.count());
+  raise_exponent(other.state_.exponent);
+  const int change = other.state_.exponent - state_.exponent;
+  if (other.shift() > shift()) coarsen(other.shift());
+  state_.count += other.count();
+  state_.mass += std::ldexp(other.state_.mass, change);
+  state_.weighted |= other.is_weighted();
+  const double crowded = crowded_mass();
+  for (const Bucket& cell : other.used()) {
+    const Load load = scaled(cell.load, change);
+    std::size_t place;
+    while (!(place = absorb(cell.key, load))) {
+      anticipate(shift() + 1, [&](Census& census) {
+        for (const Bucket& each : other.used()) census.add(each.key);
       });
     }
+    if (other.shift() == 0 && shift() > 0 && cells_[place].load.mass > crowded) {
+      state_.heavy.offer(cell.key, load.mass, sampling_gap());
+    }
+  }
+  for (const auto& entry : other.state_.heavy.entries()) {
+    state_.heavy.hold(entry.bits, std::ldexp(entry.mass, change));
   }
 }
 
-std::vector<Sketch::Cell> Sketch::sorted() const {
-  std::vector<Cell> cells(used().begin(), used().end());
+std::vector<std::uint64_t> Sketch::crowded_keys() const {
+  std::vector<std::uint64_t> keys;
+  const double crowded = crowded_mass();
+  for (const auto& [key, load] : used()) {
+    if (load.mass > crowded) keys.push_back(key);
+  }
+  return keys;
+}
+
+std::vector<Sketch::Bucket> Sketch::sorted() const {
+  std::vector<Bucket> cells(used().begin(), used().end());
   // The bits of a negative float fall as it rises.
-  std::ranges::sort(cells, {}, [](const Cell& cell) {
+  std::ranges::sort(cells, {}, [](const Bucket& cell) {
     const auto key = static_cast<std::int64_t>(cell.key);
     return key ^ (key >> 63 & INT64_MAX);
   });
@@ -160,10 +237,12 @@ std::vector<Sketch::Cell> Sketch::sorted() const {
 
 CellArrays Sketch::cells() const {
   CellArrays arrays;
-  const std::uint64_t last = offset_mask(shift_);
   for (const auto& [key, load] : sorted()) {
     const bool negative = key >> 63;
     const std::uint64_t first = negative && key << 1 == 0;  // 0 belongs to the cell on its right.
+    // Without a moment every value is the key itself, unless a weight has underflowed.
+    const bool point = load.moment == 0 && !first && !is_weighted();
+    const std::uint64_t last = point ? 0 : offset_mask(shift());
     const double inner = std::bit_cast<double>(key + first),
                  outer = std::bit_cast<double>(key + last);
     const double outward =
@@ -174,6 +253,18 @@ CellArrays Sketch::cells() const {
     arrays.share.push_back(std::clamp(negative ? outward : 1 - outward, 0.0, 1.0));
   }
   return arrays;
+}
+
+// The rest were met by chance. They would add nothing, and a saved file would reveal them.
+std::vector<HeavyValue> Sketch::heavy() const {
+  std::vector<HeavyValue> values;
+  for (const auto& entry : state_.heavy.entries()) {
+    if (entry.mass > recurring_mass() || cells_[find(entry.bits)].load.mass > crowded_mass()) {
+      values.push_back({std::bit_cast<double>(entry.bits), entry.mass});
+    }
+  }
+  std::ranges::sort(values, {}, &HeavyValue::value);
+  return values;
 }
 
 }  // namespace steinbound::sketch

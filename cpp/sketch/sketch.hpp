@@ -1,4 +1,4 @@
-// A weighted measure on the line in under 1 MiB. docs/sketch.md describes it.
+// A weighted measure on the line in under 1 MiB. docs/mathematics/sketch.md describes it.
 //
 // A cell is all the floats that agree except in their last `shift` bits. The shift is the least at
 // which the cells in use fit, so it depends on the set of values alone, and not on their order.
@@ -10,26 +10,33 @@
 #include <string_view>
 #include <vector>
 
+#include "distance/overlay.hpp"
 #include "sketch/census.hpp"
+#include "sketch/heavy.hpp"
 
 namespace steinbound::sketch {
 
-struct CellArrays {
-  std::vector<double> left, right, mass, share;  // as in CellList
+// A part of a cell's mass that is known to lie at one value.
+struct HeavyValue {
+  double value, mass;
 };
 
 class Sketch {
  public:
-  static constexpr std::size_t kCapacity = 38'000;
+  // Numbers of cells: the default and greatest, the most that fit in 64,000 bytes, and the least.
+  static constexpr std::size_t kCapacity = 38'000, kSmallCapacity = 2'170, kLeastCapacity = 256;
   // Up to here float64 counts exactly.
   static constexpr std::uint64_t kMostValues = std::uint64_t{1} << 53;
-  // There are only 2^15 keys at this shift, so no more is ever needed.
-  static constexpr unsigned kMostShift = 49;
 
-  // A sketch that is to be merged into another may as well start at that one's shift.
-  explicit Sketch(unsigned shift = 0);
+  // Start above a shift of 0 only for more values than the capacity: heavy values are told by their
+  // share of this sketch, which says little in a few.
+  explicit Sketch(unsigned shift = 0, std::size_t capacity = kCapacity);
+  Sketch(const Sketch& other);
+  Sketch(Sketch&&) = default;
+  Sketch& operator=(const Sketch& other) { return *this = Sketch(other); }
+  Sketch& operator=(Sketch&&) = default;
 
-  // Values must be finite, and weights finite and positive. Needs no memory.
+  // Values must be finite, and weights finite and positive.
   void add(const Block& block, double largest_weight) {
     admit(block, largest_weight);
     place(block);
@@ -39,70 +46,90 @@ class Sketch {
   void place(const Block& block);
   // Stores admitted values that were summed, with weights times factor(), at this shift or less.
   void place(std::uint64_t key, Load load);
-  double factor() const;
+  // Notes a block that an empty sketch will be given, so that its first cells do not look crowded.
+  void expect(const Block& block, double largest_weight);
+
   // Coarsens to `least` or more. Exact values need some forty doublings, so an exact sketch skips
-  // the shifts that are too fine for its cells together with what `upcoming` adds to a Census.
+  // the shifts that are too fine for its cells together with what `upcoming` adds to a Census. It
+  // goes no further than a `hint` that proves not to be too far.
   template <class Upcoming>
-  void anticipate(unsigned least, const Upcoming& upcoming) {
+  void anticipate(unsigned least, const Upcoming& upcoming, unsigned hint = 0) {
     const auto is_too_fine = [&](unsigned shift) {
-      Census census(table_->slots, shift, kCapacity);
-      for (const Cell& cell : used()) census.add(cell.key);
+      Census census(slots_, shift, state_.capacity);
+      for (const Bucket& cell : used()) census.add(cell.key);
       upcoming(census);
       return census.overflows();
     };
-    if (shift_ == 0 && (least > 0 || is_too_fine(0))) {
-      least = 1;
-      for (unsigned step = 32; step > 0; step /= 2) {
-        if (least + step <= kMostShift && is_too_fine(least + step - 1)) least += step;
-      }
+    if (shift() == 0 && hint > 0 && is_too_fine(hint - 1)) {
+      least = hint;
+    } else if (shift() == 0 && (least > 0 || is_too_fine(0))) {
+      least = least_shift(is_too_fine);
     }
-    coarsen(std::max(least, shift_));
+    coarsen(std::max(least, shift()));
   }
-  // `other` must be another object. Changes nothing if it throws.
+  // `other` must be another object. Changes nothing if it is refused.
   void merge(const Sketch& other);
   void require_room(std::uint64_t values) const;
 
-  std::uint64_t count() const { return count_; }
-  unsigned shift() const { return shift_; }
-  std::size_t size() const { return size_; }
-  bool is_weighted() const { return weighted_; }
+  std::uint64_t count() const { return state_.count; }
+  unsigned shift() const { return state_.shift; }
+  std::size_t size() const { return state_.size; }
+  std::size_t capacity() const { return state_.capacity; }
+  bool is_weighted() const { return state_.weighted; }
+  // What a weight is multiplied by to give a mass.
+  double factor() const;
+  // A cell with more mass than this is crowded: its values are searched for heavy ones. Smooth data
+  // put at most about 20 times the mean mass in a cell.
+  double crowded_mass() const { return 32 * std::max(state_.mass, state_.expected) / capacity(); }
+  std::vector<std::uint64_t> crowded_keys() const;
+
   CellArrays cells() const;
+  // In increasing order. Their masses are counted in `cells` too.
+  std::vector<HeavyValue> heavy() const;
 
   std::string to_bytes() const;
-  static Sketch from_bytes(std::string_view bytes);
+  static Sketch from_bytes(std::string_view bytes, int version = 2);
 
  private:
-  struct Cell {
+  struct Bucket {
     std::uint64_t key;
     Load load;
   };
 
-  static constexpr unsigned kSlotBits = 16;
   // Masses are counted in units of 2^exponent, a multiple of kExponentStep near the largest weight.
   static constexpr int kExponentStep = 128;
   static constexpr int kMostExponent = 7 * kExponentStep;
+  static constexpr std::size_t kCoarsestCells = 4094;
 
-  struct Table {
-    std::uint16_t slots[1 << kSlotBits];  // open addressing; the place of a cell, or 0 for none
-    Cell cells[1 + kCapacity];            // in order of arrival, after one that matches no key
-  };
-  static_assert(sizeof(Table) + 1024 < 1 << 20);
-
-  std::span<Cell> used() const { return {table_->cells + 1, size_}; }
-  std::vector<Cell> sorted() const;
+  std::span<Bucket> used() const { return {cells_.get() + 1, state_.size}; }
+  std::vector<Bucket> sorted() const;
+  void allocate(std::size_t capacity);
+  std::size_t slot_of(std::uint64_t key, std::size_t home) const;
+  std::size_t find(std::uint64_t bits) const;
   std::size_t find_or_insert(std::uint64_t key, std::size_t home);
   std::size_t add_located(const Block& block, Located& located);
-  bool absorb(std::uint64_t finer_key, Load load);
+  std::size_t absorb(std::uint64_t finer_key, Load load);
   void coarsen(unsigned shift);
-  static int exponent_for(double weight);
+  double mass_of(const Block& block, double largest_weight);
   void raise_exponent(int exponent);
+  double sampling_gap() const { return state_.mass * 0x1p-15; }
+  // Twice the mean mass of a value in an exact sketch that is full.
+  double recurring_mass() const { return 2 * state_.mass / capacity(); }
 
-  std::unique_ptr<Table> table_;
-  std::size_t size_ = 0;
-  std::uint64_t count_ = 0;
-  unsigned shift_;
-  int exponent_ = -kMostExponent;
-  bool weighted_ = false;
+  struct {
+    std::size_t capacity = 0, size = 0;
+    std::uint64_t count = 0;
+    double mass = 0, expected = 0;
+    unsigned shift = 0;
+    int exponent = -kMostExponent;
+    bool weighted = false;
+    HeavyValues heavy;
+  } state_;
+  std::vector<std::uint16_t> slots_;  // open addressing; the place of a cell, or 0 for none
+  std::unique_ptr<Bucket[]> cells_;   // in order of arrival, after one that matches no key
+
+  static_assert(sizeof(state_) + 128 + sizeof(Bucket) * kCapacity + 2 * 65536 < 1 << 20);
+  static_assert(sizeof(state_) + 128 + sizeof(Bucket) * kSmallCapacity + 2 * 4096 < 64'000);
 };
 
 }  // namespace steinbound::sketch

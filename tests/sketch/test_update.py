@@ -137,7 +137,7 @@ def test_merging_with_itself_doubles_up_to_the_limit():
         sketch.merge(sketch)
     with pytest.raises(ValueError, match=r"at most 2\*\*53 values"):
         sketch.update(1.0)
-    assert repr(sketch) == f"Sketch(n={2**53}, cells=1, exact=True)"
+    assert repr(sketch) == f"<Sketch: n = {2**53:,}, cells = 1, exact>"
 
 
 def test_threads_may_share_a_sketch(rng):

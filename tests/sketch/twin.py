@@ -10,8 +10,8 @@ CELL = np.dtype([("key", "<f8"), ("mass", "<f8"), ("moment", "<f8")])
 
 def saved_cells(sketch):
     payload = unpack(sketch.to_bytes())[1]
-    _, _, unit, shift, _ = np.frombuffer(payload, "<u8", 5).tolist()
-    return shift, np.frombuffer(payload, CELL, offset=40), 2.0 ** (128 * (unit - 7))
+    _, _, unit, shift, size = np.frombuffer(payload, "<u8", 5).tolist()
+    return shift, np.frombuffer(payload, CELL, size, offset=40), 2.0 ** (128 * (unit - 7))
 
 
 def assert_holds(sketch, x, weights=None):

@@ -1,7 +1,7 @@
 """A measure as cells, and a law seen through a partition."""
 
 import sys
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,14 @@ class Cells(NamedTuple):
     mass: Floats | None = None
     #: ``(right - mean position) / (right - left)``. None means that the cells are points.
     share: Floats | None = None
+    #: Rows of a value and a part of its cell's mass that is known to lie there, in increasing order.
+    heavy: Floats = np.empty((0, 2))
+
+    @classmethod
+    def of_centres(cls, left: Floats, right: Floats, mass: Floats, centre: Floats) -> Self:
+        """From the mean position in each cell."""
+        share = (right - centre) / np.where(right > left, right - left, 1)
+        return cls(left, right, mass, share.clip(0, 1))
 
     @classmethod
     def of_sample(cls, sample: Sample) -> Self:
@@ -47,6 +55,16 @@ class Cells(NamedTuple):
         if self.mass is None:
             return np.full(self.left.size, 1 / self.left.size)
         return np.asarray(self.mass / self.mass.sum())
+
+    def band(self, t: Floats, side: Literal["left", "right"] = "right") -> tuple[Floats, Floats]:
+        """The least and the greatest that the CDF can be at each t, or just left of it."""
+        mass = np.ones(self.left.size) if self.mass is None else self.mass
+        points, masses = self.heavy.T
+        held = np.bincount(np.searchsorted(self.right, points), masses, mass.size)
+        spread, known = (np.append(0, np.cumsum(m)) for m in ((mass - held).clip(min=0), masses))
+        total, known = spread[-1] + known[-1], known[np.searchsorted(points, t, side)]
+        least, most = (spread[np.searchsorted(ends, t, side)] for ends in (self.right, self.left))
+        return (least + known) / total, (most + known) / total
 
 
 def as_points(v: Sample | Law) -> Sample | Law:

@@ -1,8 +1,8 @@
-"""Enclosures of the three distances from an overlay, with rounding allowed for.
+"""Enclosures of the three distances from cells, with rounding allowed for.
 
-`mass_error` bounds the relative error in each cell's mass and mean, on both sides together. For
-the two Wasserstein distances the estimate is the lower end: the upper one needs the mass of every
-cell to be arranged against the other measure, and real data are far from that.
+`mass_error` bounds the relative error in each cell's mass and mean, on both sides together. The
+estimate is the lower end: the upper one needs the mass in the cells to be arranged against the
+other measure, and real data are far from that.
 """
 
 import math
@@ -10,10 +10,11 @@ import math
 import numpy as np
 
 from steinbound._cells import refine
-from steinbound._cells.cells import AFTER, BEFORE, CDF_ERROR, MEAN, ROUNDOFF
+from steinbound._cells.cells import AFTER, BEFORE, CDF_ERROR, MEAN, ROUNDOFF, Cells
 from steinbound._cells.enclosure import Enclosure
 from steinbound._cells.overlay import Overlay
 from steinbound._core import overlay as _overlay
+from steinbound._laws import Law
 
 _BOUNDED_TOLERANCE = 5e-7
 
@@ -41,17 +42,30 @@ def wasserstein(overlay: Overlay, mass_error: float) -> Enclosure:
     return widened(found, _area_slack(overlay, mass_error) + tail_error)
 
 
-def kolmogorov(overlay: Overlay, mass_error: float) -> Enclosure:
+def kolmogorov(u: Cells, v: Cells | Law, mass_error: float) -> Enclosure:
     """sup |F - G|."""
-    slack = _level_error(overlay, mass_error)
-    if (law := overlay.law) is not None and not law.discrete:
+    # Between these the band of F is constant and G is monotone, so only they need a look.
+    edges = np.unique(np.concatenate([u.left, u.right, u.heavy[:, 0]]))
+    # A cell's mass and that of its heavy values are summed apart, so their errors add.
+    slack = 8 * mass_error + 8 * ROUNDOFF * (edges.size + 16)
+    if isinstance(v, Cells):
+        bands = v.band(edges, "left"), v.band(edges)
+        slack += 4 * ROUNDOFF * v.left.size
+    else:
         # Standardising an edge moves it by a rounding or two, which a steep CDF magnifies.
-        edges = overlay.edges[1:-1]
-        nudge = np.abs(4 * ROUNDOFF * edges - 4 * ROUNDOFF * law.loc)
+        finite = np.where(np.isinf(edges), v.loc, edges)
+        nudge = 0 if v.discrete else np.abs(4 * ROUNDOFF * finite - 4 * ROUNDOFF * v.loc)
         with np.errstate(over="ignore"):
-            slack += float((law.cdf(edges + nudge) - law.cdf(edges - nudge)).max())
-    found = Enclosure(*_overlay.kolmogorov(overlay.edges, overlay.f, overlay.g))
-    return widened(found, slack, most=1.0)
+            band = v.cdf_before(edges - nudge), v.cdf(edges + nudge)
+        bands = ((band[0], band[0]), (band[1], band[1])) if v.discrete else (band, band)
+        slack += CDF_ERROR
+    lower = upper = 0.0
+    for (f_least, f_most), (g_least, g_most) in zip(
+        (u.band(edges, "left"), u.band(edges)), bands, strict=True
+    ):
+        lower = max(lower, float((f_least - g_most).max()), float((g_least - f_most).max()))
+        upper = max(upper, float((f_most - g_least).max()), float((g_most - f_least).max()))
+    return widened(Enclosure(lower, lower, upper), slack, most=1.0)
 
 
 def bounded_wasserstein(overlay: Overlay, mass_error: float) -> Enclosure:

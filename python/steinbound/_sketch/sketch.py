@@ -22,8 +22,8 @@ from steinbound._input.options import NanPolicy, omits_nan, thread_count
 from steinbound._input.rows import Given, Rows
 from steinbound._input.rules import FINITE, WEIGHT
 from steinbound._input.samples import as_sample
-from steinbound._laws import is_law
-from steinbound._saved.envelope import Saveable
+from steinbound._laws import Law, is_law
+from steinbound._saved.envelope import Payload, Saveable
 
 # An array up to this long is checked and then added in place. Anything else is read once, into
 # drafts that are merged in at the end.
@@ -45,7 +45,7 @@ class Sketch(Saveable):
     _KIND = b"SKCH"
 
     def __init__(self) -> None:
-        self._state = State(0)
+        self._state = State()
         self._lock = new_lock(guards_state=True)  # The core changes _state without the GIL.
 
     @property
@@ -69,6 +69,12 @@ class Sketch(Saveable):
         seen, and a value without one has weight 1. If this raises or is interrupted, nothing has
         been added. Returns the sketch.
         """
+        # One number costs less to add than its arguments would to unwrap.
+        plain = weights is None and nan_policy == "raise" and workers == 1
+        if plain and isinstance(x, float) and math.isfinite(x):
+            with self._lock:
+                self._state.add(x)
+            return self
         omit, threads = omits_nan(nan_policy), thread_count(workers)
         given = ("x", x, FINITE), ("weights", weights, WEIGHT)
         if dask.is_lazy(given):
@@ -93,9 +99,8 @@ class Sketch(Saveable):
         if not isinstance(other, Sketch):
             raise TypeError(f"other must be a Sketch, not {type(other).__name__}")
         # A copy, so that no thread ever holds two locks.
-        copy = State(0)
         with other._lock:
-            copy.merge(other._state)
+            copy = other._state.copy()
         with self._lock:
             self._state.merge(copy)
         return self
@@ -104,34 +109,33 @@ class Sketch(Saveable):
         self, v: Any, v_weights: Any = None, *, nan_policy: NanPolicy = "raise"
     ) -> Enclosure:
         """Encloses ∫ |F - G|."""
-        return distances.wasserstein(*self._overlay(v, v_weights, nan_policy))
+        cells, other, error = self._facing(v, v_weights, nan_policy)
+        return distances.wasserstein(Overlay.of(cells, other), error)
 
     def bounded_wasserstein(
         self, v: Any, v_weights: Any = None, *, nan_policy: NanPolicy = "raise"
     ) -> Enclosure:
         """Encloses the largest ``E h(U) - E h(V)`` over ``Lip(h) + sup |h| <= 1``."""
-        return distances.bounded_wasserstein(*self._overlay(v, v_weights, nan_policy))
+        cells, other, error = self._facing(v, v_weights, nan_policy)
+        return distances.bounded_wasserstein(Overlay.of(cells, other), error)
 
     def kolmogorov(
         self, v: Any, v_weights: Any = None, *, nan_policy: NanPolicy = "raise"
     ) -> Enclosure:
         """Encloses sup |F - G|."""
-        return distances.kolmogorov(*self._overlay(v, v_weights, nan_policy))
+        return distances.kolmogorov(*self._facing(v, v_weights, nan_policy))
 
     def __repr__(self) -> str:
         with self._lock:
-            state = self._state
-            return f"Sketch(n={state.count}, cells={state.size}, exact={state.shift == 0})"
+            state, exact = self._state, "" if self._state.shift else ", exact"
+            return f"<Sketch: n = {state.count:,}, cells = {state.size:,}{exact}>"
 
     def _draft(self, given: Sequence[Given], omit: bool, threads: int) -> Self:
-        with self._lock:
-            shift = self._state.shift
-
         def step(drafts: Drafts, *arrays: Any) -> Drafts:
             drafts.feed(omit, *arrays)
             return drafts
 
-        made = feed(step, Drafts(shift, threads), given, omit, slab=_SLAB).finish()
+        made = feed(step, Drafts(threads), given, omit, slab=_SLAB).finish()
         with self._lock:
             if self._state.count or not made.count:
                 self._state.merge(made)
@@ -140,43 +144,48 @@ class Sketch(Saveable):
         return self
 
     def _cells(self, name: str) -> tuple[Cells, float]:
-        """The cells, and the relative error in each one's mass and mean."""
         with self._lock:
-            state = self._state
-            count, weighted, cells = state.count, state.weighted, Cells(*state.cells())
-        if not count:
-            raise ValueError(f"{name} is empty: it has been given no value of positive weight")
-        # A cell sums at most `count` terms, and is coarsened at most 49 times. Counts are exact.
-        error = math.expm1((count + 128) * ROUNDOFF)
-        return cells, error if weighted or not self.exact else 0.0
+            if not self._state.count:
+                raise ValueError(f"{name} is empty: it has been given no value of positive weight")
+            return cells_of(self._state)
 
-    def _overlay(self, v: Any, v_weights: Any, nan_policy: NanPolicy) -> tuple[Overlay, float]:
+    def _facing(
+        self, v: Any, v_weights: Any, nan_policy: NanPolicy
+    ) -> tuple[Cells, Cells | Law, float]:
+        """Both sides, and the relative error in their cells."""
         omits_nan(nan_policy)
         cells, error = self._cells("the sketch")
         if is_law(v):
-            return Overlay.of(cells, law_operand(v, v_weights)), error
+            return cells, law_operand(v, v_weights), error
         if not isinstance(v, Sketch):
             sample = as_sample(
                 v, v_weights, name="v", weights_name="v_weights", nan_policy=nan_policy
             )
             # Cells see a large sample no more finely than its own sketch does, which needs no sort.
             if self.exact or sample.values.size <= CAPACITY or np.isinf(sample.values).any():
-                return Overlay.of(cells, Cells.of_sample(sample)), error
+                return cells, Cells.of_sample(sample), error
             v = Sketch().update(sample.values, sample.weights)
         elif v_weights is not None:
             raise ValueError("v is a sketch, so v_weights must be None")
         other, other_error = v._cells("v")
-        return Overlay.of(cells, other), error + other_error
+        return cells, other, error + other_error
 
     def _payload(self) -> bytes:
         with self._lock:
             return self._state.to_bytes()
 
     @classmethod
-    def _from_payload(cls, payload: bytes) -> Self:
+    def _from_payload(cls, payload: Payload) -> Self:
         sketch = cls()
-        sketch._state = State.from_bytes(payload)
+        sketch._state = State.from_bytes(payload, payload.version)
         return sketch
+
+
+def cells_of(state: State) -> tuple[Cells, float]:
+    """A sketch's cells, and the relative error in each one's mass and mean."""
+    # A cell sums at most `count` terms, and is coarsened at most 52 times. Counts are exact.
+    error = math.expm1((state.count + 128) * ROUNDOFF) if state.weighted or state.shift else 0.0
+    return Cells(*state.cells(), state.heavy()), error
 
 
 def _is_short(x: Any) -> bool:
