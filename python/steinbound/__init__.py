@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from steinbound._stream import Monitor, asclt, harmonic_weights, partial_sums
     from steinbound.families import family_sup
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Enclosure",
