@@ -40,7 +40,14 @@ def typed(opened):
             [dt.datetime(2024, 1, 2, *t) for t in ((), (3, 4, 5))],
         ),
         (["2024-01-02T09:00:00+09:00", ""], [dt.datetime(2024, 1, 2, tzinfo=dt.UTC), None]),
-        (["01/02/2024", "02/02/2024"], ["01/02/2024", "02/02/2024"]),
+        (["01/02/2024", "13/02/2024"], [dt.datetime(2024, 2, day) for day in (1, 13)]),
+        (
+            ["2/1/2024 3:04 PM", "2/13/2024 3:04 PM"],
+            [dt.datetime(2024, 2, d, 15, 4) for d in (1, 13)],
+        ),
+        (["01.02.2024", "NA"], [dt.datetime(2024, 2, 1), None]),
+        (["1 Feb 2024", "NA"], [dt.datetime(2024, 2, 1), None]),
+        (["01/02/24", "A1234"], ["01/02/24", "A1234"]),
         (["", ""], [None, None]),
     ],
     ids=lambda cells: str(cells[0]),
@@ -50,6 +57,20 @@ def test_the_types_of_text(typed, parser, monkeypatch, cells, values, gap):
     monkeypatch.setattr("steinbound._cli.files.text.blocks.BLOCK_BYTES", 1000)
     found = typed("n;x\n" + "7;\n" * gap + "".join(f"7;{cell}\n" for cell in cells))
     assert found == {"n": [7] * (gap + len(cells)), "x": [None] * gap + values}
+
+
+def test_a_date_that_can_be_read_in_two_ways(typed):
+    text = "t,x,\n01/02/2024,1,\n"
+    with pytest.raises(ValueError, match="column 't': '01/02/2024' may start with the day or"):
+        typed(text)
+    assert typed(text, date_starts="day") == {"t": [dt.datetime(2024, 2, 1)], "x": [1]}
+    assert typed(text, date_starts="month")["t"] == [dt.datetime(2024, 1, 2)]
+
+
+def test_one_column_settles_the_marks_of_another(typed, parser):
+    assert typed('x,n\n0.5,"1,554"\n1,20\n')["n"] == [1554, 20]
+    assert typed("x;n\n0,5;1.554\n1;20\n")["n"] == [1554, 20]
+    assert typed("x;n\n0,5;1\xa0554\n1;20\n")["n"] == [1554, 20]
 
 
 def test_a_table_may_have_no_numbers(typed, parser):

@@ -53,6 +53,7 @@ def add_file_options(
         add("--weights", metavar="NAME", help="the column that holds the weights")
     if typed:
         add("--text", action="append", metavar="NAME", help="read this column of a CSV as text")
+        add("--date-starts", choices=["day", "month"], help="for dates such as 01/02/2024")
     else:
         add(
             "--nan-policy",

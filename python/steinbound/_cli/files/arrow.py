@@ -27,7 +27,7 @@ class ArrowTable(Table):
             getattr(t, "value_type", t) if pa.types.is_dictionary(t) else t for t in schema.types
         ]
         self.numeric = [
-            i for i, t in enumerate(self._types) if _is_real(t) and not self.is_index(i)
+            i for i, t in enumerate(self._types) if _is_real(t) and not self.is_filler(i)
         ]
 
     @abstractmethod
@@ -149,12 +149,18 @@ def record_batch(
 
 
 def to_arrow(column: Any) -> Any:
+    """Arrow's own conversion would first import pandas, so the usual types go by their buffers."""
+    if isinstance(column, list):
+        words = [(word or "").encode() for word in column]
+        valid = np.packbits([word is not None for word in column], bitorder="little")
+        ends = np.cumsum([0, *map(len, words)], dtype=np.int32)
+        buffers = [pa.py_buffer(part) for part in (valid, ends, b"".join(words))]
+        return pa.Array.from_buffers(pa.string(), len(column), buffers)
     if not isinstance(column, np.ndarray):
-        return pa.array(column, pa.string()) if isinstance(column, list) else column
+        return column
     values = np.ascontiguousarray(column, column.dtype.newbyteorder("="))
     if values.dtype.kind not in "iuf":
         return pa.array(values.astype(str) if values.dtype.kind == "S" else values)
-    # Arrow's own conversion would first import pandas.
     kind = pa.from_numpy_dtype(values.dtype)
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
 

@@ -188,7 +188,7 @@ class Source:
 
         table, names = self.table, self.names
         with self._named_errors():
-            every = [column for column in range(len(names)) if not table.is_index(column)]
+            every = [column for column in range(len(names)) if not table.is_filler(column)]
             chosen = self._chosen = every if columns is None else list(map(table.find, columns))
             names = [names[column] for column in chosen]
             for name in names if len(set(names)) < len(names) else ():

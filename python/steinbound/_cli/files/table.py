@@ -34,6 +34,7 @@ class ReadOptions:
     infinite: bool = False
     #: None unless the command takes columns of words too.
     text: tuple[str, ...] | None = None
+    date_starts: str | None = None
     workers: int = -1
     #: Whether Ctrl-C and SIGTERM end the input, and a slow pipe is laid out from its first lines.
     live: bool = False
@@ -100,8 +101,8 @@ class Table(ABC):
         if len(names) == len(self.names) and not any(self.names):
             self.names = names
 
-    def is_index(self, column: int) -> bool:
-        """Whether a column is a data frame's unnamed index."""
+    def is_filler(self, column: int) -> bool:
+        """Whether a column is no part of the data, as a data frame's unnamed index is not."""
         return self.names[column].startswith("__index_level_")
 
     def label(self, column: int) -> str:

@@ -18,12 +18,18 @@ from steinbound._cli.files.text.notation import (
     looks_numeric,
     unit_of,
 )
+from steinbound._input.extras import require
 from steinbound._input.options import MAX_COUNT
 
 if TYPE_CHECKING:
     from steinbound._cli.files.text.reader import TextTable
 
+compute = require("pyarrow.compute", "cli")
+
 _TIMES = [pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")]
+_DATES = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y")
+_EITHER_WAY = {"day": ("%d/%m/%Y", "%d-%m-%Y"), "month": ("%m/%d/%Y", "%m-%d-%Y")}
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _CELLS = 200
 #: Among numbers, so many different words are spoilt cells or marks of missing values.
 _STRAY_WORDS = 2
@@ -38,8 +44,8 @@ def typed_batches(table: "TextTable", columns: Sequence[int], after: int) -> Bat
         cells = [row.cells[column] for row in sample if not is_marked(row.cells[column])]
         if cells and column not in kinds:
             kinds[column] = _kind(table, column, cells)
-    numbers = [column for column in columns if kinds.get(column) == pa.float64()]
-    others = [column for column in columns if kinds.get(column) != pa.float64()]
+    numbers = [column for column in columns if kinds.get(column) is float]
+    others = [column for column in columns if kinds.get(column) is not float]
 
     def typed(batch: Batch, index: int, column: int) -> Any:
         cells = to_arrow(batch.columns[index])
@@ -49,7 +55,7 @@ def typed_batches(table: "TextTable", columns: Sequence[int], after: int) -> Bat
             rows = [row for row, cell in enumerate(cells.to_pylist()) if cell][:_CELLS]
             first = [cells[row].as_py() for row in rows]
             kinds[column] = _kind(table, column, first)
-            if kinds[column] == pa.float64():
+            if kinds[column] is float:
                 line = batch.find(rows[0], index)[0] if batch.find else 0
                 kinds[column] = table.notation(first, [line] * len(first), numbers)
         convert = partial(_converted, kinds[column])
@@ -73,23 +79,40 @@ def typed_batches(table: "TextTable", columns: Sequence[int], after: int) -> Bat
 
 
 def _kind(table: "TextTable", column: int, cells: list[str]) -> Any:
-    """The Arrow type for some stripped cells, none of them missing."""
+    """For stripped cells, none of them missing: `float`, an Arrow type, or a format of times."""
     wide = (len(c) > 15 and c.lstrip("-").isdecimal() and abs(float(c)) >= MAX_COUNT for c in cells)
     if any(wide) and not any("." in cell for cell in cells):
-        return _first_that_fits(cells, [pa.int64(), pa.uint64()])
+        return _first_that_fits(cells, [pa.int64(), pa.uint64()]) or pa.string()
     if all(map(is_truth, cells)):
         return pa.bool_()
     numbers = cells if all_simple(cells) else list(filter(_is_plain, cells))
     words = set(cells).difference(numbers)
     worded = sum(cell in words and any(map(str.isalnum, cell)) for cell in cells) if words else 0
     if len(numbers) > worded and len(words) <= _STRAY_WORDS:
-        return pa.float64()
+        return float
     if 2 * len(numbers) >= len(cells):
         warnings.warn(
             f"column {table.label(column)} is read as text, since it has {quoted(min(words))}",
             stacklevel=1,
         )
-    return _first_that_fits(cells, _TIMES) if cells[0][:4].isdecimal() else pa.string()
+    return (re.search(r"\d{4}", cells[0]) and _times(table, column, cells)) or pa.string()
+
+
+def _times(table: "TextTable", column: int, cells: list[str]) -> Any:
+    def fitting(dates: Sequence[str]) -> Any:
+        return _first_that_fits(cells, [date + clock for date in dates for clock in _CLOCKS])
+
+    if sure := _first_that_fits(cells, _TIMES) or fitting(_DATES):
+        return sure
+    ways = {first: way for first, dates in _EITHER_WAY.items() if (way := fitting(dates))}
+    if len(ways) > 1 and table.options.date_starts is None:
+        raise FileError(
+            f"column {table.label(column)}: {quoted(cells[0])} may start with the day or with the "
+            "month; pass --date-starts day or --date-starts month"
+        )
+    return (
+        ways[str(table.options.date_starts)] if len(ways) > 1 else next(iter(ways.values()), None)
+    )
 
 
 def _is_plain(cell: str) -> bool:
@@ -99,14 +122,15 @@ def _is_plain(cell: str) -> bool:
 
 
 def _first_that_fits(cells: list[str], kinds: list[Any]) -> Any:
+    array = to_arrow(cells)
     for kind in kinds:
         with suppress(ValueError):
-            to_arrow(cells).cast(kind)
+            _converted(kind, array)
             return kind
-    return pa.string()
+    return None
 
 
 def _converted(kind: Any, cells: Any) -> Any:
-    if not isinstance(kind, Notation):
-        return cells if kind == cells.type else cells.cast(kind)
-    return np.array([np.nan if cell is None else kind.number(cell) for cell in cells.to_pylist()])
+    if isinstance(kind, Notation):
+        return np.array([kind.number(cell or "") for cell in cells.to_pylist()])
+    return compute.strptime(cells, kind, "us") if isinstance(kind, str) else cells.cast(kind)

@@ -77,7 +77,7 @@ class Notation:
         self.na = tuple(text.strip() for text in options.na)
         self._missing = {text.lower() for text in MISSING}
         self._usual = decimal == "." and not self.thousands
-        marks = _SPACES if self.thousands == " " else re.escape(self.thousands or ",")
+        marks = _SPACES if (self.thousands or ",") in _SPACES else re.escape(self.thousands or ",")
         self._groups = re.compile(rf"[-+]?\d{{1,3}}(?:[{marks}]\d{{3}})+(?![\d{marks}])")
 
     def is_marked(self, cell: str) -> bool:
@@ -134,9 +134,18 @@ def infer_notation(
     if options.thousands is None and not simple:
         for both in filter(None, map(_GROUPED_WITH_DECIMALS.fullmatch, numbers)):
             if both[1] != both[2] and options.decimal in (None, both[2]):
-                thousands = " " if both[1] in _SPACES else both[1]
-                return Notation(replace(options, thousands=thousands), both[2], unit)
+                return Notation(replace(options, thousands=both[1]), both[2], unit)
     if decimal := options.decimal or sure_mark(numbers) or hint:
+        # In a column like 1,500, 20, a mark that cannot be the decimal one groups thousands.
+        marks = {
+            cell[-4]
+            for cell in filter(
+                _EITHER_WAY.fullmatch, numbers if decimal == "," or not simple else ()
+            )
+        }
+        grouped = len(marks) == 1 and decimal not in marks and any(map(str.isdecimal, numbers))
+        if grouped and options.thousands is None and not sure_mark(numbers):
+            options = replace(options, thousands=marks.pop())
         return Notation(options, decimal, unit)
     # Every mark stands before three digits. A point may group them where semicolons are in use,
     # and in a column like 1.500, 20, which neither a fixed nor a shortest format would write.
@@ -161,6 +170,8 @@ def sure_mark(cells: Iterable[str]) -> str:
 def _advice(cell: str) -> str:
     if re.fullmatch(r"[-+−]?[\d.,]*\d\s?[^\W\d][^\d\s]*", cell) and not unit_of(cell):
         return "if a unit follows it, save the column as plain numbers"
+    if cell.endswith("-") and looks_numeric(cell[:-1]):
+        return "write its minus sign first"
     if not looks_numeric(cell) and not unit_of(cell):
         return "if it marks a missing value, name it with --na"
     if re.search(r"[%$€£¥(]", cell):

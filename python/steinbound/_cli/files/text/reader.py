@@ -63,8 +63,9 @@ class TextTable(Table):
         if self._not_draws:
             self.remarks = [f"without {words}"]
 
-    def is_index(self, column: int) -> bool:
-        return column == 0 and not self.names[0] and any(self.names)
+    def is_filler(self, column: int) -> bool:
+        blank = not any(row.cells[column] for row in self.layout.sample)  # After a last separator.
+        return not self.names[column] and (blank or (column == 0 and any(self.names)))
 
     def batches(self, numbers: Sequence[int], others: Sequence[int], after: int) -> Batches:
         sample = self.layout.sample
