@@ -3,12 +3,13 @@
 
 #include "bindings/area.hpp"
 #include "mle/glm.hpp"
+#include "mle/mixture.hpp"
 #include "mle/sums.hpp"
 
 namespace steinbound::bindings::for_mle {
 namespace {
 
-using mle::Sums;
+using mle::Conjugate, mle::CountMixture, mle::Sums;
 
 auto evaluate(const Doubles& columns, const Doubles& y, const Doubles& trials, bool logistic,
               const Doubles& position, bool curvature) {
@@ -34,8 +35,37 @@ auto evaluate(const Doubles& columns, const Doubles& y, const Doubles& trials, b
   return std::tuple(value, gradient, information);
 }
 
+Doubles terms(const CountMixture& mixture, const Doubles& thetas) {
+  Doubles rows({thetas.size(), std::ssize(mixture.worths)});
+  double* next = rows.mutable_data();
+  for (const double theta : span_of(thetas)) {
+    for (std::size_t rung = 0; rung < mixture.worths.size(); ++rung) {
+      *next++ = mixture.term(rung, theta);
+    }
+  }
+  return rows;
+}
+
 void bind(py::module_& m) {
   m.def("evaluate", evaluate);
+
+  py::enum_<Conjugate>(m, "Conjugate")
+      .value("gamma", Conjugate::gamma)
+      .value("gamma_by_size", Conjugate::gamma_by_size)
+      .value("inverse_gamma", Conjugate::inverse_gamma)
+      .value("beta", Conjugate::beta);
+
+  py::class_<CountMixture>(m, "CountMixture")
+      .def(py::init([](Conjugate prior, double count, double size, const Doubles& worths,
+                       const Doubles& weights) {
+        if (worths.size() == 0 || worths.size() != weights.size()) {
+          throw py::value_error("a mixture needs one weight for each of its priors");
+        }
+        const auto a = span_of(worths), w = span_of(weights);
+        return CountMixture{prior, count, size, {a.begin(), a.end()}, {w.begin(), w.end()}};
+      }))
+      .def("terms", terms)
+      .def("log_evidence", &CountMixture::log_evidence);
 
   py::class_<mle::Recipe>(m, "Recipe")
       .def(py::init([](double least, double most, bool whole, int extra) {
@@ -61,7 +91,8 @@ void bind(py::module_& m) {
       .def("read", [](const Sums& sums) {
         Sum<> total{sums.total.high, 0};
         total.add(sums.total.low);
-        return std::tuple(sums.count, total.high, total.low, sums.spread(), sums.logs.value());
+        return std::tuple(sums.count, total.high, total.low, sums.spread(), sums.logs.value(),
+                          sums.least, sums.most);
       });
 }
 

@@ -48,14 +48,14 @@ struct Batches {
   }
 };
 
-struct Range {
+struct Extremes {
   double least;
   double most;
 };
 
 // It may overlook a NaN. With Whole, both ends are NaN if a value has a fraction.
 template <bool Whole>
-Range range_of(const Batches& block) {
+Extremes range_of(const Batches& block) {
   const Batch first(block.values[0]);
   Batch least[kChains] = {first, first, first, first};
   Batch most[kChains] = {first, first, first, first};
@@ -75,7 +75,7 @@ Range range_of(const Batches& block) {
 // Each chain starts from a bias above any partial sum. What an addition rounds away is then found
 // in two operations, not the five of Sum::add. And the chains less their bias all lie on one grid,
 // so they add up exactly.
-Sum<> total_of(const Batches& block, Range range) {
+Sum<> total_of(const Batches& block, Extremes range) {
   const double size = -range.least > range.most ? -range.least : range.most;
   const Batch bias(size * (4 * kBlock));
   Batch highs[kChains] = {bias, bias, bias, bias};
@@ -105,7 +105,7 @@ bool has_nan(const Batches& block) {
 }
 
 // The corrected two-pass formula: with d = x - c for c near the mean, Σd² - (Σd)²/n.
-void squares_of(const Batches& block, Range range, Sums& out) {
+void squares_of(const Batches& block, Extremes range, Sums& out) {
   if (range.least == range.most) return;
   out.unit = unit_for(range.most - range.least);
   const double centre = out.total.value() / out.count, scale = 1 / out.unit;
@@ -157,7 +157,7 @@ double log_near_one(const Batches& block, Excess excess) {
 // The most that a factor may differ from 1 in log_near_one: a lane's product then stays above 1/e.
 constexpr double kNear = 2.0 / kBlock;
 
-double logs_of(const Batches& block, Range range) {
+double logs_of(const Batches& block, Extremes range) {
   if (range.least >= 1 - kNear && range.most <= 1 + kNear) {
     return log_near_one(block, [](Batch x) { return x - 1.0; });
   }
@@ -169,7 +169,7 @@ double logs_of(const Batches& block, Range range) {
   return logs.value();
 }
 
-double complement_logs_of(const Batches& block, Range range) {
+double complement_logs_of(const Batches& block, Extremes range) {
   return range.most <= kNear ? log_near_one(block, [](Batch x) { return -x; })
                              : log_of_product(block, [](Batch x) { return 1.0 - x; });
 }
@@ -178,8 +178,10 @@ bool summarise(const double* values, std::size_t size, const Recipe& recipe, Sum
   const Batches block{values, size};
   out = {};
   out.count = static_cast<double>(size);
-  const Range range = recipe.whole ? range_of<true>(block) : range_of<false>(block);
+  const Extremes range = recipe.whole ? range_of<true>(block) : range_of<false>(block);
   if (!(range.least >= recipe.least && range.most <= recipe.most)) return false;
+  out.least = range.least;
+  out.most = range.most;
   out.total = total_of(block, range);
   if (std::isnan(out.total.high) && has_nan(block)) return false;
   if (recipe.extra == Extra::squares) squares_of(block, range, out);

@@ -1,4 +1,4 @@
-// The total of integers or booleans, without converting them.
+// The sums of integers or booleans, without converting them.
 #pragma once
 
 #include <cstddef>
@@ -12,8 +12,9 @@ inline constexpr std::size_t kMostIntegers = std::size_t{1} << 18;
 
 struct IntegerKernels {
   // Fills `out` from 1 to kMostIntegers values. Returns false, and leaves the work to the general
-  // kernel, unless they are contiguous native integers below 2^44 in size that the recipe allows.
-  bool (*total)(const Values& values, const Recipe& recipe, Sums& out);
+  // kernel, unless they are contiguous native integers that the recipe allows, below 2^44 in size
+  // for a total and 2^21 for squares too.
+  bool (*summarise)(const Values& values, const Recipe& recipe, Sums& out);
 
   template <simd::Isa>
   static const IntegerKernels& build();

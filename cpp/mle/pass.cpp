@@ -13,9 +13,7 @@ constexpr std::size_t kPart = kMostIntegers;
 
 Sums sums_of_part(const Rows& part, const Recipe& recipe, bool omit_nan) {
   Sums all;
-  if (recipe.extra == Extra::none && simd::kernels<IntegerKernels>().total(part.x, recipe, all)) {
-    return all;
-  }
+  if (simd::kernels<IntegerKernels>().summarise(part.x, recipe, all)) return all;
   const auto summarise = simd::kernels<BlockKernels>().summarise;
   offer_blocks<kBlock>(part, omit_nan, [&](const Block& block) {
     Sums sums;

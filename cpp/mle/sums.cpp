@@ -48,6 +48,8 @@ void Sums::merge(const Sums& other, Extra extra) {
   }
   add_squares(*this, other.squares, other.unit);
   count += other.count;
+  least = std::min(least, other.least);
+  most = std::max(most, other.most);
   total.add(other.total);
   logs.add(other.logs);
 }

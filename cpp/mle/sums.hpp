@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 
 #include "base/rows.hpp"
 #include "base/sum.hpp"
@@ -27,6 +28,8 @@ struct Sums {
   // that keeps the squares of very large or very small data inside float64's range.
   Sum<> squares;
   double unit = 1;
+  double least = std::numeric_limits<double>::infinity();
+  double most = -std::numeric_limits<double>::infinity();
 
   // The root of the sum of squared deviations.
   double spread() const;

@@ -24,8 +24,9 @@ from steinbound._cli.options import (
 )
 from steinbound._cli.report import Report, interval, number, upper_bound
 from steinbound._input.options import probability
-from steinbound.mle._interval import METHODS, SIDES
+from steinbound.mle._interval import METHODS
 from steinbound.mle._models import FAMILIES, ModelLike, family_of
+from steinbound.mle._result import SIDES
 
 # The models that can be told something, and the options that tell them.
 _KNOWN = {

@@ -1,3 +1,4 @@
+from enum import Enum
 from typing import Any, overload
 
 import numpy as np
@@ -13,6 +14,25 @@ def evaluate(
     /,
 ) -> tuple[float, NDArray[np.float64], NDArray[np.float64]]: ...
 
+class Conjugate(Enum):
+    gamma = 0
+    gamma_by_size = 1
+    inverse_gamma = 2
+    beta = 3
+
+class CountMixture:
+    def __init__(
+        self,
+        prior: Conjugate,
+        count: float,
+        size: float,
+        worths: NDArray[np.float64],
+        weights: NDArray[np.float64],
+        /,
+    ) -> None: ...
+    def terms(self, thetas: NDArray[np.float64], /) -> NDArray[np.float64]: ...
+    def log_evidence(self, theta: float, /) -> float: ...
+
 class Recipe:
     def __init__(self, least: float, most: float, whole: bool, extra: int, /) -> None: ...
 
@@ -23,4 +43,4 @@ class Sums:
     def __init__(self, count: float, total: float, residue: float, spread: float, /) -> None: ...
     def added(self, x: NDArray[Any], recipe: Recipe, omit_nan: bool, workers: int, /) -> Sums: ...
     def merge(self, other: Sums, /) -> None: ...
-    def read(self) -> tuple[float, float, float, float, float]: ...
+    def read(self) -> tuple[float, float, float, float, float, float, float]: ...

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import Literal
 
 from steinbound._input.options import MAX_COUNT, choice, count, positive
+from steinbound._numerics.roots import root_beyond
 from steinbound.mle._family import Family
 from steinbound.mle._models import ModelLike, family_of
-from steinbound.mle._numerics import minimiser, padded, root_between
+from steinbound.mle._numerics import minimiser, padded
 
 Form = Literal["sharp", "classic"]
 Distance = Literal["bounded_wasserstein", "wasserstein", "kolmogorov"]
@@ -192,12 +193,9 @@ def least_size(bound_at: Callable[[float], float], target: float, most: float) -
 
     if bound_at(1) <= target:
         return 1
-    low, high = 0.0, 8.0
-    while (above := excess(high)) > 0:
-        if high >= math.log(most):
-            return None
-        low, high = high, min(high + max(2 * above + 0.1, 1), math.log(most))
-    n = math.floor(math.exp(root_between(excess, low, high, 1e-13)))
+    if (log_n := root_beyond(excess, 0.0, 8.0, 1e-13, math.log(most))) == math.inf:
+        return None
+    n = math.floor(math.exp(log_n) * (1 - 3e-13))
     step = 1 + n // 10**12
     while bound_at(n) > target:
         n, step = n + step, step + step // 2

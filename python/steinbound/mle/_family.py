@@ -15,6 +15,7 @@ from steinbound.mle._reader import Reader
 from steinbound.mle._statistics import Statistics
 
 if TYPE_CHECKING:
+    from steinbound.mle._arms.base import Arm
     from steinbound.mle._expansion import Expansion
 
 
@@ -22,10 +23,24 @@ SHEVTSOVA = 0.33554
 
 
 class Fit(NamedTuple):
-    n: int
+    #: What the information grows with: the values, or else an exposure or the uncensored values.
+    n: float
     estimate: float
     #: The MLE of a standard deviation that is unknown, but is not the parameter.
     nuisance: float | None = None
+    sample: Statistics | None = None
+
+    @property
+    def rows(self) -> int:
+        return self.sample.n if self.sample else int(self.n)
+
+    @property
+    def is_censored(self) -> bool:
+        return self.sample is not None and self.sample.events is not None
+
+    @property
+    def has_exposure(self) -> bool:
+        return self.sample is not None and self.sample.exposure is not None
 
 
 class Crossing(NamedTuple):
@@ -87,6 +102,14 @@ class Family(ABC):
         """The limit that a pivot gives below t (`side` -1) or above it (1), if there is a pivot."""
         return None
 
+    def arm(self, fit: Fit, planned: float | None) -> "Arm | None":
+        """The sample with its mixture, if the model has a conjugate one."""
+        return None
+
+    def contradiction(self, sample: Statistics) -> str | None:
+        """What the statistics show that the model rules out."""
+        return None
+
     def standard_error(self, fit: Fit) -> float:
         """What Wald's interval uses."""
         return self.deviation(fit.estimate) / math.sqrt(fit.n)
@@ -113,8 +136,11 @@ class Summarised(Family):
 
     reader: Reader
 
-    def fit(self, x: Any, nan_policy: str, workers: int) -> Fit:
-        return self.fit_statistics(self.reader.sample(x, nan_policy, workers))
+    def fit(
+        self, x: Any, nan_policy: str, workers: int, exposure: Any = None, name: str = "x"
+    ) -> Fit:
+        sample = self.reader.sample(x, nan_policy, workers, exposure, name)
+        return Fit(*self.fit_statistics(sample)[:3], sample)
 
     def fit_statistics(self, sample: Statistics) -> Fit:
         """As written, for a parameter that is the mean."""

@@ -1,72 +1,24 @@
 """Confidence intervals for one parameter."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, Literal
 
-from steinbound._input.options import NanPolicy, choice, probability
+from steinbound._input.options import NanPolicy, choice
+from steinbound.mle._arms.base import Arm
 from steinbound.mle._family import Family, Fit
-from steinbound.mle._models import ModelLike, family_of
+from steinbound.mle._models import ModelLike, family_of, fit_of
+from steinbound.mle._models.mean import Mean
 from steinbound.mle._numerics import normal_quantile, outward
+from steinbound.mle._result import Alternative, Interval, Question
 from steinbound.mle._tails import Stein, tilted_limit
 
 Method = Literal["auto", "exact", "tilted", "stein", "wald"]
-Alternative = Literal["two-sided", "less", "greater"]
 
 METHODS = ("auto", "exact", "tilted", "stein", "wald")
-SIDES = {"two-sided": [-1, 1], "less": [1], "greater": [-1]}
 
 
 class UnavailableError(ValueError):
     """The model has no interval by this method."""
-
-
-@dataclass(frozen=True, slots=True)
-class Interval:
-    """A confidence interval around the MLE. ``theta in interval`` tests containment."""
-
-    estimate: float
-    low: float
-    high: float
-    confidence_level: float
-    #: The method that was used, which is never ``"auto"``.
-    method: str
-    alternative: str
-    model: str
-    n: int
-    #: Whether the coverage is at least `confidence_level` at this n, for every θ.
-    guaranteed: bool
-    #: Whether a limit that was asked for could not be moved in from the end of the space.
-    unbounded: bool = False
-    #: For an unbounded ``stein`` interval, the n at which it would close, if any would do.
-    required_n: int | None = None
-
-    @property
-    def width(self) -> float:
-        return self.high - self.low
-
-    @property
-    def remark(self) -> str:
-        """What a reader must know beside the numbers, or an empty string."""
-        if not self.guaranteed:
-            return "coverage not guaranteed"
-        if not self.unbounded:
-            return ""
-        if self.method != "stein":
-            return "unbounded"
-        if self.required_n is None:
-            return "unbounded: it reaches the end of the space at every n"
-        return f"unbounded: it would take n >= {self.required_n:,}"
-
-    def __contains__(self, theta: float) -> bool:
-        return bool(self.low <= theta <= self.high)
-
-    def __repr__(self) -> str:
-        remark = f", {self.remark}" if self.remark else ""
-        return (
-            f"Interval(estimate={self.estimate}, low={self.low}, high={self.high}, "
-            f"confidence_level={self.confidence_level}, method={self.method!r}{remark})"
-        )
 
 
 def interval(
@@ -76,71 +28,106 @@ def interval(
     confidence_level: float = 0.95,
     method: Method = "auto",
     alternative: Alternative = "two-sided",
+    anytime: bool = False,
+    planned_n: float | None = None,
+    exposure: Any = None,
     nan_policy: NanPolicy = "raise",
     workers: int = 1,
 ) -> Interval:
     """The MLE, and an interval that covers the truth with at least this probability at this n.
 
-    The guarantee assumes that the values are i.i.d. from the model. `x` is an array, an iterable of
-    chunks, a Dask array or series, or `Statistics`. A built-in model reads it once, in constant
-    memory. The methods are
+    The guarantee assumes that the values are i.i.d. from the model. Where their statistics show
+    beyond reasonable doubt that they are not, the result says so, and is not `guaranteed`.
 
-    - ``"exact"``: from a pivot, where the model has one;
-    - ``"tilted"``: from a tilted Berry-Esseen bound, for any model, and nearly as narrow;
-    - ``"auto"``: exact where possible, otherwise tilted;
-    - ``"stein"``: from the classic bound, and infinite until n is in the hundreds of millions;
-    - ``"wald"``: the estimate ± z standard errors, which guarantees nothing.
-
-    `alternative` ``"less"`` gives an upper limit alone, and ``"greater"`` a lower one.
+    Parameters
+    ----------
+    x : array, iterable of chunks, Dask collection, Statistics or scipy.stats.CensoredData
+        One sample, which a built-in model reads once, in constant memory. A tuple of arrays is
+        read as its chunks: to compare two arms, call `difference`, `ratio` or `odds_ratio`.
+        Right-censored lifetimes always get the any-time interval.
+    model : str, Mean, NormalMean, NormalVariance, Beta or Model
+        ``"bernoulli"``, ``"poisson"``, ``"exponential_rate"``, ``"exponential_mean"``,
+        ``"normal_mean"`` or ``"normal_variance"``. `Mean` assumes no model.
+    method : str
+        ``"exact"`` uses a pivot, and ``"tilted"`` a tilted Berry-Esseen bound that is nearly as
+        narrow. ``"auto"`` is exact where possible. ``"stein"`` uses the classic bound, and is
+        infinite until n is in the hundreds of millions. ``"wald"`` guarantees nothing.
+    alternative : str
+        ``"less"`` gives an upper limit alone, and ``"greater"`` a lower one.
+    anytime : bool
+        Whether the intervals at all n must hold together, so that you may look as often as you
+        like and stop when you like. That makes them under twice as wide.
+    planned_n : int, optional
+        The n at which an any-time interval is to be tightest: with an exposure the whole exposure,
+        and with censoring the number of events. Choose it beforehand, and keep to it.
+    exposure : float or array, optional
+        For ``"poisson"``, the exposure of each count. θ is then the rate for a unit of it.
     """
     family = family_of(model)
-    confidence_level = probability(confidence_level, "confidence_level")
     choice(method, "method", METHODS)
-    choice(alternative, "alternative", SIDES)
-    fit = family.fit(x, nan_policy, workers)
-    return interval_of(family, fit, confidence_level, method, alternative)
+    question = Question.of(confidence_level, method, alternative, anytime, planned_n)
+    return interval_of(family, fit_of(family, x, nan_policy, workers, exposure), question)
 
 
-def interval_of(
-    family: Family, fit: Fit, confidence_level: float, method: str, alternative: str
-) -> Interval:
+def interval_of(family: Family, fit: Fit, question: Question) -> Interval:
     """`interval`, once the data are read and the options checked."""
-    sides = SIDES[alternative]
-    alpha = math.nextafter(1 - confidence_level, 0) / len(sides)
-    method, limits, required_n = _limits(family, fit, alpha, sides, method)
-    ends = dict(zip((-1, 1), family.space, strict=True))
-    unbounded = False
-    for side, found in zip(sides, limits, strict=True):
+    method, limits, required_n = _limits(family, fit, question)
+    ends, unbounded = list(family.space), False
+    for side, found in zip(question.sides, limits, strict=True):
+        end = ends[side > 0]
         if method != "wald":
             found = outward(found, side, fit.estimate, family.space, family.rounding)
             # Rounding alone may carry a Bernoulli limit to 1.
             rounded = family.closed and method != "stein"
-            unbounded |= found == ends[side] != fit.estimate and not rounded
-        ends[side] = found
+            unbounded |= found == end and (math.isinf(end) or (end != fit.estimate and not rounded))
+        ends[side > 0] = found if found == found else end
+    contradiction = family.contradiction(fit.sample) if fit.sample else None
     return Interval(
         fit.estimate,
-        ends[-1],
+        ends[0],
         ends[1],
-        confidence_level,
+        question.confidence_level,
         method,
-        alternative,
+        question.alternative,
         family.name,
-        fit.n,
-        method != "wald",
+        fit.rows,
+        method != "wald" and not contradiction,
         unbounded,
         required_n,
+        method == "mixture",
+        None,
+        contradiction,
     )
 
 
-def _limits(
-    family: Family, fit: Fit, alpha: float, sides: list[int], method: str
-) -> tuple[str, list[float], int | None]:
+def arm_of(family: Family, fit: Fit, planned: float | None) -> Arm:
+    if (arm := family.arm(fit, planned)) is None:
+        raise UnavailableError(
+            f"the {family.name} model has no conjugate mixture, and so no any-time interval; "
+            "Mean(low=..., high=...) has one for the mean of any bounded values"
+        )
+    return arm
+
+
+def _limits(family: Family, fit: Fit, question: Question) -> tuple[str, list[float], int | None]:
     """The method used, a limit for each side, and `Interval.required_n`."""
+    method, sides = question.method, question.sides
+    alpha = question.alpha / len(sides)
     if method == "wald":
         error = family.standard_error(fit)
         return method, [fit.estimate + normal_quantile(alpha, side) * error for side in sides], None
+    if method != "auto" and (fit.is_censored or isinstance(family, Mean)):
+        what = "censored lifetimes have" if fit.is_censored else "Mean has"
+        raise UnavailableError(f"{what} no method {method!r}; leave it out")
+    if question.anytime or fit.is_censored:
+        arm = arm_of(family, fit, question.planned(fit))
+        return "mixture", arm.limits(question.alpha, sides), None
+    if isinstance(family, Mean):
+        return "model-free", family.arm(fit, None).fixed_limits(question.alpha, sides), None
     plain = family.without_nuisance(fit)
     if method == "stein":
+        if fit.has_exposure:
+            raise UnavailableError("method 'stein' takes no exposure; use method 'exact'")
         if plain is None:
             raise UnavailableError(
                 f"method 'stein' may not plug in an estimate of the {family.name} model's other "
@@ -148,7 +135,7 @@ def _limits(
             )
         stein = Stein(*plain, alpha, sides)
         limits, required = [stein.limit(side) for side in sides], stein.required_n()
-        return method, limits, required and required + fit.n - plain[1].n
+        return method, limits, required and required + int(fit.n - plain[1].n)
     # Where a nuisance remains, the tail that "tilted" would bound is known exactly.
     if method != "tilted" or plain is None:
         limits = [end for side in sides if (end := family.exact(fit, alpha, side)) is not None]

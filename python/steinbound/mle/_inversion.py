@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable
 
+from steinbound._numerics.roots import root_beyond
 from steinbound.mle._family import Family, Fit
-from steinbound.mle._numerics import root_between
 
 # A search for the hull starts so many deviations of one observation from the estimate, or so many
 # times nearer to a finite end than the estimate is.
@@ -20,6 +20,8 @@ class Ray:
         self._step = 1 / fit.n if on_edge else family.deviation(fit.estimate) / math.sqrt(fit.n)
         self._room = abs(self.edge - self.start)
         self._step = max(min(self._step, self._room), math.ulp(self.start))
+        #: θ cannot resolve a step in s much below this.
+        self.precision = max(2e-13, 0.25 * math.ulp(self.start) / self._step)
         #: How far out the search for a hull starts.
         self.reach = _REACH * (fit.n if on_edge else math.sqrt(fit.n))
         if self._room < math.inf:
@@ -55,14 +57,4 @@ def limit(tail: Callable[[float], float], alpha: float, ray: Ray, *, hull: bool)
         while far > 0.5 and excess(far / math.sqrt(2)) <= 0:
             far /= math.sqrt(2)
         near = far / math.sqrt(2) if far > 0.5 else 0.0
-    else:
-        while excess(far) > 0:
-            near, far = far, far * (2 if far < 2**20 else 2**10)
-    # θ cannot resolve a step in s much below this.
-    precision = max(1e-13 * far, 0.25 * far * math.ulp(ray(far)) / abs(ray(far) - ray.start))
-    if not precision < far:
-        return ray(far)
-    s = root_between(excess, near, far, precision)
-    while excess(s := min(s + precision, far)) > 0:
-        precision *= 2
-    return ray(s)
+    return ray(root_beyond(excess, near, far - near, ray.precision))

@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from steinbound._input.containers import Floats
+from steinbound._numerics.roots import root_beyond
 
 #: The relative error of one float64 operation.
 ROUNDOFF = 2.0**-53
@@ -67,6 +68,32 @@ def gamma_quantile(shape: float, alpha: float, side: int) -> float:
     return shape + (z * root + series)
 
 
+def beta_quantile(a: float, b: float, alpha: float, side: int) -> float:
+    """Like `normal_quantile`, for Beta(a, b). At most alpha lies beyond it.
+
+    SciPy's `betaincinv` is only a guess, since it cannot be trusted at large shapes: for 1,000
+    successes in 1e9 trials, SciPy 1.17 gives twice the right value.
+    """
+    special, mean = scipy.special, a / (a + b)
+    tail = special.betainc if side < 0 else special.betaincc
+    # The forward function raises 1 - x to the power b, and its error grows with b.
+    alpha *= 1 - min(4 * (a + b) * ROUNDOFF, 1e-6)
+    guess = float((special.betaincinv if side < 0 else special.betainccinv)(a, b, alpha))
+    if 0 < guess < 1:
+        error = 8 * math.ulp(guess) + 1e-14 * min(guess, abs(guess - mean))
+        if tail(a, b, guess + side * error) <= alpha <= tail(a, b, guess - side * error):
+            return guess + side * error
+
+    def excess(logit: float) -> float:
+        chance = float(tail(a, b, special.expit(logit)))  # NaN near the mean of huge shapes
+        return math.log(max(chance / alpha, 1e-300)) if chance == chance else 1.0
+
+    start, step = math.log(a / b), side * 2 * math.sqrt(1 / a + 1 / b)
+    while excess(start) <= 0:
+        start -= step
+    return float(special.expit(root_beyond(excess, start, step, 1e-14 * abs(step))))
+
+
 def divergence(a: float, b: float, difference: float) -> float:
     """a ln(a/b) - a + b for a >= 0 and b > 0, given a - b without cancellation."""
     v = difference / (a + b)
@@ -119,4 +146,3 @@ def minimiser(f: Callable[[float], float], least: float, most: float, steps: int
             right = low + _GOLDEN * (high - low)
             at_right = f(right)
     return min((at_best, best), (at_left, left), (at_right, right))[1]
-from steinbound._numerics.roots import root_between  # noqa: E402, F401

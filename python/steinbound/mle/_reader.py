@@ -3,50 +3,80 @@
 import operator
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from steinbound._core import mle as _core
 from steinbound._input import dask
 from steinbound._input.feed import feed
 from steinbound._input.options import omits_nan, thread_count
-from steinbound._input.rows import Given
+from steinbound._input.rows import Given, is_shared
 from steinbound._input.rules import Rule
-from steinbound.mle._statistics import Statistics, covers, from_sums
+from steinbound.mle._statistics import EXPOSURE, Statistics, covers, exposure_of, from_sums
 
 # In the order of the core's `Extra`.
 _EXTRAS = (None, "std", "mean_log", "mean_log1m")
+_ONE_FOR_ALL = Rule(shared=True)
+_ONLY_FOR = {
+    "exposure": "an exposure goes with the poisson model",
+    "events": "censored lifetimes go with the exponential_rate or exponential_mean model",
+}
+#: The sums of the counts and of the exposures, and Σ x ln(x / exposure).
+_Exposed: TypeAlias = tuple[_core.Sums, _core.Sums, float]
 
 
 class Reader:
-    """Gathers the total and one `extra` statistic, and refuses values outside `support`."""
+    """Gathers the total and one `extra` statistic, and refuses values outside `support`.
 
-    def __init__(self, model: str, support: Rule, extra: str | None = None) -> None:
-        self.model, self.support, self.extra = model, support, extra
+    `takes` names what else a sample of this model may have: an "exposure", or censored "events".
+    """
+
+    def __init__(
+        self, model: str, support: Rule, extra: str | None = None, takes: str | None = None
+    ) -> None:
+        self.model, self.support, self.extra, self.takes = model, support, extra, takes
         self._rule = support._replace(
             words=f"the {model} model needs values that are {support.words}"
         )
-        self._recipe = _core.Recipe(
-            support.least, support.most, support.whole, _EXTRAS.index(extra)
-        )
+        self._recipe = _recipe(support, extra)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Reader, (self.model, self.support, self.extra)
+        return Reader, (self.model, self.support, self.extra, self.takes)
 
-    def read(self, x: Any, nan_policy: str, workers: int) -> Statistics:
+    def read(
+        self, x: Any, nan_policy: str, workers: int, exposure: Any = None, name: str = "x"
+    ) -> Statistics:
         """The statistics of x, which may be empty."""
         omit, threads = omits_nan(nan_policy), thread_count(workers)
+        if exposure is not None:
+            self._require("exposure")
         if isinstance(x, Statistics):
+            if exposure is not None:
+                raise ValueError(
+                    "give the exposure in Statistics(..., exposure=...), not beside it"
+                )
             return self._checked(x)
-        given = [("x", x, self._rule)]
-        if dask.is_lazy(given):
-            return dask.summarised(given, lambda c: self._summarise(c, omit, threads), _add_all)
-        return self._summarise(given, omit, threads)
+        if type(x).__name__ == "CensoredData":
+            return self._censored(x, nan_policy, workers, name)
+        given = [(name, x, self._rule)]
+        if exposure is not None and is_shared(exposure, _ONE_FOR_ALL):
+            each, found = exposure_of(exposure), self.read(x, nan_policy, workers, None, name)
+            return found._with(exposure=found.n * each)
+        summarise = self._summarise
+        if exposure is not None:
+            given, summarise = [*given, ("exposure", exposure, EXPOSURE)], self._summarise_exposed
+        if type(x) is not np.ndarray and dask.is_lazy(given):
+            return dask.summarised(given, lambda chunk: summarise(chunk, omit, threads), _add_all)
+        return summarise(given, omit, threads)
 
-    def sample(self, x: Any, nan_policy: str, workers: int) -> Statistics:
+    def sample(
+        self, x: Any, nan_policy: str, workers: int, exposure: Any = None, name: str = "x"
+    ) -> Statistics:
         """The statistics of at least one value."""
-        found = self.read(x, nan_policy, workers)
+        found = self.read(x, nan_policy, workers, exposure, name)
         if not found.n:
-            raise ValueError("x is empty, or has only masked and missing values")
+            raise ValueError(f"{name} is empty, or has only masked and missing values")
         return found
 
     def need(self, value: float | None, name: str) -> float:
@@ -55,8 +85,19 @@ class Reader:
             raise ValueError(f"the {self.model} model needs statistics that include {name}")
         return value
 
+    def _require(self, what: str) -> None:
+        if self.takes != what:
+            raise ValueError(f"{_ONLY_FOR[what]}, not {self.model}")
+
     def _checked(self, given: Statistics) -> Statistics:
-        if given._support and not covers(self.support, given._support):
+        if given.exposure is not None:
+            self._require("exposure")
+        if given.events is not None:
+            self._require("events")
+        seen = given._support
+        if seen and given._extremes:
+            seen = Rule("", *given._extremes, whole=seen.whole)
+        if seen and not covers(self.support, seen):
             raise ValueError(
                 f"{self._rule.words}, but these statistics were gathered for another model"
             )
@@ -67,11 +108,45 @@ class Reader:
             raise ValueError(f"{self._rule.words}, but their total is {total}")
         return given
 
+    def _censored(self, x: Any, nan_policy: str, workers: int, name: str) -> Statistics:
+        """SciPy's `CensoredData` has no public way to its values."""
+        self._require("events")
+        if len(x._left) or len(x._interval):
+            raise ValueError(
+                f"{name} has left- or interval-censored values, but only right-censored lifetimes "
+                "have a guaranteed interval"
+            )
+        ended = self.read(
+            x._uncensored, nan_policy, workers, None, f"the uncensored part of {name}"
+        )
+        going = self.read(x._right, nan_policy, workers, None, f"the censored part of {name}")
+        return (ended + going)._with(events=ended.n)
+
     def _summarise(self, given: Sequence[Given], omit: bool, threads: int) -> Statistics:
         def step(sums: _core.Sums, x: Any) -> _core.Sums:
             return sums.added(x, self._recipe, omit, threads)
 
         return from_sums(feed(step, _core.Sums(), given, omit), self.extra, self.support)
+
+    def _summarise_exposed(self, given: Sequence[Given], omit: bool, threads: int) -> Statistics:
+        recipe = _recipe(EXPOSURE, None)
+
+        def step(state: _Exposed, x: Any, exposure: Any) -> _Exposed:
+            counts = state[0].added(x, self._recipe, False, threads)
+            exposures = state[1].added(exposure, recipe, False, threads)
+            logs = np.log(np.maximum(x, 1, dtype=np.float64) / exposure)
+            return counts, exposures, state[2] + float((x * logs).sum())
+
+        start = _core.Sums(), _core.Sums(), 0.0
+        counts, exposures, logs = feed(step, start, given, omit, slab=1 << 15)
+        _, total, *_, least, most = exposures.read()
+        # The spread of counts says something of the model only if their exposures are equal.
+        found = from_sums(counts, self.extra if least == most else None, self.support)
+        return found._with(exposure=total, _count_logs=logs)
+
+
+def _recipe(rule: Rule, extra: str | None) -> _core.Recipe:
+    return _core.Recipe(rule.least, rule.most, rule.whole, _EXTRAS.index(extra))
 
 
 def _add_all(parts: list[Statistics]) -> Statistics:

@@ -14,6 +14,7 @@ import scipy
 
 from steinbound._input.containers import Floats
 from steinbound._input.options import NanPolicy, probability
+from steinbound._numerics.roots import root_between, root_beyond
 from steinbound.mle._family import Fit
 from steinbound.mle._models import JOINT
 from steinbound.mle._models.normal import NormalMean, NormalVariance
@@ -23,7 +24,6 @@ from steinbound.mle._numerics import (
     gauss_rule,
     outward,
     padded,
-    root_between,
 )
 
 Pair = tuple[float, float]
@@ -191,8 +191,5 @@ def _shape_limit(n: int, gap: float, tail: float, side: int) -> float:
         k = best * np.exp(v)
         return float(n * (weights * k) @ (gap - _expected_gap(n, k))) + math.log(tail)
 
-    near, far = 0.0, 4 / math.sqrt(n)
-    while excess(far) < 0:
-        near, far = far, 2 * far
-    distance = root_between(excess, near, far, 1e-13 * far)
+    distance = root_beyond(lambda d: -excess(d), 0.0, 4 / math.sqrt(n), 4e-13 / math.sqrt(n))
     return outward(best * math.exp(side * distance * (1 + 1e-9)), side, best)

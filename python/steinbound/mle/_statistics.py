@@ -1,7 +1,8 @@
 """Sufficient statistics: what a model needs of a sample, whatever its size."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from steinbound._core import mle as _core
 from steinbound._input import options
@@ -15,6 +16,7 @@ COUNTS = Rule("whole and at least 0", 0.0, whole=True)
 BINARY = Rule("0 or 1", 0.0, 1.0, whole=True)
 UP_TO_ONE = Rule("above 0 and at most 1", math.ulp(0.0), 1.0)
 BELOW_ONE = Rule("at least 0 and below 1", 0.0, math.nextafter(1.0, 0.0))
+EXPOSURE = Rule("must lie between 1e-100 and 1e100", 1e-100, 1e100)
 
 
 def covers(rule: Rule, other: Rule) -> bool:
@@ -22,30 +24,56 @@ def covers(rule: Rule, other: Rule) -> bool:
     return rule.least <= other.least and other.most <= rule.most and rule.whole <= other.whole
 
 
+class Support:
+    """Version 1 pickled a `Statistics` with its rule under this name."""
+
+    def __new__(cls, least: float, most: float, whole: bool, words: str) -> Rule:  # type: ignore[misc]
+        return Rule(words, least, most, whole)
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class Statistics:
     """The sufficient statistics of `n` values. Every function that takes data takes these too.
 
-    `sb.mle.statistics` finds them in one pass. To type them in, give what the model needs:
-
-    - ``total`` or ``mean``: every model but the beta;
-    - ``std``, the standard deviation with divisor n - 1: the normal models;
-    - ``mean_log``, the mean of ln x: the gamma, and ``Beta(b=...)``;
-    - ``mean_log1m``, the mean of ln(1 - x): ``Beta(a=...)``.
-
+    `sb.mle.statistics` finds them in one pass. To type them in, give what the model needs.
     ``a + b`` gives the statistics of two samples together.
+
+    Parameters
+    ----------
+    n : int
+        The number of values. For k successes in n trials, write ``Statistics(n, total=k)``.
+    total, mean : float
+        One of them, for every model but the beta.
+    std : float
+        The standard deviation with divisor n - 1, for the normal models and `Mean`. With it, the
+        Poisson and exponential models are checked against the data.
+    mean_log : float
+        The mean of ln x, for the gamma and ``Beta(b=...)``.
+    mean_log1m : float
+        The mean of ln(1 - x), for ``Beta(a=...)``.
+    exposure : float
+        For Poisson counts, the exposure of all n together. The rate is then for a unit of it.
+    events : int
+        For lifetimes, how many ended. The rest are right-censored, and `total` is the whole time
+        at risk.
     """
 
     n: int
-    total: float | None
-    mean: float | None
-    std: float | None
-    mean_log: float | None
-    mean_log1m: float | None
+    total: float | None = None
+    mean: float | None = None
+    std: float | None = None
+    mean_log: float | None = None
+    mean_log1m: float | None = None
+    exposure: float | None = None
+    events: int | None = None
     #: What rounding took from `total`. Merging needs it where the mean dwarfs the spread.
-    _residue: float
+    _residue: float = 0.0
     #: What every value was found to lie in. None if the statistics were typed in.
-    _support: Rule | None
+    _support: Rule | None = None
+    #: The least and the greatest value.
+    _extremes: tuple[float, float] | None = field(default=None, compare=False)
+    #: Σ x ln(x / exposure), from which the deviance of counts follows.
+    _count_logs: float | None = field(default=None, compare=False)
 
     def __init__(
         self,
@@ -56,47 +84,70 @@ class Statistics:
         std: float | None = None,
         mean_log: float | None = None,
         mean_log1m: float | None = None,
+        exposure: float | None = None,
+        events: int | None = None,
     ) -> None:
-        n = options.count(n, "n", least=1)
+        if isinstance(n, float) and 0 < n % 1 < 1:
+            raise ValueError(
+                f"n must be a whole number, not {n}; for a count over an exposure, write "
+                f"Statistics(1, total=..., exposure={n})"
+            )
+        n, fields = options.count(n, "n", least=1), vars(self)
+        fields["n"] = n
         if total is not None and mean is not None:
             raise ValueError("give total or mean, not both")
         if total is not None:
             total = options.finite(total, "total")
-            mean = total / n
+            fields.update(total=total, mean=total / n)
         elif mean is not None:
             mean = options.finite(mean, "mean")
-            total = options.finite(mean * n, "n times the mean")
-        vars(self).update(
-            n=n,
-            total=total,
-            mean=mean,
-            std=None if std is None else options.non_negative(std, "std"),
-            mean_log=None if mean_log is None else options.finite(mean_log, "mean_log"),
-            mean_log1m=None if mean_log1m is None else options.finite(mean_log1m, "mean_log1m"),
-            _residue=0.0,
-            _support=None,
-        )
+            fields.update(total=options.finite(mean * n, "n times the mean"), mean=mean)
+        if std is not None:
+            fields["std"] = options.non_negative(std, "std")
+        if mean_log is not None:
+            fields["mean_log"] = options.finite(mean_log, "mean_log")
+        if mean_log1m is not None:
+            fields["mean_log1m"] = options.finite(mean_log1m, "mean_log1m")
+        if exposure is not None:
+            fields["exposure"] = exposure_of(exposure)
+        if events is not None:
+            fields["events"] = options.count(events, "events", most=n)
 
     def __add__(self, other: "Statistics") -> "Statistics":
         if not isinstance(other, Statistics):
             return NotImplemented
         if not self.n or not other.n:
             return self if self.n else other
-        if self._known() != other._known():
+        parts = (self, other)
+        checked = [part._support for part in parts if part._support]
+        # Counts and lifetimes keep their spread only to check the model, and can do without it.
+        spare = {"events", "std"} if {COUNTS, NON_NEGATIVE} & {*checked} else {"events"}
+        if {*self._known()} - spare != {*other._known()} - spare:
             raise ValueError(
                 f"these statistics are of different models: one has {', '.join(self._known())}, "
                 f"and the other {', '.join(other._known())}"
             )
         sums = self._sums()
         sums.merge(other._sums())
-        checked = [part._support for part in (self, other) if part._support]
         widest = next((s for s in checked if all(covers(s, c) for c in checked)), REALS)
-        merged = from_sums(sums, None if self.std is None else "std", widest if checked else None)
+        spread = None if self.std is None or other.std is None else "std"
+        merged = from_sums(sums, spread, widest if checked else None)
+        fields = vars(merged)
         if self.total is None:
-            vars(merged).update(total=None, mean=None)
+            fields.update(total=None, mean=None)
         for name in {"mean_log", "mean_log1m"}.intersection(self._known()):
-            logs = getattr(self, name) * self.n + getattr(other, name) * other.n
-            vars(merged)[name] = logs / merged.n
+            fields[name] = sum(getattr(part, name) * part.n for part in parts) / merged.n
+        if self._extremes and other._extremes:
+            ends = self._extremes + other._extremes
+            fields["_extremes"] = min(ends), max(ends)
+        if self.events is not None or other.events is not None:
+            fields["events"] = sum(p.n if p.events is None else p.events for p in parts)
+        if self.exposure and other.exposure:
+            fields["exposure"] = self.exposure + other.exposure
+            if not math.isclose(self.exposure / self.n, other.exposure / other.n):
+                fields["std"] = None
+            if self._count_logs is not None and other._count_logs is not None:
+                fields["_count_logs"] = self._count_logs + other._count_logs
         return merged
 
     def __radd__(self, zero: int) -> "Statistics":
@@ -108,17 +159,28 @@ class Statistics:
         return f"Statistics({', '.join(known)})"
 
     def _known(self) -> list[str]:
-        names = ("total", "std", "mean_log", "mean_log1m")
+        names = ("total", "std", "mean_log", "mean_log1m", "exposure", "events")
         return [name for name in names if getattr(self, name) is not None]
 
     def _sums(self) -> _core.Sums:
         spread = (self.std or 0.0) * math.sqrt(self.n - 1)
         return _core.Sums(self.n, self.total or 0.0, self._residue, spread)
 
+    def _with(self, **fields: Any) -> "Statistics":
+        vars(changed := object.__new__(Statistics)).update(vars(self), **fields)
+        return changed
+
+
+def exposure_of(value: Any, name: str = "exposure") -> float:
+    """One exposure that the user gave."""
+    if not EXPOSURE.least <= (number := options.positive(value, name)) <= EXPOSURE.most:
+        raise ValueError(f"{name} {EXPOSURE.words}, not {value}")
+    return number
+
 
 def from_sums(sums: _core.Sums, extra: str | None, support: Rule | None) -> Statistics:
     """Name what the core found. `extra` is the statistic that it gathered beside the total."""
-    count, total, residue, spread, logs = sums.read()
+    count, total, residue, spread, logs, least, most = sums.read()
     if not math.isfinite(total) or not math.isfinite(spread):
         raise ValueError(
             "the values overflow float64: each must be under 1e304 in size, and so must their sum"
@@ -132,7 +194,8 @@ def from_sums(sums: _core.Sums, extra: str | None, support: Rule | None) -> Stat
         mean = (a * d + c * b) / (b * d * n)
     fields = vars(found := object.__new__(Statistics))
     fields.update(n=n, total=total, mean=mean, _residue=residue, _support=support)
-    fields.update(std=None, mean_log=None, mean_log1m=None)
+    if least <= most:
+        fields["_extremes"] = least, most
     if extra and n:
         fields[extra] = spread / math.sqrt(max(n - 1, 1)) if extra == "std" else logs / n
     return found

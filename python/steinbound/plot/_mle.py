@@ -40,6 +40,7 @@ def interval_width(
     """
     from steinbound.mle._interval import UnavailableError, interval_of
     from steinbound.mle._models import family_of
+    from steinbound.mle._result import Question
 
     family, level = family_of(model), probability(confidence_level, "confidence_level")
     methods = [methods] if isinstance(methods, str) else methods
@@ -53,9 +54,7 @@ def interval_width(
     ax = axes_of(ax)
     for method, style in styles.items():
         try:
-            found = [
-                interval_of(family, fit._replace(n=n), level, method, "two-sided") for n in sizes
-            ]
+            found = [interval_of(family, fit._replace(n=n), Question(level, method)) for n in sizes]
         except UnavailableError:
             continue
         widths = [i.width if i.width > 0 and not i.unbounded else math.nan for i in found]

@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 from steinbound._input.options import NanPolicy, choice
-from steinbound.mle._family import Family, Summarised
+from steinbound.mle._family import Family, Fit, Summarised
 from steinbound.mle._models.counts import Bernoulli, Poisson
 from steinbound.mle._models.custom import Custom
 from steinbound.mle._models.exponential import ExponentialMean, ExponentialRate
@@ -30,8 +30,13 @@ JOINT = {"normal": Reader("normal", REALS, "std"), "gamma": Reader("gamma", POSI
 
 _ELSEWHERE = {
     "beta": "pass sb.mle.Beta(b=...) or Beta(a=...), with the shape that is known",
+    "binomial": (
+        "use 'bernoulli', and give k successes in n trials as sb.mle.Statistics(n, total=k); add "
+        "up the successes and the trials of several batches"
+    ),
     "exponential": "say which parameter: 'exponential_rate' or 'exponential_mean'",
     "gamma": "it has two parameters, so use sb.mle.gamma_region",
+    "mean": "pass sb.mle.Mean(low=..., high=...) or Mean(std=...), with what is known beforehand",
     "normal": "use 'normal_mean' or 'normal_variance', or sb.mle.normal_region for both",
 }
 
@@ -49,18 +54,33 @@ def family_of(model: ModelLike) -> Family:
     raise TypeError(f"model must be a model's name or an instance of a model, not {found}")
 
 
+def fit_of(
+    family: Family, x: Any, nan_policy: str, workers: int, exposure: Any = None, name: str = "x"
+) -> Fit:
+    if isinstance(family, Summarised):
+        return family.fit(x, nan_policy, workers, exposure, name)
+    if exposure is not None:
+        raise ValueError(f"an exposure goes with the poisson model, not {family.name}")
+    return family.fit(x, nan_policy, workers)
+
+
 def statistics(
-    x: Any, model: ModelLike, *, nan_policy: NanPolicy = "raise", workers: int = 1
+    x: Any,
+    model: ModelLike,
+    *,
+    exposure: Any = None,
+    nan_policy: NanPolicy = "raise",
+    workers: int = 1,
 ) -> Statistics:
     """The sufficient statistics of `x` for a built-in model, ``"normal"`` or ``"gamma"``.
 
-    `x` is an array, an iterable of chunks, or a Dask array or series, which is summarised where its
-    chunks lie. It is read once, in constant memory, and each value is checked against the model's
-    support. The result is the same for any number of `workers`.
+    `x` and `exposure` are as for `interval`. A Dask collection is summarised where its chunks lie.
+    It is read once, in constant memory, and each value is checked against the model's support.
+    The result is the same for any number of `workers`.
     """
     if isinstance(model, str) and model in JOINT:
-        return JOINT[model].read(x, nan_policy, workers)
+        return JOINT[model].read(x, nan_policy, workers, exposure)
     family = family_of(model)
     if not isinstance(family, Summarised):
         raise TypeError(f"the {family.name} model has no sufficient statistics")
-    return family.reader.read(x, nan_policy, workers)
+    return family.reader.read(x, nan_policy, workers, exposure)

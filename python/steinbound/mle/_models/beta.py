@@ -9,9 +9,13 @@ from numpy.typing import ArrayLike
 
 from steinbound._input.containers import Floats
 from steinbound._input.options import positive
+from steinbound._numerics.evidence import priors
+from steinbound._numerics.roots import root_between
+from steinbound.mle._arms.counts import Events
+from steinbound.mle._contradiction import LEVEL
 from steinbound.mle._family import Crossing, Fit, Summarised, berry_esseen
 from steinbound.mle._implicit import ImplicitFamily, Smoothness
-from steinbound.mle._numerics import gamma_quantile, gauss_rule, log_ratio, root_between
+from steinbound.mle._numerics import gamma_quantile, gauss_rule, log_ratio
 from steinbound.mle._reader import Reader
 from steinbound.mle._statistics import BELOW_ONE, UP_TO_ONE, Statistics
 
@@ -104,6 +108,25 @@ class Beta(Summarised, ImplicitFamily):
     def exact(self, fit: Fit, alpha: float, side: int) -> float | None:
         """With b = 1, -ln x is exponential with rate θ."""
         return fit.estimate * gamma_quantile(fit.n, alpha, side) / fit.n if self._b == 1 else None
+
+    def arm(self, fit: Fit, planned: float | None) -> Events | None:
+        return (
+            Events(fit.n, fit.n / fit.estimate, priors(planned), "gamma") if self._b == 1 else None
+        )
+
+    def contradiction(self, sample: Statistics) -> str | None:
+        """No θ fits both the mean, by Hoeffding's bound, and the logarithms, by Chernoff's."""
+        if sample.mean is None:
+            return None
+        mean, estimate = sample.mean, self.fit_statistics(sample).estimate
+        seen, fitted = mean if self._label == "b" else 1 - mean, estimate / (estimate + self._b)
+        slack = math.sqrt(LEVEL / (2 * sample.n))
+        nearest = min(max(fitted, seen - slack), seen + slack)
+        if nearest == fitted:
+            return None
+        if sample.n * self.divergence(self._b * nearest / (1 - nearest), estimate) < LEVEL:
+            return None
+        return f"the mean is {mean:.4g}, not {fitted if self._label == 'b' else 1 - fitted:.4g}"
 
 
 def _cumulants(s: int, theta: ArrayLike, b: float) -> Floats:

@@ -2,14 +2,15 @@
 
 import math
 
-import scipy
-
+from steinbound._core.mle import Conjugate
+from steinbound._numerics.evidence import priors
+from steinbound.mle import _contradiction
+from steinbound.mle._arms.counts import Events, Trials
 from steinbound.mle._expansion import Expansion
 from steinbound.mle._family import SHEVTSOVA, Crossing, Fit, Summarised, berry_esseen
-from steinbound.mle._inversion import Ray, limit
-from steinbound.mle._numerics import ROUNDOFF, divergence, gamma_quantile, log_ratio
+from steinbound.mle._numerics import beta_quantile, divergence, gamma_quantile, log_ratio
 from steinbound.mle._reader import Reader
-from steinbound.mle._statistics import BINARY, COUNTS
+from steinbound.mle._statistics import BINARY, COUNTS, Statistics
 
 
 class Bernoulli(Summarised):
@@ -35,30 +36,14 @@ class Bernoulli(Summarised):
         return Crossing(kl, tilt, tilted_error, shift, berry_esseen(self._rho(theta)))
 
     def exact(self, fit: Fit, alpha: float, side: int) -> float:
-        """Clopper and Pearson's limit.
-
-        SciPy's `betaincinv` is only a guess, since it cannot be trusted at large n: for 1,000
-        successes in 1e9 trials, SciPy 1.17 gives twice the right value.
-        """
+        """Clopper and Pearson's limit."""
         if fit.estimate == self.space[side > 0]:
             return fit.estimate
         a, b = fit.n * fit.estimate + (side > 0), fit.n * (1 - fit.estimate) + (side < 0)
-        # The forward function raises 1 - θ to the power n, and its error grows with n.
-        alpha *= 1 - min(4 * fit.n * ROUNDOFF, 1e-6)
+        return beta_quantile(a, b, alpha, side)
 
-        def tail(theta: float) -> float:
-            return float(
-                (scipy.special.betainc if side < 0 else scipy.special.betaincc)(a, b, theta)
-            )
-
-        guess = float(
-            (scipy.special.betaincinv if side < 0 else scipy.special.betainccinv)(a, b, alpha)
-        )
-        if 0 < guess < 1:
-            error = 8 * math.ulp(guess) + 1e-14 * min(guess, abs(guess - fit.estimate))
-            if tail(guess + side * error) <= alpha <= tail(guess - side * error):
-                return guess + side * error
-        return limit(tail, alpha, Ray(self, fit, side), hull=False)
+    def arm(self, fit: Fit, planned: float | None) -> Trials:
+        return Trials(round(fit.n * fit.estimate), int(fit.n), priors(planned))
 
     def _rho(self, p: float) -> float:
         return (p * p + (1 - p) ** 2) / self.deviation(p)
@@ -72,7 +57,13 @@ class Poisson(Summarised):
 
     name = "poisson"
     closed = True
-    reader = Reader(name, COUNTS)
+    reader = Reader(name, COUNTS, "std", "exposure")
+
+    def fit_statistics(self, sample: Statistics) -> Fit:
+        if sample.exposure is None:
+            return super().fit_statistics(sample)
+        total = self.reader.need(sample.total, "total or mean")
+        return Fit(sample.exposure, total / sample.exposure)
 
     def deviation(self, theta: float) -> float:
         return math.sqrt(theta)
@@ -90,6 +81,15 @@ class Poisson(Summarised):
         """Garwood's limit."""
         shape = fit.n * fit.estimate + (side > 0)
         return gamma_quantile(shape, alpha, side) / fit.n if shape else 0.0
+
+    def arm(self, fit: Fit, planned: float | None) -> Events:
+        # The unit of an exposure is arbitrary, so untuned priors are then worth events.
+        prior = Conjugate.gamma if fit.has_exposure and not planned else Conjugate.gamma_by_size
+        count = round(fit.n * fit.estimate)
+        return Events(count, fit.n, priors(planned), "poisson", prior=prior)
+
+    def contradiction(self, sample: Statistics) -> str | None:
+        return _contradiction.poisson_spread(sample)
 
 
 def _error(mean: float) -> float:

@@ -1,10 +1,14 @@
 """The exponential law, by its mean or by its rate."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
 from steinbound._input.containers import Floats
+from steinbound._numerics.evidence import priors
+from steinbound.mle import _contradiction
+from steinbound.mle._arms.counts import Events
 from steinbound.mle._expansion import Expansion, Remainder
 from steinbound.mle._family import Crossing, Fit, Summarised, berry_esseen
 from steinbound.mle._kolmogorov import by_score
@@ -16,25 +20,52 @@ from steinbound.mle._statistics import NON_NEGATIVE, Statistics
 _RHO = 12 / math.e - 2
 
 
-class ExponentialMean(GammaScale):
+class _Lifetimes(Summarised):
+    """Values from 0, of which some may be right-censored."""
+
+    #: Whether θ is the mean, and not the rate.
+    inverse: bool
+
+    def fit_statistics(self, sample: Statistics) -> Fit:
+        mean = self.reader.need(sample.mean, "total or mean")
+        if mean < 1e-300:
+            raise ValueError(
+                f"the mean of x is {mean:g}, but the exponential needs at least 1e-300"
+            )
+        events = sample.n if sample.events is None else sample.events
+        mean = mean * (sample.n / events) if events else math.inf
+        return Fit(events, mean if self.inverse else 1 / mean)
+
+    def arm(self, fit: Fit, planned: float | None) -> Events:
+        if fit.n or fit.sample is None:
+            time = fit.n * fit.estimate if self.inverse else fit.n / fit.estimate
+        else:
+            time = fit.sample.total or 0.0
+        law: Literal["censored", "gamma"] = "censored" if fit.is_censored else "gamma"
+        return Events(fit.n, time, priors(planned), law, inverse=self.inverse)
+
+    def contradiction(self, sample: Statistics) -> str | None:
+        return _contradiction.exponential_spread(sample)
+
+    def standard_error(self, fit: Fit) -> float:
+        return super().standard_error(fit) if fit.n else math.inf
+
+
+class ExponentialMean(_Lifetimes, GammaScale):
     name = "exponential_mean"
-    reader = Reader(name, NON_NEGATIVE)
+    reader = Reader(name, NON_NEGATIVE, "std", "events")
+    inverse = True
     shape = 1.0
     rho = _RHO
 
-    def fit_statistics(self, sample: Statistics) -> Fit:
-        return _positive(super().fit_statistics(sample))
 
-
-class ExponentialRate(Summarised):
+class ExponentialRate(_Lifetimes):
     """t = θ n / G, for G a Gamma(n) variable."""
 
     name = "exponential_rate"
     pivotal = True
-    reader = Reader(name, NON_NEGATIVE)
-
-    def fit_statistics(self, sample: Statistics) -> Fit:
-        return Fit(sample.n, 1 / _positive(super().fit_statistics(sample)).estimate)
+    reader = Reader(name, NON_NEGATIVE, "std", "events")
+    inverse = False
 
     def deviation(self, theta: float) -> float:
         return theta
@@ -78,11 +109,3 @@ class _RateExpansion(Expansion):
             return g, np.full(w.size, delta)
 
         return by_score(approximate, concave=True)
-
-
-def _positive(fit: Fit) -> Fit:
-    if fit.estimate < 1e-300:
-        raise ValueError(
-            f"the mean of x is {fit.estimate:g}, but the exponential needs at least 1e-300"
-        )
-    return fit

@@ -4,7 +4,12 @@ import math
 
 import scipy
 
+from steinbound._core.mle import Conjugate
 from steinbound._input.options import finite, positive
+from steinbound._numerics.evidence import Priors, priors
+from steinbound.mle import _contradiction
+from steinbound.mle._arms.counts import Events
+from steinbound.mle._arms.location import KnownNormal, Student
 from steinbound.mle._expansion import Expansion
 from steinbound.mle._family import Crossing, Family, Fit, Summarised, berry_esseen
 from steinbound.mle._models.scale import GammaScale
@@ -19,10 +24,10 @@ class NormalMean(Summarised):
     name = "normal_mean"
     space = (-math.inf, math.inf)
     pivotal = True
+    reader = Reader(name, REALS, "std")
 
     def __init__(self, *, std: float | None = None) -> None:
         self.std = None if std is None else positive(std, "std")
-        self.reader = Reader(self.name, REALS, "std" if std is None else None)
 
     def __repr__(self) -> str:
         return f"NormalMean(std={self.std})"
@@ -49,6 +54,15 @@ class NormalMean(Summarised):
             return side * math.inf
         quantile = -side * float(scipy.special.stdtrit(fit.n - 1, alpha))
         return fit.estimate + quantile * (fit.nuisance / math.sqrt(fit.n - 1))
+
+    def arm(self, fit: Fit, planned: float | None) -> KnownNormal | Student:
+        kind = KnownNormal if self.std else Student
+        # One value has no spread, and then any unit gives the same infinite interval.
+        return kind(int(fit.n), fit.estimate, self.std or fit.nuisance or 1.0, priors(planned))
+
+    def contradiction(self, sample: Statistics) -> str | None:
+        spread = _contradiction.other_std(sample, self.std) if self.std else None
+        return spread or _contradiction.outlier(sample)
 
     def standard_error(self, fit: Fit) -> float:
         return (self.std or fit.nuisance or 0.0) / math.sqrt(fit.n)
@@ -103,6 +117,17 @@ class NormalVariance(GammaScale):
         """The chi-square interval."""
         plain = self.without_nuisance(fit)
         return self.space[side > 0] if plain is None else super().exact(plain[1], alpha, side)
+
+    def arm(self, fit: Fit, planned: float | None) -> Events:
+        # A value is worth half an event. One value alone, about its own mean, is worth nothing.
+        worths, weights = priors(planned)
+        shape, half_squares = (fit.n - (self.mean is None)) / 2, fit.n * fit.estimate / 2
+        halved, prior = Priors(worths / 2, weights), Conjugate.inverse_gamma
+        return Events(shape, half_squares or 1e-300, halved, "gamma", inverse=True, prior=prior)
+
+    def contradiction(self, sample: Statistics) -> str | None:
+        centre = None if self.mean is None else _contradiction.other_mean(sample, self.mean)
+        return centre or _contradiction.outlier(sample)
 
     def without_nuisance(self, fit: Fit) -> tuple[Family, Fit] | None:
         """n squared deviations from the sample's mean add up as n - 1 from the true mean do."""

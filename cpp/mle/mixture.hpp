@@ -1,0 +1,29 @@
+// Likelihood ratios of counts, averaged over conjugate priors centred on the θ under test.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace steinbound::mle {
+
+enum class Conjugate {
+  gamma,          // the count has the mean θ size, and a prior is worth so many events
+  gamma_by_size,  // as `gamma`, but a prior is worth so much of `size`
+  inverse_gamma,  // as `gamma`, but it is 1 / θ whose mean the prior has right
+  beta,           // the count is of successes in `size` trials, and a prior is worth so many trials
+};
+
+struct CountMixture {
+  Conjugate prior = Conjugate::gamma;
+  double count = 0;
+  double size = 0;
+  std::vector<double> worths;
+  std::vector<double> weights;
+
+  // The logarithm of one prior's ratio. It is convex in θ, and at an end of the space is its limit.
+  double term(std::size_t rung, double theta) const;
+  // The logarithm of the weighted sum of the ratios.
+  double log_evidence(double theta) const;
+};
+
+}  // namespace steinbound::mle

@@ -1,0 +1,58 @@
+"""A test of two parameters at a fixed n, where no pivot serves.
+
+Each arm's exact tail gives a normal score, and the two are independent. The test keeps a large disc
+of scores, whose edge is nearly the line of Wald's test. Its slight curve stops distant values of
+the nuisance parameter from widening the interval. docs/mathematics/intervals.md derives it.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from steinbound._input.containers import Floats
+from steinbound._numerics.roots import root_beyond
+from steinbound.mle._arms.counts import Counted, Events
+from steinbound.mle._contrasts.quantity import Quantity
+from steinbound.mle._contrasts.search import Rejection, Sides
+from steinbound.mle._numerics import normal_cdf
+
+
+def by_scores(a: Counted, b: Counted, quantity: Quantity, alpha: float, side: int) -> Rejection:
+    """Rejects pairs whose quantity is too far to one side."""
+    offset = 8.0
+    if isinstance(a, Events) and a.law == "gamma":  # Here the counts are the design's.
+        offset = min(max(math.sqrt(min(a.count, b.count)), 2.0), 16.0)
+    radius, relative = _radius(offset, alpha), quantity == "ratio"
+
+    def rejects(x: Sides, y: Sides) -> NDArray[np.bool_]:
+        # The disc's centre lies against the gradient of the quantity, in standard errors at θ.
+        least_a, most_a = (e[x.of] for e in a.errors(*x[:2], relative=relative))
+        least_b, most_b = (e[y.of] for e in b.errors(*y[:2], relative=relative))
+        first = a.score(x[side < 0], side)[x.of] + offset * _cosine(most_b / least_a)
+        second = b.score(y[side > 0], -side)[y.of] + offset * _cosine(most_a / least_b)
+        return np.asarray(np.maximum(first, 0) ** 2 + np.maximum(second, 0) ** 2 >= radius**2)
+
+    return rejects
+
+
+def _cosine(tangent: Floats) -> Floats:
+    """0 where the angle is undefined, which rejects least."""
+    return np.asarray(np.fmax(1 / np.sqrt(1 + tangent * tangent), 0.0))
+
+
+@lru_cache
+def _radius(offset: float, alpha: float) -> float:
+    """A standard normal pair leaves a disc with this centre and radius with at most this chance.
+
+    In Rice's density x exp(-(x - c)²/2) i0e(c x), the last factor is greatest at the edge.
+    """
+
+    def excess(radius: float) -> float:
+        gap = radius - offset
+        rest = math.exp(-gap * gap / 2) + offset * math.sqrt(2 * math.pi) * normal_cdf(-gap)
+        return float(scipy.special.i0e(offset * radius)) * rest / alpha - 1
+
+    return root_beyond(excess, 0.0, offset + 3, 1e-9) + 1e-6
