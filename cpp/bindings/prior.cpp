@@ -1,15 +1,15 @@
 #include <cstdint>
 #include <vector>
 
-#include "bindings/area.hpp"
+#include "bindings/arrays.hpp"
 #include "prior/shift.hpp"
 
 namespace steinbound::bindings::for_prior {
 namespace {
 
 // The rows of some 2-D arrays, each of which is `chains` runs of draws.
-std::vector<Values> rows_of(const std::vector<py::array>& arrays, py::ssize_t draws,
-                            py::ssize_t chains) {
+std::vector<Values> series_of(const std::vector<py::array>& arrays, py::ssize_t draws,
+                              py::ssize_t chains) {
   if (chains < 1 || draws % chains || draws / chains < 4 || draws > UINT32_MAX) {
     throw py::value_error("expected chains of equal length, at least 4");
   }
@@ -26,33 +26,22 @@ std::vector<Values> rows_of(const std::vector<py::array>& arrays, py::ssize_t dr
   return rows;
 }
 
-// An array with one row for each of `results`, which are structs of doubles.
-template <class Result>
-Doubles table_of(const std::vector<Result>& results) {
-  return Doubles({results.size(), sizeof(Result) / sizeof(double)},
-                 reinterpret_cast<const double*>(results.data()));
-}
-
 Doubles shifts(const std::vector<py::array>& draws, const Doubles& excess, py::ssize_t chains,
-               std::size_t workers) {
-  const std::vector<Values> rows = rows_of(draws, excess.size(), chains);
-  const prior::Weighting weighting{span_of(excess), static_cast<std::size_t>(chains)};
+               std::size_t workers, const std::optional<Doubles>& old) {
+  if (old && old->size() != excess.size()) throw py::value_error("expected a weight a draw");
+  const std::vector<Values> rows = series_of(draws, excess.size(), chains);
+  const prior::Weighting weighting{span_of(excess), old ? span_of(*old) : std::span<const double>(),
+                                   static_cast<std::size_t>(chains)};
   std::vector<prior::Shift> results(rows.size());
-  {
-    const py::gil_scoped_release unlocked;
-    prior::measure_shifts(rows, weighting, std::max<std::size_t>(workers, 1), results);
-  }
-  return table_of(results);
+  unlocked([&] { prior::measure_shifts(rows, weighting, workers, results); });
+  return array_of(std::move(results));
 }
 
 Doubles means(const py::array& series, py::ssize_t chains) {
-  const std::vector<Values> rows = rows_of({series}, series.shape(1), chains);
-  std::vector<prior::Mean> results(rows.size());
-  {
-    const py::gil_scoped_release unlocked;
-    prior::measure_means(rows, static_cast<std::size_t>(chains), results);
-  }
-  return table_of(results);
+  const std::vector<Values> rows = series_of({series}, series.shape(1), chains);
+  std::vector<prior::ChainMean> results(rows.size());
+  unlocked([&] { prior::measure_means(rows, static_cast<std::size_t>(chains), results); });
+  return array_of(std::move(results));
 }
 
 void bind(py::module_& m) {

@@ -13,7 +13,7 @@ inline constexpr std::size_t kLagsAtOnce = 8;
 // `lagged_products` may read this many values past its input, besides the lags.
 inline constexpr std::size_t kOverread = 8;
 
-struct Extent {
+struct UnitMap {
   double least;
   // NaN unless all the values, and their range, are finite.
   double range;
@@ -29,7 +29,7 @@ struct KeyMap {
 
 struct DrawKernels {
   // Writes (x - least) / range, or 0 where the range is 0. `out` may be `x`.
-  Extent (*to_unit)(std::span<const double> x, double* out);
+  UnitMap (*to_unit)(std::span<const double> x, double* out);
   // Writes each value's key in the high half of a word, and its index in the low half.
   void (*keys)(std::span<const double> x, KeyMap map, std::uint64_t* out);
   // Writes x less its mean, and returns the mean.

@@ -29,7 +29,7 @@ XSIMD_INLINE double sum(std::size_t size, Term term) {
 XSIMD_INLINE Batch load(const double* x, Batch) { return Batch::load_unaligned(x); }
 XSIMD_INLINE double load(const double* x, double) { return *x; }
 
-Extent to_unit(std::span<const double> x, double* out) {
+UnitMap to_unit(std::span<const double> x, double* out) {
   const double* data = x.data();
   const std::size_t size = x.size();
   Batch lows(data[0]), highs(data[0]), poison(0.0);

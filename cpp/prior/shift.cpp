@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/fork_join.hpp"
+#include "base/prefetch.hpp"
 #include "prior/chains.hpp"
 #include "prior/kernels.hpp"
 #include "prior/order.hpp"
@@ -20,9 +21,8 @@ constexpr std::size_t kParametersATask = 8, kDrawsARead = 64, kValuesATask = 1 <
 constexpr std::size_t kFetchAhead = 24;
 
 // What all the parameters share.
-struct Weights {
-  explicit Weights(Weighting weighting)
-      : excess(weighting.excess), chains(weighting.chains), bridge(excess.size()) {
+struct SharedWeights : Weighting {
+  explicit SharedWeights(Weighting weighting) : Weighting(weighting), bridge(excess.size()) {
     const double size = static_cast<double>(excess.size());
     variance = size * simd::kernels<DrawKernels>().dot(excess, excess.data());
     for (std::size_t i = 0; i < bridge.size(); ++i) {
@@ -31,17 +31,32 @@ struct Weights {
     }
   }
 
-  std::span<const double> excess;
-  std::size_t chains;
   // S Σ w² - 1, without its cancellation.
   double variance;
   // The mean size of a Brownian bridge at i / S.
   std::vector<double> bridge;
 };
 
-class Worker {
+// The noise floor of independent draws whose old weights b differ. The gap at a rank is then
+// Σ b_i e_i (1{i is below} - B), for independent e and the old mass B below.
+double uneven_floor(std::span<const double> x, std::span<const std::uint64_t> order,
+                    const SharedWeights& weights) {
+  const double squares = simd::kernels<DrawKernels>().dot(weights.old, weights.old.data());
+  double mass = 0, below = 0, previous = 0, floor = 0;
+  for (std::uint64_t entry : order) {
+    const std::uint32_t i = Order::index(entry);
+    const double variance = below * (1 - 2 * mass) + squares * mass * mass;
+    floor += (x[i] - previous) * std::sqrt(std::max(variance, 0.0));
+    previous = x[i];
+    mass += weights.old[i];
+    below += weights.old[i] * weights.old[i];
+  }
+  return floor * std::sqrt(2 / std::numbers::pi / squares);
+}
+
+class ShiftMeter {
  public:
-  void measure(std::span<const Values> run, const Weights& weights, Shift* out) {
+  void measure(std::span<const Values> run, const SharedWeights& weights, Shift* out) {
     const std::size_t size = weights.excess.size();
     buffer_.resize(run.size() * size);
     const bool strided = run.size() > 1 && std::abs(run[0].stride) > std::ptrdiff_t{sizeof(double)};
@@ -60,7 +75,8 @@ class Worker {
 
  private:
   // `unit` gets the draws, moved and scaled onto [0, 1].
-  Shift measure_one(std::span<const double> draws, std::span<double> unit, const Weights& weights) {
+  Shift measure_one(std::span<const double> draws, std::span<double> unit,
+                    const SharedWeights& weights) {
     const DrawKernels& kernels = simd::kernels<DrawKernels>();
     const std::size_t size = draws.size();
     witness_.resize(size);
@@ -77,9 +93,9 @@ class Worker {
     for (std::size_t rank = 0; rank < size; ++rank) {
       if (size > kValuesATask && rank + kFetchAhead < size) {
         const std::uint32_t later = Order::index(order[rank + kFetchAhead]);
-        __builtin_prefetch(x + later);
-        __builtin_prefetch(excess + later);
-        __builtin_prefetch(witness + later, 1);
+        prefetch<Fetch::soon>(x + later);
+        prefetch<Fetch::soon>(excess + later);
+        prefetch<Fetch::to_write>(witness + later);
       }
       const std::uint32_t i = Order::index(order[rank]);
       const double step = x[i] - previous;
@@ -92,17 +108,30 @@ class Worker {
       gap += excess[i];
     }
 
-    // A draw's influence on the distance is S w (h - Σ w h) - (h - mean h). As Σ w h is mean h plus
-    // the distance, that is S excess (h - Σ w h), less a constant.
+    // With old weights b, a draw's influence on the distance is S w (h - Σ w h) - S b (h - Σ b h).
+    // As Σ w h is Σ b h plus the distance, that is S excess (h - Σ w h) - S b distance.
     const double count = static_cast<double>(size);
-    kernels.weigh(witness_, excess, h_total / count + distance);
+    const std::span<const double> old = weights.old;
+    const double h_mean = old.empty() ? h_total / count : kernels.dot(old, witness);
+    kernels.weigh(witness_, excess, h_mean + distance);
+    double sd = spread.sd;
+    if (!old.empty()) {
+      const double mean = kernels.dot(old, x);
+      double variance = 0;
+      for (std::size_t i = 0; i < size; ++i) {
+        witness[i] -= old[i] * distance;
+        variance += old[i] * (x[i] - mean) * (x[i] - mean);
+      }
+      sd = std::sqrt(variance * count / (count - 1));
+      floor = uneven_floor(unit, order, weights);
+    }
     const ChainSummary influence = chains_.summarise(witness_, weights.chains);
     return {
         range * distance,
         range * (count * influence.sd / std::sqrt(influence.effective)),
         range * (floor * std::sqrt(weights.variance / std::min(count, spread.effective))),
         range * kernels.dot(unit, excess),
-        range * spread.sd,
+        range * sd,
     };
   }
 
@@ -115,10 +144,10 @@ class Worker {
 
 void measure_shifts(std::span<const Values> parameters, Weighting weighting, std::size_t workers,
                     std::span<Shift> out) {
-  const Weights weights(weighting);
+  const SharedWeights weights(weighting);
   const std::size_t most = std::min(kParametersATask, kValuesATask / weighting.excess.size());
   const std::size_t run = std::max(std::size_t{1}, std::min(parameters.size() / workers, most));
-  std::vector<Worker> pool(workers);
+  std::vector<ShiftMeter> pool(workers);
   const auto measure_run = [&](std::size_t worker, std::size_t task) {
     const std::size_t first = task * run, count = std::min(run, parameters.size() - first);
     pool[worker].measure(parameters.subspan(first, count), weights, &out[first]);
@@ -126,15 +155,17 @@ void measure_shifts(std::span<const Values> parameters, Weighting weighting, std
   fork_join(workers, (parameters.size() + run - 1) / run, measure_run);
 }
 
-void measure_means(std::span<const Values> series, std::size_t chains, std::span<Mean> out) {
+void measure_means(std::span<const Values> series, std::size_t chains, std::span<ChainMean> out) {
   Chains summariser;
   std::vector<double> x;
   for (std::size_t i = 0; i < series.size(); ++i) {
+    check_interrupt();
     x.resize(series[i].size);
     const auto [least, range] =
         simd::kernels<DrawKernels>().to_unit(series[i].read(x.data()), x.data());
     const ChainSummary summary = summariser.summarise(x, chains);
-    out[i] = {least + range * summary.mean, range * (summary.sd / std::sqrt(summary.effective))};
+    out[i] = {least + range * summary.mean, range * (summary.sd / std::sqrt(summary.effective)),
+              summary.effective};
   }
 }
 

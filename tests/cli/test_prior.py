@@ -101,6 +101,30 @@ def test_a_refit_gives_no_figures(command, frame):
     assert "Fit the model again" in command(words).out
 
 
+def test_a_gap_in_a_derived_quantity_drops_no_draw_of_another(command, frame):
+    holed = frame.assign(odd=frame["tau"].where(frame["tau"] > 1))
+    holed.loc[5, "log_prior_tau"] = np.nan
+    holed.to_csv("holed.csv")
+    report = command(f"prior draws holed.csv {CHANGE} --nan-policy omit --json --plot p.png").json
+    expected = sb.prior.from_draws(frame.drop(index=5), None, {"tau": NEW})
+    assert report["parameters"][0]["distance"] == pytest.approx(expected["tau"].distance)
+    assert report["parameters"][-1]["status"] == "unusable"
+    assert "'odd' has NaN" in report["notes"][0]
+
+
+def test_weights_and_discrete_and_dirichlet_priors(command, rng):
+    frame = pd.DataFrame(rng.dirichlet([4, 5], 400), columns=["p.1", "p.2"])
+    frame["k"], frame[".log_weight"] = rng.poisson(3, 400), rng.normal(0, 0.3, 400)
+    frame.to_csv("fit.csv", index=False)
+    old = {"k": stats.poisson(3), "p": stats.dirichlet([1, 1])}
+    new = {"k": stats.poisson(2.5), "p": stats.dirichlet([2, 1])}
+    words = "--log-prior k=poisson:3 --log-prior p=dirichlet:1,1 "
+    words += "--new-log-prior k=poisson:2.5 --new-log-prior p=dirichlet:2,1"
+    rows = command(f"prior draws fit.csv {words} --json").json["parameters"]
+    expected = sb.prior.from_draws(frame, old, new).distance
+    assert [row["distance"] for row in rows] == pytest.approx(expected)
+
+
 def test_refusals_of_draws(refusal, frame):
     frame[["tau"]].to_csv("bare.csv")
     frame.assign(tau=frame["tau"].mask(frame.index == 4)).to_csv("holed.csv")

@@ -16,7 +16,7 @@ def random_weights(rng, shape):
 
 
 def shifts(rows, weights, workers=1):
-    return core.shifts([rows], weights.ravel() - 1 / weights.size, len(weights), workers)
+    return core.shifts([rows], weights.ravel() - 1 / weights.size, len(weights), workers, None)
 
 
 def test_every_length(isa, rng):
@@ -89,13 +89,13 @@ def test_a_value_that_is_not_finite_shows_wherever_it_is(isa, rng, bad):
 def test_the_error_of_a_mean_of_sticky_chains(rng, correlation):
     x = twin.chains(rng, (4, 20_000, 30), correlation).reshape(-1, 30)
     exact = np.sqrt((1 + correlation) / (1 - correlation) / len(x))
-    means, errors = core.means(x.T, 4).T
+    means, errors, _ = core.means(x.T, 4).T
     np.testing.assert_allclose(means, x.mean(axis=0), atol=1e-13)
     assert errors.mean() == pytest.approx(exact, rel=0.06)
 
 
 def test_shapes_are_checked():
     with pytest.raises(ValueError, match="chains of equal length"):
-        core.shifts([np.zeros((1, 9))], np.zeros(9), 2, 1)
+        core.shifts([np.zeros((1, 9))], np.zeros(9), 2, 1, None)
     with pytest.raises(ValueError, match="one row of draws"):
-        core.shifts([np.zeros((1, 7))], np.zeros(8), 2, 1)
+        core.shifts([np.zeros((1, 7))], np.zeros(8), 2, 1, None)

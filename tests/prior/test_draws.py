@@ -2,6 +2,7 @@ import math
 import sys
 
 import arviz_base
+import arviz_stats.base
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,7 +11,7 @@ import pytest
 from scipy import special, stats
 
 from steinbound.prior import from_draws, normal_mean
-from tests.prior import twin
+from tests.prior import changes, twin
 
 OLD, NEW = stats.halfcauchy(scale=5), stats.halfnorm(scale=3)
 
@@ -101,6 +102,7 @@ def test_a_long_table_is_cut_and_names_are_escaped(rng):
     text = repr(from_draws({"\x1b[2J": rng.normal(size=(30, 50))}, np.zeros(30)))
     assert "... and 10 more" in text
     assert "\x1b" not in text
+    assert "<td>&lt;b&gt;</td>" in from_draws({"<b>": np.arange(30)}, 0.0)._repr_html_()
 
 
 @pytest.mark.parametrize("correlation", [0, 0.6])
@@ -205,9 +207,11 @@ def test_draws_that_do_not_line_up(fit, frame, tree):
     for draws, log_prior, message in [
         (fit, np.zeros((4, 99)), r"log prior does not line up .* shape \(4, 99\)"),
         (fit, np.zeros(400), "log prior does not line up"),
-        (fit, np.zeros((100, 4)), r"one value a draw, .* has shape \(100, 4\)"),
+        (fit, np.zeros((100, 4)), r"does not line up .* has shape \(100, 4\)"),
+        (np.arange(400.0).reshape(4, 100).T, np.zeros((100, 4)), "sum it over a variable's"),
+        ({"a": frame["tau"], "b": frame["tau"][::-1]}, 0.0, "different pandas indexes"),
         (fit | {"z": np.zeros((4, 90))}, old.values, "'z' does not line up"),
-        (frame, frame["tau"][::-1], "has another index"),
+        (frame, frame["tau"][::-1], "different pandas indexes"),
         (frame, np.zeros(399), "does not line up"),
         (tree, old.isel(draw=slice(None, None, -1)), "has other draw coordinates"),
         (tree, old.isel(chain=0), "has the dimensions"),
@@ -228,8 +232,8 @@ def test_errors_name_the_cause(fit, frame):
     for arguments, message in [
         ((fit, spoiled[..., 1]), "log_prior is NaN at chain 2, draw 7"),
         ((fit, zeros, np.inf), "new_log_prior is inf at chain 0, draw 0"),
-        ((fit | {"theta": spoiled}, zeros), r"'theta\[1\]' is NaN at chain 2, draw 7"),
-        ((np.ma.masked_less(np.arange(50), 1), 0), "'x' is NaN at position 0"),
+        (({"theta": spoiled[..., 1]}, zeros), "'theta' has NaN at chain 2, draw 7"),
+        ((np.ma.masked_less(np.arange(50), 1), 0), "'x' has NaN at position 0"),
         ((np.arange(50) + 2**60, 0), r"beyond 2\*\*53"),
         ((np.linspace(-1, 1, 50) * 1e308, 0), "span more than float64"),
         ((fit,), "log_prior is needed"),
@@ -247,6 +251,153 @@ def test_errors_name_the_cause(fit, frame):
             from_draws(*arguments)
     with pytest.raises(TypeError, match="the draws of 'note' must hold real numbers"):
         from_draws(frame.assign(note="text"))
+
+
+def test_log_priors_whose_indexes_disagree(frame):
+    with pytest.raises(ValueError, match="different pandas indexes"):
+        from_draws(frame["tau"].to_numpy(), frame["tau"], frame["tau"][::-1])
+
+
+def reweighted(x, log_ratio, log_weight=0.0):
+    x = x.ravel()
+    old = np.exp(np.zeros(x.size) + log_weight)
+    return stats.wasserstein_distance(x, x, old, old * np.exp(log_ratio.ravel()))
+
+
+@pytest.mark.parametrize("shape", [(128, 100), (1000, 5), (2000, 2)])
+def test_many_short_chains(rng, shape):
+    mu = rng.normal(1, 0.5, shape)
+    term = stats.norm(0, 2).logpdf(mu)
+    for table in (from_draws({"mu": mu}, term), from_draws({"mu": mu, "lprior": term})):
+        assert table["mu"].distance == pytest.approx(reweighted(mu, -term), rel=0.01)
+
+
+def test_stans_names_for_terms(fit, frame):
+    terms = {f"lprior_theta.{j}": stats.norm.logpdf(frame[f"theta.{j}"]) for j in (1, 2)}
+    frame = frame.rename(columns={"log_prior_tau": "lprior_tau"}).assign(lprior=0.0, **terms)
+    for name, old, new in [("tau", OLD, NEW), ("theta", stats.norm(), stats.norm(0, 0.9))]:
+        expected = from_draws(fit, {name: old}, {name: new})
+        np.testing.assert_allclose(numbers(from_draws(frame, None, {name: new})), numbers(expected))
+
+
+def test_discrete_priors(rng):
+    k = rng.binomial(20, 0.3, 4000)
+    # The two laws' CDFs do not cross, so the distance is the change in the mean.
+    for make in filter(None, [stats.binom, getattr(stats, "Binomial", None)]):
+        row = from_draws({"k": k}, {"k": make(n=20, p=0.3)}, {"k": make(n=20, p=0.28)})["k"]
+        assert (row.status, row.distance) == ("resolved", pytest.approx(0.4, abs=3 * row.error))
+    wider = from_draws(rng.integers(4, size=4000), stats.randint(0, 4), stats.poisson(2))
+    assert wider.status == ("refit needed",)
+
+
+def test_a_dirichlet_prior(rng):
+    shares = rng.dirichlet([6, 3, 9], (4, 1000)).round(6)
+    columns = {f"p[{j}]": shares[..., j].ravel() for j in range(3)}
+    priors = {"p": stats.dirichlet([1, 1, 1])}, {"p": stats.dirichlet([3, 1, 1])}
+    for draws in ({"p": shares}, columns):
+        row = from_draws(draws, *priors)[0]
+        assert row.distance == pytest.approx(8 / 20 - 6 / 18, abs=3 * row.error)
+    with pytest.raises(ValueError, match="3 shares a draw that sum to 1"):
+        from_draws({"p": 2 * shares}, *priors)
+
+
+def test_draws_with_their_own_weights(rng):
+    covered, resolved = [], []
+    for _ in range(200):
+        # Weighted, mu is N(0.8, 0.2). The change of prior adds 1 to its precision.
+        mu, other = rng.normal(size=(2, 2000))
+        draws = {"mu": mu, "other": other, ".log_weight": -2 * (mu - 1) ** 2}
+        table = from_draws(draws, 0.0, -(mu**2) / 2)
+        narrowing = 5**-0.5 - 6**-0.5
+        truth = narrowing * stats.foldnorm.mean((0.8 - 4 / 6) / narrowing)
+        covered.append(abs(table.distance[0] - truth) < 1.96 * table.error[0])
+        resolved.append(table.status[1] == "resolved")
+    assert table.parameter == ("mu", "other")
+    assert table.distance[0] == pytest.approx(reweighted(mu, -(mu**2) / 2, draws[".log_weight"]))
+    assert table.posterior_sd[0] == pytest.approx(5**-0.5, rel=0.05)
+    assert 0.9 <= np.mean(covered) < 0.99
+    assert np.mean(resolved) <= 0.04
+    with pytest.raises(ValueError, match=r"leaves the worth of 1\S* draws"):
+        from_draws(draws | {".log_weight": 1000 * mu}, 0.0)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_bad_quantity_spoils_itself_alone(frame, bad):
+    table = from_draws(
+        frame.assign(odd=frame["tau"].mask(frame.index == 9, bad)), None, {"tau": NEW}
+    )
+    np.testing.assert_array_equal(
+        numbers(table)[:3], numbers(from_draws(frame, None, {"tau": NEW}))
+    )
+    assert (table["odd"].status, math.isnan(table["odd"].distance)) == ("unusable", True)
+    assert "at position 9, but draws must be finite" in repr(table)
+
+
+def test_lazy_draws(frame, tree):
+    expected = numbers(from_draws(tree, None, {"tau": NEW}))
+    lazy = tree.chunk({"draw": 30})
+    for table in [
+        from_draws(lazy, None, {"tau": NEW}),
+        from_draws(
+            lazy.posterior.to_dataset(), lazy.log_prior["tau"], lambda d: -(d["tau"] ** 2) / 18
+        ),
+        from_draws(dict(lazy.posterior.data_vars), {"tau": OLD}, {"tau": NEW}),
+        from_draws(pl.from_pandas(frame).lazy(), None, {"tau": NEW}),
+    ]:
+        np.testing.assert_allclose(numbers(table), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("size", [100, 226, 4000])
+def test_the_weights_are_those_of_psis_on_all_the_draws(rng, size):
+    x = rng.normal(size=size)
+    logs, pareto_k = arviz_stats.base.array_stats.psislw(-0.3 * x)
+    row = from_draws(x, 0.0, 0.3 * x)[0]
+    assert row.pareto_k == pytest.approx(pareto_k, abs=1e-9)
+    assert row.distance == pytest.approx(reweighted(x, logs), rel=1e-9)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("as_arrays", [False, True])
+@pytest.mark.parametrize(
+    ("model", "old", "new"),
+    [
+        ("eight schools", changes.U(0, 10), changes.HC(25)),
+        ("eight schools", changes.HN(2), changes.HC(2)),
+        ("eight schools", changes.HN(5), changes.HC(5)),
+        ("normal, estimate 2", changes.N(0, 0.5), changes.C(0, 0.1)),
+        ("normal, estimate 2", changes.N(0, 0.3), changes.T(10, 0, 0.3)),
+    ],
+)
+def test_a_wider_prior_covers_or_is_flagged(rng, model, old, new, as_arrays):
+    change, missed = changes.Change(model, old, new), []
+    for _ in range(80):
+        draws = change.draws(rng)
+        priors = (law.logpdf(draws["x"]) if as_arrays else {"x": law} for law in (old, new))
+        missed.append(changes.misses(from_draws(draws, *priors), change.distances))
+    assert np.mean(missed, axis=0).max() <= 0.1
+
+
+@pytest.mark.parametrize("model", ["normal, estimate 2", "eight schools", "precise schools"])
+def test_narrowing_stays_resolved(rng, model):
+    for old, new in changes.NARROWER[changes.family(model)]:
+        draws = changes.Change(model, old, new).draws(rng)
+        assert from_draws(draws, {"x": old}, {"x": new})["x"].status == "resolved"
+        assert (
+            from_draws(draws, old.logpdf(draws["x"]), new.logpdf(draws["x"]))[0].status
+            == "resolved"
+        )
+
+
+def test_an_edge_matters_only_where_the_draws_reach_it(rng):
+    draws = changes.Change("eight schools", changes.U(0, 10), NEW).draws(rng)
+    table = from_draws(draws, {"x": stats.uniform(0, 10)})
+    assert set(table.status) == {"refit needed"}
+    assert "'x' stop at 10, and the new prior goes on" in table.notes[0]
+    assert from_draws(draws, {"x": stats.uniform(0, 1000)})["x"].status == "not resolved"
+    assert (
+        from_draws(draws, {"x": stats.uniform(0, 10)}, {"x": stats.halfnorm(0, 2)})[0].status
+        == "resolved"
+    )
 
 
 def test_without_the_extra(fit, monkeypatch):

@@ -19,7 +19,7 @@ from steinbound._cli.options import add_output_options, whole_number
 from steinbound._cli.report import Report, lower_bound, number, upper_bound
 
 
-class _Model(NamedTuple):
+class _Conjugate(NamedTuple):
     parameter: str
     family: str
     hyperparameters: tuple[str, str]
@@ -30,7 +30,7 @@ class _Model(NamedTuple):
 
 _VALUES = (whole_number, "the number of values")
 _MODELS = {
-    "binomial": _Model(
+    "binomial": _Conjugate(
         "probability of success",
         "Beta",
         ("a", "b"),
@@ -40,7 +40,7 @@ _MODELS = {
         },
         "jeffreys, haldane, flat",
     ),
-    "poisson": _Model(
+    "poisson": _Conjugate(
         "Poisson rate",
         "Gamma",
         ("shape", "rate"),
@@ -49,19 +49,19 @@ _MODELS = {
             "n": (float, "how many counts, or the exposure"),
         },
     ),
-    "exponential": _Model(
+    "exponential": _Conjugate(
         "exponential rate",
         "Gamma",
         ("shape", "rate"),
         {"total": (float, "the sum of the values"), "n": _VALUES},
     ),
-    "normal-mean": _Model(
+    "normal-mean": _Conjugate(
         "normal mean",
         "Normal",
         ("mean", "std"),
         {"mean": (float, "of the values"), "std": (float, "of one value, known"), "n": _VALUES},
     ),
-    "normal-variance": _Model(
+    "normal-variance": _Conjugate(
         "normal variance",
         "InverseGamma",
         ("shape", "scale"),
@@ -134,11 +134,11 @@ def run(args: Namespace) -> Report:
     )
 
 
-def _pair(model: _Model) -> str:
+def _pair(model: _Conjugate) -> str:
     return ",".join(model.hyperparameters).upper()
 
 
-def _prior(text: str, model: _Model, option: str) -> tuple[Any, str]:
+def _prior(text: str, model: _Conjugate, option: str) -> tuple[Any, str]:
     """The prior as sb.prior takes it, and in words that leave no parameter unnamed."""
     text = text.strip()
     if text.lower() in model.names.split(", "):

@@ -2,7 +2,8 @@
 
 A file has one row for each draw and one column for each parameter. Give one file for each chain,
 or one with a `chain` column. The fitted log prior is taken from a column `lprior` or `log_prior`,
-or from columns `log_prior_NAME`, unless --log-prior says otherwise.
+or from columns `lprior_NAME` or `log_prior_NAME`, unless --log-prior says otherwise. A column
+`.log_weight` weights the draws.
 
 A TERM is a COLUMN of log-densities, or NAME=COLUMN, NAME=flat or NAME=LAW for the prior of the
 parameter NAME. With NAME= in --new-log-prior, the other terms stay as they were.
@@ -32,18 +33,12 @@ from steinbound._cli.options import (
 from steinbound._cli.report import Report
 from steinbound._input.containers import Floats
 from steinbound.prior import _names
+from steinbound.prior._shifts import ADVICE
 
 if TYPE_CHECKING:
     from steinbound.prior import Shifts
 
 _DRAWN = 20
-_ADVICE = {
-    "refit needed": "Too few of the draws lie where the new posterior does. Fit the model again "
-    "with the new prior.",
-    "probable underestimate": "A wider prior leads where there are few draws, so any of the "
-    "distances may be well short of the truth. Fit the model again to be sure.",
-    "not resolved": "A distance that is not resolved cannot be told from 0 with these draws.",
-}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -63,7 +58,7 @@ def run(args: Namespace) -> Report:
     for path in args.files:
         with source_of(args, path, infinite=True) as source:
             request = _Request(args, source)
-            tables.append(source.columns(request.columns))
+            tables.append(_usable(source.columns(request.columns, keep_missing=True), request))
         sources.append(source)
         if tables[-1].keys() != tables[0].keys():
             raise ValueError(f"{source.name} and {sources[0].name} have different columns")
@@ -85,22 +80,24 @@ def run(args: Namespace) -> Report:
             "files": [source.summary() for source in sources],
             "pareto_k": table.pareto_k,
             "parameters": list(table),
+            "notes": list(table.notes),
         },
         title="Effect of the new prior on each parameter",
         rows=rows,
         notes=[
             "Each distance is a Monte Carlo estimate of Wasserstein's, between the two posteriors, "
-            "with its standard error. Draws cannot see beyond the fitted prior's support.",
-            *(advice for status, advice in _ADVICE.items() if status in table.status),
+            "with its standard error.",
+            *(advice for status, advice in ADVICE.items() if status in table.status),
+            *table.notes,
         ],
         plots=[lambda ax: _draw(table, ax)],
     )
 
 
-def prior_law(text: str, option: str) -> tuple[Any, str]:
-    """A continuous SciPy law, and words for it that name each parameter."""
+def prior_law(text: str, option: str, *, discrete: bool = False) -> tuple[Any, str]:
+    """A SciPy law, and words for it that name each parameter."""
     law = frozen_law(text, option)
-    if not hasattr(law.dist, "logpdf"):
+    if not (discrete or hasattr(law.dist, "logpdf")):
         raise ValueError(f"{option} must be a continuous law, not {text!r}")
     keys = [*(law.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
     if len(law.args) == len(keys) - 1 and "scale" not in law.kwds:
@@ -124,10 +121,14 @@ class _Request:
         self._needed: set[str] = set()
         self.log_prior = self._terms(args.log_prior, "--log-prior")
         self.new_log_prior = self._terms(args.new_log_prior, "--new-log-prior")
+        #: The columns that a draw's weight depends on.
+        self.essential = self._needed | {_names.LOG_WEIGHT}
         self.variables = args.var and [self._use(name) for name in args.var]
         self.log_prior_columns = known = [
             name for name in self._available if _names.is_log_prior(name)
         ]
+        if self.log_prior is None:
+            self.essential.update(known)
         if self.log_prior is None and not known:
             raise ValueError(
                 f"{source.name} has no column lprior, log_prior or log_prior_NAME; give the fitted "
@@ -138,6 +139,7 @@ class _Request:
             for name in self._available
             if name in self._needed
             or name in known
+            or name == _names.LOG_WEIGHT
             or (name in numeric and _names.is_counter(name))
             or (name in numeric and not args.var and _names.is_parameter(name))
         ]
@@ -173,8 +175,27 @@ class _Request:
             elif matches(value, self._available):
                 terms[name] = self._use(value)
             else:
-                terms[self._use(name)] = prior_law(value, option)[0]
+                terms[self._use(name)] = _term_law(value, option)
         return terms
+
+
+def _term_law(text: str, option: str) -> Any:
+    name, _, shares = text.partition(":")
+    if name.strip() != "dirichlet":
+        return prior_law(text, option, discrete=True)[0]
+    from scipy import stats
+
+    try:
+        return stats.dirichlet([float(share) for share in shares.split(",")])
+    except ValueError:
+        raise ValueError(f"{option} {text}: give a positive number for each share") from None
+
+
+def _usable(table: dict[str, Floats], request: _Request) -> dict[str, Floats]:
+    """Without the draws that have no weight or place. Any other gap spoils its own column alone."""
+    essential = (table[n] for n in table if n in request.essential or _names.is_counter(n))
+    missing = np.any([np.isnan(column) for column in essential], axis=0)
+    return {name: column[~missing] for name, column in table.items()} if missing.any() else table
 
 
 def _joined(tables: list[dict[str, Floats]]) -> dict[str, Floats]:
@@ -203,7 +224,8 @@ def _draw(table: "Shifts", ax: Any) -> None:
     """The parameters that move most."""
     if "refit needed" in table.status:
         raise ValueError("--plot has nothing to draw, since a refit is needed")
-    rows = sorted(table, key=lambda row: row.distance_in_sd)[-_DRAWN:]
+    usable = (row for row in table if row.status != "unusable")
+    rows = sorted(usable, key=lambda row: row.distance_in_sd)[-_DRAWN:]
     for status, color in [
         ("resolved", "C0"),
         ("probable underestimate", "C3"),

@@ -7,7 +7,7 @@
 """
 
 from steinbound.prior._draws import from_draws
-from steinbound.prior._impact import Impact
+from steinbound.prior._impact import DensityCurve, Impact
 from steinbound.prior._models import binomial, exponential, normal_mean, normal_variance, poisson
 from steinbound.prior._scalar import impact
 from steinbound.prior._several import (
@@ -21,6 +21,7 @@ from steinbound.prior._shifts import Shift, Shifts
 
 __all__ = [
     "Bounds",
+    "DensityCurve",
     "Impact",
     "JointBounds",
     "Shift",

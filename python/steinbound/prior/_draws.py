@@ -1,29 +1,26 @@
 """The effect of another prior on every parameter, from the draws of one fit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from steinbound._core import prior as core
-from steinbound._input.containers import Floats
-from steinbound._input.data import inexact
-from steinbound._input.options import MAX_COUNT, thread_count
+from steinbound._input.data import Floats
+from steinbound._input.options import thread_count
 from steinbound.prior import _log_priors
-from steinbound.prior._fit import Fit
-from steinbound.prior._shifts import Shifts, Status
-from steinbound.prior._weights import smoothed_weights
+from steinbound.prior._edges import Spill, ends_of, spill
+from steinbound.prior._fit import FitDraws
+from steinbound.prior._shifts import STATUSES, Shifts
+from steinbound.prior._weights import Reweighting, reweighting
 
 # A distance is resolved above this many noise floors.
 _FLOORS = 2.5
 # A widened prior that moves a parameter by more sd than this leads where there are too few draws.
 _FAR = 0.5
-_STATUSES: tuple[Status, ...] = (
-    "not resolved",
-    "resolved",
-    "probable underestimate",
-    "refit needed",
-)
+# How many of a variable's elements are searched for an edge that no law declares.
+_MOST_SEARCHED = 32
 
 
 def from_draws(
@@ -36,70 +33,111 @@ def from_draws(
 ) -> Shifts:
     """Estimate how far each parameter's posterior would move under another prior, with no refit.
 
-    `draws` is an array of shape (draws, ...) or (chains, draws, ...), a mapping of such arrays, a
-    data frame, or an ArviZ DataTree, InferenceData or Dataset. `var_names` picks variables from it.
+    Parameters
+    ----------
+    draws : array_like, mapping, data frame, or ArviZ's DataTree, InferenceData or Dataset
+        Arrays have shape (draws, ...) or (chains, draws, ...). A variable ``.log_weight`` holds the
+        draws' own weights.
+    log_prior : array_like, str, callable or mapping, optional
+        The prior of the fit, on the parameters' own scale, with no Jacobian and up to a constant.
+        It is one value a draw, a variable's name, a function of `draws`, or a mapping of terms. A
+        term is an array, a name, or a SciPy law or function for the variable that is its key. By
+        default it is the one that came with the draws.
+    new_log_prior : array_like, str, callable or mapping, optional
+        The other prior, flat by default. Where it is a mapping, only its terms change:
+        ``{"tau": stats.halfnorm(scale=5)}``. In a hierarchical model, change only the top level.
+    var_names : str or sequence of str, optional
+        The variables to report.
+    workers : int
+        Threads to use, or -1 for every core.
 
-    `log_prior` is the prior of the fit and `new_log_prior` the other, flat by default. Both are on
-    the parameters' own scale, with no Jacobian, and need no normalising. Each is an array with one
-    value a draw, the name of a variable, a function of `draws`, or a mapping of terms. A term is an
-    array, a name, or a SciPy law or function for the variable that is its key. Where
-    `new_log_prior` is a mapping, only its terms change: ``{"tau": stats.halfnorm(scale=5)}``.
-    By default `log_prior` is the one that came with the draws.
+    Returns
+    -------
+    Shifts
+        A row for each parameter. Its status says where the draws cannot support an estimate.
 
-    Draws cannot see beyond the fitted prior's support, nor show that the new posterior is proper.
-    In a hierarchical model, change only the top-level priors. Takes time linear in the size of
-    `draws`, and needs the ``draws`` extra.
+    Notes
+    -----
+    Draws cannot show that the new posterior is proper. Takes time linear in the size of `draws`,
+    and needs the ``draws`` extra.
     """
     threads = thread_count(workers)
-    fit = Fit(draws, _log_priors.per_draw_shape(log_prior, new_log_prior))
+    fit = FitDraws(draws, _log_priors.per_draw_shape(log_prior, new_log_prior))
+    fit.require_enough()
     log_priors = _log_priors.evaluate(fit, log_prior, new_log_prior)
     # A name such as "tau" may mean a term of the prior, and not the variable.
     columns = set(_log_priors.columns_named(log_prior, new_log_prior)) - set(fit.terms)
     variables = fit.parameters(var_names, besides=columns)
-    labels, rows = zip(*map(fit.rows, variables), strict=True)
-    weights = smoothed_weights(log_priors)
+    labels, blocks = zip(*map(fit.rows, variables), strict=True)
+    old = fit.weights()
+    weights = reweighting(log_priors, old)
 
-    table = core.shifts(rows, weights.excess, fit.chains, threads).T.copy()
-    if np.isnan(table[-1]).any():
-        raise _unusable(fit, variables, table[-1])
+    table = core.shifts(blocks, weights.excess, fit.chains, threads, old).T.copy()
     distance, error, floor, mean_shift, sd = table
-    if not weights.reliable:
-        table[:-1] = np.nan
     in_sd = distance / np.where(sd > 0, sd, 1)
+    # Noise adds up to a floor to a distance near 0, which no standard error shows.
+    share = np.divide(1.5 * floor, distance, out=np.ones_like(sd), where=distance > 1.5 * floor)
+    error[:] = np.hypot(weights.widening * error, 0.8 * floor * share)
 
-    # The weights favour draws that the fitted prior held back, if the new one is wider.
-    widened = weights.excess @ (log_priors.fitted - log_priors.fitted[0]) < 0
-    resolved = distance > _FLOORS * floor
-    codes = np.select([np.isnan(distance), widened & (in_sd > _FAR), resolved], [3, 2, 1], 0)
-    return Shifts(
-        tuple(label for variable in labels for label in variable),
-        distance,
-        error,
-        in_sd,
-        mean_shift,
-        sd,
-        floor,
-        weights.pareto_k,
-        tuple(_STATUSES[code] for code in codes.tolist()),
-    )
+    codes = np.where(distance > _FLOORS * floor, 1, 0)
+    notes = []
+    parameters = tuple(label for variable in labels for label in variable)
+    if (unusable := np.isnan(sd)).any():
+        place = parameters[int(unusable.argmax())]
+        variable = next(v for v, names in zip(variables, labels, strict=True) if place in names)
+        notes.append(fit.fault(variable, place))
+        if unusable.all():
+            raise ValueError(notes[0])
+
+    spills = _spills(fit, log_priors, weights, parameters, blocks, in_sd)
+    name, found = max(spills, key=lambda each: each[1].certain, default=("", None))
+    if found:
+        notes.append(
+            f"The draws of {name!r} stop at {found.edge:.3g}, and the new prior "
+            + ("goes on" if found.certain else "may go on")
+            + " past that edge, where no draw can show the new posterior. If the edge is meant to "
+            "stay, give both priors as laws that end there."
+        )
+    if weights.hopeless or (found and found.certain):
+        table[:-1] = in_sd[:] = np.nan
+        codes[:] = STATUSES.index("refit needed")
+    elif weights.falls_short or found:
+        codes[:] = STATUSES.index("probable underestimate")
+    elif weights.outward and weights.pareto_k > -0.2:
+        codes[in_sd > _FAR] = STATUSES.index("probable underestimate")
+    codes[unusable] = STATUSES.index("unusable")
+    statuses = tuple(STATUSES[code] for code in codes.tolist())
+    figures = distance, error, in_sd, mean_shift, sd, floor
+    return Shifts(parameters, *figures, weights.pareto_k, statuses, tuple(notes))
 
 
-def _unusable(fit: Fit, variables: list[str], sd: Floats) -> ValueError:
-    """The error for the first parameter that the core could not read."""
-    element = int(np.isnan(sd).argmax())
-    for variable in variables:
-        labels = fit.rows(variable)[0]
-        if element < len(labels):
-            break
-        element -= len(labels)
-    values, name = fit.values(variable).reshape(fit.size, -1)[:, element], repr(labels[element])
-    wrong = ~np.isfinite(values) if values.dtype.kind == "f" else np.abs(values) > MAX_COUNT
-    if not wrong.any():
-        return ValueError(f"the draws of {name} span more than float64 holds")
-    position = int(wrong.argmax())
-    if values.dtype.kind != "f":
-        return inexact(values[position], name, (position,))
-    return ValueError(
-        f"{name} is {'NaN' if np.isnan(values[position]) else values[position]} at "
-        f"{fit.place(position)}; draws must be finite, and var_names can leave a variable out"
-    )
+def _spills(
+    fit: FitDraws,
+    log_priors: _log_priors.LogPriors,
+    weights: Reweighting,
+    parameters: Sequence[str],
+    blocks: Sequence[NDArray[Any]],
+    in_sd: Floats,
+) -> Iterator[tuple[str, Spill]]:
+    """The parameters whose support the new prior widens, to an extent that matters."""
+    suspects: list[tuple[str, NDArray[Any], Any, Any]] = []
+    for variable, (before, after) in log_priors.changes.items():
+        old, new = ends_of(before), ends_of(after)
+        if old and new and np.all(old[0] <= new[0]) and np.all(new[1] <= old[1]):
+            continue
+        rows = [row for part in fit.parts_of(variable) for row in zip(*fit.rows(part), strict=True)]
+        shape = fit.stacked(variable).shape[len(fit.shape) :]
+        for j, (name, row) in enumerate(rows if old else rows[:_MOST_SEARCHED]):
+            both = (e and [np.broadcast_to(end, shape).flat[j] for end in e] for e in (old, new))
+            suspects.append((name, row, next(both), next(both)))
+    if not log_priors.changes:
+        # Nothing says whose prior changed. It shows in what moves most, unless it was uniform.
+        uniform = log_priors.fitted.min() == log_priors.fitted.max()
+        starts = np.cumsum([0, *map(len, blocks)])
+        for j in np.argsort(-in_sd)[: _MOST_SEARCHED if uniform else 1].tolist():
+            block = int(starts.searchsorted(j, "right")) - 1
+            suspects.append((parameters[j], blocks[block][j - starts[block]], None, None))
+    for name, row, old, new in suspects:
+        x = np.asarray(row, np.float64)
+        if abs(x).max() < 1e150 and (found := spill(x, old, new, weights)):
+            yield name, found

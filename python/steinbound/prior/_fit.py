@@ -8,50 +8,63 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._input.containers import Floats, as_data, as_floats
+from steinbound._input.containers import as_data, as_floats, is_dask
+from steinbound._input.data import Data, Floats
+from steinbound._input.rows import Rows, require_same_labels
+from steinbound._input.rules import Fault, Rule, at_position
+from steinbound._input.tables import collected, is_table, labels_of, library_of
 from steinbound.prior import _names
 
 #: Fewer draws leave too short a tail to fit.
 MIN_DRAWS = 25
 MAX_DRAWS = 10**8
 
+_DRAW = Rule("draws must be finite", omissible=False, complete=True)
 
-class Fit:
+
+class FitDraws:
     """Variables whose leading axes, `shape`, are (draws,) or (chains, draws).
 
     `per_draw` is the shape of an array that is known to have one value a draw, if there is one.
     """
 
-    def __init__(self, source: Any, per_draw: tuple[int, ...] | None) -> None:
-        self.source = source
+    def __init__(self, source: Any, per_draw: tuple[int, ...] | None = None) -> None:
+        self.source = source = collected(source)
         #: The log prior's terms that came with the draws, and the whole of it.
         self.terms: dict[str, Any] = {}
-        self._index = source.index if _is_from(source, "pandas") else None
+        # The first pandas object to be met, whose index every other must share.
+        self._labelled: tuple[str, Data] | None = None
+        if library_of(source) == "pandas":
+            self._labelled = "draws", Data(np.empty(0), labels=source.index)
         self._dataset: Any = None
         self._dims: tuple[str, ...] = ()
         if hasattr(source, "posterior") and not hasattr(source, "columns"):
             self._open_dataset(source.posterior)
             self.terms = dict(getattr(getattr(source, "log_prior", None), "data_vars", {}))
-        elif _is_from(source, "xarray"):
+        elif library_of(source) == "xarray":
             one = not hasattr(source, "data_vars")
             self._open_dataset(source.to_dataset(name=source.name or "x") if one else source)
         else:
             self.variables = _variables(source)
             self.shape = self._leading_shape(per_draw)
         self.terms |= {
-            name.removeprefix(_names.TERM): values
+            term: values
             for name, values in self.variables.items()
-            if name.startswith(_names.TERM)
+            if (term := _names.term_of(name))
         }
         self.total = next((name for name in _names.TOTALS if name in self.variables), None)
         self.size = math.prod(self.shape)
-        self._order, self.chains = self._chain_order()
+        #: What puts the draws chain after chain, if they are not so already.
+        self.order, self.chains = self._chain_order()
+        if self.size < 4 * self.chains:
+            # Such chains have no memory to estimate. End to end, they show what little there is.
+            self.chains = 1
+
+    def require_enough(self) -> None:
         if not MIN_DRAWS <= self.size <= MAX_DRAWS:
             raise ValueError(
                 f"there must be from {MIN_DRAWS} to {MAX_DRAWS:,} draws, not {self.size:,}"
             )
-        if self.size < 4 * self.chains:
-            raise ValueError(f"each chain needs 4 draws, but {self.chains} chains have {self.size}")
 
     def parameters(self, var_names: Any, besides: Collection[str]) -> list[str]:
         if var_names is not None:
@@ -63,16 +76,50 @@ class Fit:
             raise ValueError("draws has no parameters")
         return names
 
+    def has(self, name: str) -> bool:
+        return name in self.variables or bool(_names.elements_of(name, self.variables))
+
     def parts_of(self, name: str) -> list[str]:
         return _names.parts_of(str(name), self.variables)
 
     def values(self, name: str) -> NDArray[Any]:
         """A variable in its own dtype, with the draws on the leading axes."""
-        values = self._aligned(self.variables[name], repr(name))
-        data = as_data(values, f"the draws of {name!r}")
-        if data.masked is not None or data.null is not None:
-            return self._led_by_draws(as_floats(values, name), repr(name))
-        return self._led_by_draws(data.values, repr(name))
+        data = as_data(self._aligned(self.variables[name], repr(name)), f"the draws of {name!r}")
+        return self._led_by_draws(data.floats() if data.has_gaps else data.values, repr(name))
+
+    def stacked(self, name: str) -> NDArray[Any]:
+        """The same, where elements in separate columns make the last axis."""
+        parts = [self.values(part) for part in self.parts_of(name)]
+        return parts[0] if len(parts) == 1 else np.stack(parts, axis=-1)
+
+    def weights(self) -> Floats | None:
+        """The weights that came with the draws, in chain order and summing to 1."""
+        if _names.LOG_WEIGHT not in self.variables:
+            return None
+        logs = self.per_draw(self.values(_names.LOG_WEIGHT), _names.LOG_WEIGHT)
+        if not math.isfinite(top := logs.max()):
+            raise ValueError(f"{_names.LOG_WEIGHT} is {top} at {self.place(int(logs.argmax()))}")
+        weights = np.exp(self.in_chain_order(logs) - top)
+        if (effective := weights.sum() ** 2 / (weights @ weights)) < MIN_DRAWS:
+            raise ValueError(
+                f"{_names.LOG_WEIGHT} leaves the worth of {effective:.3g} draws, "
+                f"but there must be {MIN_DRAWS}"
+            )
+        return np.asarray(weights / weights.sum())
+
+    def fault(self, name: str, label: str) -> str:
+        """Why the core could not use one of a variable's elements."""
+
+        def origin(fault: Fault) -> str:
+            (position,) = fault.position
+            return at_position(fault).replace(f"position {position}", self.place(position))
+
+        values = self.values(name).reshape(self.size, -1)[:, self.rows(name)[0].index(label)]
+        try:
+            Rows.of((repr(label), Data(values, origin=origin), _DRAW)).kept(omit=False)
+        except ValueError as error:
+            return str(error)
+        return f"the draws of {label!r} span more than float64 holds"
 
     def rows(self, name: str) -> tuple[list[str], NDArray[Any]]:
         """The names of a variable's elements, and a row of draws for each, chain after chain."""
@@ -97,7 +144,7 @@ class Fit:
             return np.asarray(self._led_by_draws(floats, name).reshape(self.size, -1).sum(axis=1))
 
     def in_chain_order(self, values: NDArray[Any]) -> NDArray[Any]:
-        return values if self._order is None else values[self._order]
+        return values if self.order is None else values[self.order]
 
     def place(self, position: int) -> str:
         """Words for a draw, from its position in the draws' own order."""
@@ -125,9 +172,12 @@ class Fit:
                     raise _misaligned(name, f"has other {dim} coordinates")
             leading = values.dims[: len(self._dims)] == self._dims
             return (values if leading else values.transpose(*self._dims, ...)).values
-        labelled = self._index is not None and _is_from(values, "pandas")
-        if labelled and len(values) == self.size and not values.index.equals(self._index):
-            raise _misaligned(name, "has another index")
+        if is_dask(values):
+            return values.compute()
+        if library_of(values) == "pandas" and hasattr(values, "iloc"):
+            labelled = name, Data(np.empty(0), labels=values.index)
+            self._labelled = self._labelled or labelled
+            require_same_labels(*zip(self._labelled, labelled, strict=True))
         return values
 
     def _led_by_draws(self, values: NDArray[Any], name: str) -> NDArray[Any]:
@@ -142,8 +192,9 @@ class Fit:
             raise ValueError("draws must hold an array of draws for each variable")
         if len(fewest) == 1:
             return fewest
-        if per_draw is not None:
-            if len(per_draw) > 2 or (len(per_draw) == 2 and per_draw[0] > per_draw[1]):
+        known = (np.shape(v) for name, v in self.variables.items() if name in _names.TOTALS)
+        if per_draw := per_draw or next(known, None):
+            if len(per_draw) > 2 or (per_draw == fewest and self._has_elements(fewest)):
                 raise ValueError(
                     "a log prior must have one value a draw, with shape (draws,) or "
                     f"(chains, draws), but has shape {per_draw}; sum it over a variable's elements"
@@ -160,12 +211,22 @@ class Fit:
             "log prior as an array with one value a draw, to settle which"
         )
 
+    def _has_elements(self, shape: tuple[int, ...]) -> bool:
+        """Whether what might be many short chains is rather one row a draw: its columns differ."""
+        if shape[0] <= shape[1]:
+            return False
+        name, values = next((n, v) for n, v in self.variables.items() if np.shape(v) == shape)
+        table = as_floats(self._aligned(values, repr(name)), name)
+        with np.errstate(all="ignore"):
+            return bool(len(table) * table.mean(axis=0).var() > 12 * table.var(axis=0).mean())
+
     def _counter(self, is_wanted: Callable[[str], bool]) -> NDArray[Any] | None:
         for name in filter(is_wanted, self.variables):
             return np.asarray(self.variables[name])
-        if self._index is not None:
-            for level in filter(is_wanted, map(str, self._index.names)):
-                return np.asarray(self._index.get_level_values(level))
+        if self._labelled is not None:
+            index = self._labelled[1].labels
+            for level in filter(is_wanted, map(str, index.names)):
+                return np.asarray(index.get_level_values(level))
         return None
 
     def _chain_order(self) -> tuple[NDArray[np.intp] | None, int]:
@@ -182,10 +243,6 @@ class Fit:
         return (None if (np.diff(order) == 1).all() else order), chains
 
 
-def _is_from(value: object, library: str) -> bool:
-    return type(value).__module__.partition(".")[0] == library
-
-
 def _misaligned(name: str, fault: str) -> ValueError:
     return ValueError(f"{name} does not line up with the draws: it {fault}")
 
@@ -193,17 +250,14 @@ def _misaligned(name: str, fault: str) -> ValueError:
 def _variables(source: Any) -> dict[str, Any]:
     if isinstance(source, Mapping):
         return {str(name): values for name, values in source.items()}
-    names = getattr(source, "column_names", None)
-    if names is None and not hasattr(source, "__dask_graph__"):
-        names = getattr(source, "columns", None)
-    if names is None:
-        names = getattr(getattr(source, "dtype", None), "names", None)
+    names = labels_of(source) if is_table(source) else None
+    names = names or getattr(getattr(source, "dtype", None), "names", None)
     if names is None:
         as_data(source, "draws")
         return {str(getattr(source, "name", None) or "x"): source}
     if len(set(names)) < len(names):
         raise ValueError("draws has two columns of the same name")
-    if _is_from(source, "pandas"):
+    if library_of(source) == "pandas":
         # An array is much quicker to handle than a Series, which adds up over many columns.
         return {str(n): c.values if isinstance(c.dtype, np.dtype) else c for n, c in source.items()}
     return {str(name): source[name] for name in names}

@@ -1,13 +1,14 @@
 """The fitted log prior and the new one at each draw, from the many ways to give them."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from steinbound._input.containers import Floats
-from steinbound.prior._fit import Fit
-from steinbound.prior._names import TERM, listed
+from steinbound.prior._fit import FitDraws
+from steinbound.prior._names import elements_of, listed, term_of
 
 
 class LogPriors(NamedTuple):
@@ -15,6 +16,8 @@ class LogPriors(NamedTuple):
 
     fitted: Floats
     new: Floats
+    #: Each variable whose own prior is known to change, with its priors as they were given.
+    changes: Mapping[str, tuple[Any, Any]]
 
 
 def per_draw_shape(*log_priors: Any) -> tuple[int, ...] | None:
@@ -29,19 +32,31 @@ def columns_named(*log_priors: Any) -> list[str]:
     return [name for part in parts for given in part for name in _names(given)]
 
 
-def evaluate(fit: Fit, log_prior: Any, new_log_prior: Any) -> LogPriors:
+def evaluate(fit: FitDraws, log_prior: Any, new_log_prior: Any) -> LogPriors:
     by_term = isinstance(new_log_prior, Mapping)
     fitted = _fitted_terms(fit, log_prior, by_term=by_term)
     new = new_log_prior if by_term else {None: new_log_prior}
     if by_term:
+        parts = {term: elements_of(str(term), filter(None, fitted)) for term in new}
         for term in new:
-            if term not in fitted:
+            if not parts[term]:
                 raise ValueError(
                     f"new_log_prior changes the term {term!r}, but the fitted log prior's terms "
                     f"are {listed(filter(None, fitted))}; give log_prior as a mapping that has it"
                 )
-        fitted = {term: fitted[term] for term in new}
-    return LogPriors(_total(fit, fitted, "log_prior"), _total(fit, new, "new_log_prior"))
+        fitted = {part: fitted[part] for term in new for part in parts[term]}
+    totals = _total(fit, fitted, "log_prior"), _total(fit, new, "new_log_prior")
+
+    if by_term:
+        changes = {term: (fitted.get(term), given) for term, given in new.items()}
+    elif None not in fitted:
+        changes = {term: (given, new_log_prior) for term, given in fitted.items()}
+    elif _is_law(log_prior) or _is_law(new_log_prior):
+        changes = {fit.parameters(None, ())[0]: (log_prior, new_log_prior)}
+    else:
+        changes = {}
+    known = {str(v): both for v, both in changes.items() if fit.has(str(v))}
+    return LogPriors(*totals, known)
 
 
 def _names(given: Any) -> list[str]:
@@ -50,12 +65,12 @@ def _names(given: Any) -> list[str]:
     return [given] if isinstance(given, str) else []
 
 
-def _fitted_terms(fit: Fit, log_prior: Any, *, by_term: bool) -> Mapping[Any, Any]:
+def _fitted_terms(fit: FitDraws, log_prior: Any, *, by_term: bool) -> Mapping[Any, Any]:
     """Each term under its name, or the whole under None."""
     if isinstance(log_prior, Mapping):
         return log_prior
     if names := _names(log_prior):
-        terms = [name.removeprefix(TERM) for name in names]
+        terms = [term_of(name) or name for name in names]
         if all(term in fit.terms for term in terms):
             return {term: fit.terms[term] for term in terms}
     if log_prior is not None:
@@ -65,12 +80,12 @@ def _fitted_terms(fit: Fit, log_prior: Any, *, by_term: bool) -> Mapping[Any, An
     if not fit.terms:
         raise ValueError(
             "log_prior is needed, since the draws come with no log_prior group, no lprior variable "
-            "and no log_prior_<name> columns"
+            "and no log_prior_NAME or lprior_NAME columns"
         )
     return fit.terms
 
 
-def _total(fit: Fit, terms: Mapping[Any, Any], argument: str) -> Floats:
+def _total(fit: FitDraws, terms: Mapping[Any, Any], argument: str) -> Floats:
     total = np.zeros(fit.size)
     for term, given in terms.items():
         name = argument if term is None else f"{argument}[{term!r}]"
@@ -85,14 +100,14 @@ def _total(fit: Fit, terms: Mapping[Any, Any], argument: str) -> Floats:
     return fit.in_chain_order(total)
 
 
-def _term(fit: Fit, term: Any, given: Any, name: str) -> Floats:
+def _term(fit: FitDraws, term: Any, given: Any, name: str) -> Floats:
     if names := _names(given):
         parts = [fit.values(part) for one in names for part in fit.parts_of(one)]
-    elif hasattr(given, "logpdf"):
+    elif _is_law(given):
         only = fit.parameters(None, ()) if term is None else [term]
         if len(only) > 1:
             raise ValueError(f"{name} is a law, so say whose it is, as in {{{only[0]!r}: law}}")
-        parts = [_call(given.logpdf, fit, only[0])]
+        parts = [_call(partial(_log_density, given), fit, only[0])]
     elif callable(given):
         parts = [given(fit.source) if term is None else _call(given, fit, term)]
     else:
@@ -100,8 +115,24 @@ def _term(fit: Fit, term: Any, given: Any, name: str) -> Floats:
     return np.asarray(sum(fit.per_draw(part, name) for part in parts))
 
 
-def _call(function: Any, fit: Fit, variable: str) -> Any:
-    """A log-density at a variable's draws. Elements in separate columns make its last axis."""
-    parts = [np.asarray(fit.values(part), dtype=np.float64) for part in fit.parts_of(variable)]
+def _call(function: Any, fit: FitDraws, variable: str) -> Any:
     with np.errstate(all="ignore"):
-        return function(parts[0].copy() if len(parts) == 1 else np.stack(parts, axis=-1))
+        return function(np.array(fit.stacked(variable), np.float64))
+
+
+def _is_law(given: Any) -> bool:
+    return hasattr(type(given), "logpdf") or hasattr(type(given), "logpmf")
+
+
+def _log_density(law: Any, values: Floats) -> Any:
+    kinds = {kind.__name__ for kind in type(law).__mro__}
+    # SciPy's newer discrete laws have a logpdf too, which is infinite.
+    if "DiscreteDistribution" in kinds or not hasattr(law, "logpdf"):
+        return law.logpmf(values)
+    if "dirichlet_frozen" not in kinds:
+        return law.logpdf(values)
+    # It wants one draw a column, and a sum that is nearer to 1 than a file's digits leave it.
+    totals = values.sum(axis=-1, keepdims=True)
+    if values.shape[-1] != len(law.alpha) or not (abs(totals - 1) < 1e-3).all():
+        raise ValueError(f"a Dirichlet prior needs {len(law.alpha)} shares a draw that sum to 1")
+    return law.logpdf((values / totals).reshape(-1, len(law.alpha)).T).reshape(values.shape[:-1])

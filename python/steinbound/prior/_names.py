@@ -5,11 +5,13 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
-#: The whole log prior, and the prefix of one of its terms.
+#: The whole log prior. With an underscore, each is the prefix of one of its terms.
 TOTALS = ("log_prior", "lprior")
-TERM = "log_prior_"
+#: R's name for the draws' own weights.
+LOG_WEIGHT = ".log_weight"
 
 _LOG_PRIOR = re.compile(r"(lprior|log_prior)($|[_.\[])")
+_ELEMENT = re.compile(r"\[.*\]|([._]\d+)+")
 # What samplers report, pointwise log-likelihoods, and a saved frame's index.
 _BOOKKEEPING = re.compile(r".*__$|log_lik($|[.\[])|Unnamed: 0$")
 
@@ -31,15 +33,27 @@ def is_log_prior(name: str) -> bool:
 
 
 def is_parameter(name: str) -> bool:
-    return not (is_counter(name) or is_log_prior(name) or _BOOKKEEPING.match(name))
+    return name != LOG_WEIGHT and not (
+        is_counter(name) or is_log_prior(name) or _BOOKKEEPING.match(name)
+    )
+
+
+def term_of(name: str) -> str | None:
+    """Whose prior a column such as lprior_tau holds."""
+    return next((name[len(t) + 1 :] for t in TOTALS if name.startswith(t + "_")), None)
+
+
+def elements_of(name: str, names: Iterable[str]) -> list[str]:
+    """The variable, or the columns that hold its elements, such as theta.1 or theta[1]."""
+    found = [other for other in names if other.startswith(name)]
+    if name in found:
+        return [name]
+    return [other for other in found if _ELEMENT.fullmatch(other, len(name))]
 
 
 def parts_of(name: str, names: Collection[str]) -> list[str]:
-    """The variable, or the columns that hold its elements, such as theta.1 or theta[1]."""
-    if name in names:
-        return [name]
-    element = re.compile(re.escape(name) + r"(\[.*\]|([._]\d+)+)")
-    if parts := list(filter(element.fullmatch, names)):
+    """The same, where there must be some."""
+    if parts := [name] if name in names else elements_of(name, names):
         return parts
     raise ValueError(f"the draws have no variable {name!r}; they have {listed(names)}")
 

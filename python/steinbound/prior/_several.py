@@ -55,7 +55,7 @@ def normal_baseline(gradient: Any, covariance: Any) -> JointBounds:
     with np.errstate(over="ignore", invalid="ignore"):
         moves = sigma @ g
     coordinates, shift = _by_coordinate(moves, chains)
-    upper, error = core.means(_norm(moves)[None], chains)[0].tolist()
+    upper, error = core.means(_norm(moves)[None], chains)[0, :2].tolist()
     return JointBounds(_joint(moves, shift, chains, upper, error), coordinates)
 
 
@@ -89,7 +89,7 @@ def log_concave_baseline(gradient: Any, curvature: float) -> JointBounds:
     coordinate too. There is no lower bound but 0.
     """
     g, chains = _as_rows(gradient, "gradient")
-    upper, error = core.means(_norm(g)[None], chains)[0] / positive(curvature, "curvature")
+    upper, error = core.means(_norm(g)[None], chains)[0, :2] / positive(curvature, "curvature")
     bounds = Bounds(0.0, float(upper), 0.0, float(error))
     return JointBounds(bounds, (bounds,) * len(g))
 
@@ -130,10 +130,10 @@ def _norm(columns: Floats) -> Floats:
 
 def _by_coordinate(moves: Floats, chains: int) -> tuple[tuple[Bounds, ...], Floats]:
     """By Stein's identity the mean of `moves` is the shift of the posterior mean, also returned."""
-    shift, shift_error = core.means(moves, chains).T
+    shift, shift_error, _ = core.means(moves, chains).T
     if np.isnan(shift).any():
         raise ValueError("the bounds are beyond float64's range; change the units")
-    upper, upper_error = core.means(np.abs(moves), chains).T
+    upper, upper_error, _ = core.means(np.abs(moves), chains).T
     table = np.column_stack([np.abs(shift), upper, shift_error, upper_error])
     return tuple(Bounds(*row) for row in table.tolist()), shift
 

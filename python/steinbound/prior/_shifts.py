@@ -1,25 +1,38 @@
 """The table that `from_draws` returns."""
 
+import html
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from steinbound._input.containers import Floats
 from steinbound._input.extras import require
 
-Status = Literal["resolved", "not resolved", "probable underestimate", "refit needed"]
+ShiftStatus = Literal[
+    "not resolved", "resolved", "probable underestimate", "refit needed", "unusable"
+]
+STATUSES: tuple[ShiftStatus, ...] = get_args(ShiftStatus)
+ADVICE = {
+    "refit needed": "Too few of the draws lie where the new posterior does. Fit the model again "
+    "with the new prior.",
+    "probable underestimate": "A wider prior leads where there are few draws, so any of the "
+    "distances may be well short of the truth. Fit the model again to be sure.",
+    "not resolved": "A distance that is not resolved cannot be told from 0 with these draws.",
+    "unusable": "A quantity is unusable if any of its draws is. The others are not affected.",
+}
 
 _ROWS_SHOWN = 40
 
 
 @dataclass(frozen=True, slots=True)
 class Shift:
-    """How far one parameter's posterior moves. The estimates are NaN where a refit is needed."""
+    """How far one parameter's posterior moves. The estimates are NaN where there are none."""
 
     parameter: str
     #: An estimate of the Wasserstein distance, in the parameter's own units.
     distance: float
-    #: Its Monte Carlo standard error.
+    #: Its Monte Carlo error, with the bias that noise gives a distance near 0.
     error: float
     #: `distance` in units of `posterior_sd`.
     distance_in_sd: float
@@ -30,7 +43,7 @@ class Shift:
     #: The distance that Monte Carlo noise alone would give.
     noise_floor: float
     pareto_k: float
-    status: Status
+    status: ShiftStatus
 
 
 _COLUMNS = tuple(field.name for field in fields(Shift))
@@ -52,7 +65,9 @@ class Shifts:
     noise_floor: Floats
     #: The weights are the same for every parameter, and so is this.
     pareto_k: float
-    status: tuple[Status, ...]
+    status: tuple[ShiftStatus, ...]
+    #: What was found amiss in particular parameters.
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.parameter)
@@ -78,13 +93,27 @@ class Shifts:
         return require("pandas", "draws").DataFrame(columns).set_index("parameter")
 
     def __repr__(self) -> str:
-        lines = [("parameter", "distance", "error", "in sd", "status")]
+        lines, footer = self._shown()
+        width = max(len(line[0]) for line in lines)
+        text = [f"{a:<{width}} {b:>10} {c:>8} {d:>7}  {e}" for a, b, c, d, e in lines]
+        return "\n".join([*text, *(textwrap.fill(line, 100) for line in footer)])
+
+    def _repr_html_(self) -> str:
+        lines, footer = self._shown()
+        rows = (
+            "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in line)
+            for line, tag in zip(lines, ["th"] + ["td"] * len(lines), strict=False)
+        )
+        table = "".join(f"<tr>{row}</tr>" for row in rows)
+        return f"<table>{table}</table><p>{'<br>'.join(map(html.escape, footer))}</p>"
+
+    def _shown(self) -> tuple[list[tuple[str, ...]], list[str]]:
+        lines: list[tuple[str, ...]] = [("parameter", "distance", "error", "in sd", "status")]
         for row in map(self.__getitem__, range(min(len(self), _ROWS_SHOWN))):
             name = row.parameter if row.parameter.isprintable() else repr(row.parameter)
             figures = f"{row.distance:.3g}", f"{row.error:.2g}", f"{row.distance_in_sd:.3f}"
             lines.append((name, *figures, row.status))
-        width = max(len(line[0]) for line in lines)
-        text = [f"{a:<{width}} {b:>10} {c:>8} {d:>7}  {e}" for a, b, c, d, e in lines]
-        if len(self) > _ROWS_SHOWN:
-            text.append(f"... and {len(self) - _ROWS_SHOWN:,} more")
-        return "\n".join([*text, f"Monte Carlo estimates; Pareto k = {self.pareto_k:.2f}"])
+        footer = [f"... and {len(self) - _ROWS_SHOWN:,} more"] * (len(self) > _ROWS_SHOWN)
+        footer += [f"Monte Carlo estimates; Pareto k = {self.pareto_k:.2f}", *self.notes]
+        doubts = ("refit needed", "probable underestimate")
+        return lines, footer + [ADVICE[status] for status in doubts if status in self.status]

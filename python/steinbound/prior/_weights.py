@@ -1,47 +1,102 @@
-"""Importance weights that carry one fit's draws to another prior."""
+"""Importance weights that carry one fit's draws to another prior, and how far they can be trusted.
+
+docs/mathematics/draws.md gives the reasons for the thresholds.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from steinbound._input.containers import Floats
+from steinbound._input.data import Floats
 from steinbound._input.extras import require
 from steinbound.prior._log_priors import LogPriors
 
+# Weights that lead outward, with a tail heavier than this, have missed part of the new posterior.
+_HEAVY = 0.4
 
-class Weights(NamedTuple):
-    #: Each weight less 1 / draws, where the weights sum to 1.
+
+class Reweighting(NamedTuple):
+    #: The new weights, which sum to 1; and each less its old one.
+    new: Floats
     excess: Floats
     #: -inf where the weights have no tail, and inf where too few draws keep any weight.
     pareto_k: float
+    #: Whether the heaviest draws are among those that the fitted prior held back the most.
+    outward: bool = False
+    #: The tail index of the weights among just those draws.
+    growth: float = 0.0
 
     @property
-    def reliable(self) -> bool:
-        return self.pareto_k <= min(1 - 1 / math.log10(self.excess.size), 0.7)
+    def hopeless(self) -> bool:
+        """A large k alone is not enough, since a rare plateau of bounded weights gives one too."""
+        limit = min(1 - 1 / math.log10(self.new.size), 0.7)
+        lopsided = self.outward or self.pareto_k == math.inf or self.new.max() > 0.01
+        return not self.pareto_k <= limit and bool(lopsided)
+
+    @property
+    def falls_short(self) -> bool:
+        return self.outward and max(self.pareto_k, self.growth) > _HEAVY
+
+    @property
+    def widening(self) -> float:
+        """The factor for an error, since a sample understates the variance of heavy weights."""
+        return 1 + 4 * min(max(self.pareto_k, self.growth, 0), 0.7) ** 2
 
 
-def smoothed_weights(log_priors: LogPriors) -> Weights:
-    """Pareto-smoothed, where their tail can be fitted."""
+def reweighting(log_priors: LogPriors, old: Floats | None) -> Reweighting:
+    """`old` holds the weights that came with the draws, if any did. They sum to 1."""
     logs = log_priors.new - log_priors.fitted
     size, top = logs.size, logs.max()
-    if top == -np.inf:
-        return Weights(np.zeros(size), math.inf)
-    if top - logs.min() <= 2.0**-50 * (abs(top) + np.abs(log_priors.fitted).max()):
-        return Weights(np.zeros(size), -math.inf)
-    logs -= top
-    weights = np.exp(logs)
+    before = np.full(size, 1 / size) if old is None else old
+    if top > -np.inf and top - logs.min() <= 2.0**-50 * (abs(top) + abs(log_priors.fitted).max()):
+        return Reweighting(before, np.zeros(size), -math.inf)
+    if top == -np.inf or not (weights := np.exp(logs - top) * before).any():
+        return Reweighting(before, np.zeros(size), math.inf)
 
+    length = int(min(size / 5, 3 * math.sqrt(size)))
+    heaviest = np.argpartition(weights, size - 5 * length)[-5 * length :]
+    heaviest = heaviest[weights[heaviest].argsort()]
+    smoothed, pareto_k = _smoothed(weights[heaviest], length)
+    if pareto_k == -math.inf and weights.sum() ** 2 < length * (weights @ weights):
+        pareto_k = math.inf
+    if old is None:
+        weights[heaviest] = smoothed
+    else:
+        heaviest = np.argpartition(logs, size - 3)
+    # Equal weights are centred before they are divided, which keeps a minute change accurate.
+    total = weights.sum()
+    excess = (weights - total / size) / total if old is None else weights / total - old
+
+    fitted = log_priors.fitted
+    outward = bool(np.count_nonzero(fitted <= fitted[heaviest[-3:]].min()) < size / 10)
+    growth = _growth(logs, fitted) if outward else 0.0
+    return Reweighting(weights / total, excess, pareto_k, outward, growth)
+
+
+def _smoothed(weights: Floats, length: int) -> tuple[Floats, float]:
+    """Sorted weights, with a Pareto law fitted to the last fifth, which is `length`; and its k."""
     # The fit takes its scale from the first quartile of the tail above its threshold. Truncation
     # and discrete parameters can tie those, and leave nothing to fit or to smooth.
-    length = int(min(size / 5, 3 * math.sqrt(size)))
-    tail = np.sort(weights)[-length - 1 :]
-    if tail[length // 4] - tail[0] > 2.0**-40 * tail[0] and tail[0] > 0 and tail[-1] > tail[1]:
-        psis = require("arviz_stats.base", "draws").array_stats.psislw
-        with np.errstate(all="ignore"):
-            # It takes log-likelihoods, whose negatives are leave-one-out log weights.
-            smoothed, pareto_k = psis(-logs)
-        weights = np.exp(smoothed)
-    else:
-        pareto_k = -math.inf if weights.sum() ** 2 >= length * (weights @ weights) else math.inf
-    return Weights((weights - weights.mean()) / weights.sum(), float(pareto_k))
+    tail = weights[-length - 1 :]
+    if not (
+        tail[length // 4] - tail[0] > 2.0**-40 * tail[0] and tail[0] > 0 and tail[-1] > tail[1]
+    ):
+        return weights, -math.inf
+    psis = require("arviz_stats.base", "draws").array_stats.psislw
+    with np.errstate(all="ignore"):
+        # It takes negated log weights, and fits a fifth of draws that are as inefficient as this.
+        logs, pareto_k = psis(-np.log(weights), r_eff=1 / weights.size)
+    smoothed = np.exp(logs)
+    return smoothed * (tail[0] / smoothed[-length - 1]), float(pareto_k)
+
+
+def _growth(logs: Floats, fitted: Floats) -> float:
+    """The κ of weights that go like rank^-κ, ranked from the lowest fitted prior density.
+
+    A Pareto fit overlooks a rise at the very edge when other draws are as heavy.
+    """
+    count = max(math.isqrt(logs.size) // 4, 4)
+    outermost = np.argpartition(fitted, (count, 2 * count))[: 2 * count]
+    outer, inner = logs[outermost].reshape(2, count).mean(axis=1).tolist()
+    return (outer - inner) / math.log(4) if math.isfinite(outer + inner) else 0.0
