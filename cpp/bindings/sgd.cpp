@@ -4,8 +4,8 @@
 namespace steinbound::bindings::for_sgd {
 namespace {
 
-using sgd::Moments;
-using sgd::Run;
+using sgd::Descent;
+using sgd::StepMoments;
 
 // The rows of a 2-D array.
 std::vector<Values> rows_of(const py::array& array) {
@@ -16,31 +16,41 @@ std::vector<Values> rows_of(const py::array& array) {
 
 void bind(py::module_& m) {
   m.attr("MOST_COORDINATES") = sgd::kMostCoordinates;
-  py::class_<Run>(m, "Run")
+  py::class_<Descent>(m, "Descent")
       .def(py::init<std::optional<std::uint64_t>>())
       .def("updated",
-           [](const Run& self, const py::array& iterates, const py::array& gradients,
+           [](const Descent& self, const py::array& iterates, const py::array& gradients,
               const py::array& sizes, std::size_t workers) {
-             const sgd::Steps steps{rows_of(iterates), rows_of(gradients), values_of(sizes)};
+             const sgd::Trajectory steps{rows_of(iterates), rows_of(gradients), values_of(sizes)};
              py::gil_scoped_release released;
              return self.updated(steps, workers);
            })
-      .def_property_readonly("n", &Run::n)
+      .def_property_readonly("n", &Descent::n)
       .def_property_readonly("dimension",
-                             [](const Run& self) { return self.last_iterate().size(); })
+                             [](const Descent& self) { return self.last_iterate().size(); })
       .def("last",
-           [](const Run& self) {
+           [](const Descent& self) {
              return std::pair(array_of(self.last_iterate()), self.last_size());
            })
       .def("moments",
-           [](const Run& self) {
-             const Moments all = self.moments();
+           [](const Descent& self) {
+             const StepMoments all = self.moments();
              return py::make_tuple(all.count, all.time, array_of(all.mean), array_of(all.scatter),
                                    array_of(all.gradients));
            })
-      .def("measure", &Run::measure)
-      .def("to_bytes", [](const Run& self) { return py::bytes(self.to_bytes()); })
-      .def_static("from_bytes", &Run::from_bytes);
+      .def("epochs",
+           [](const Descent& self) {
+             py::list epochs;
+             for (const auto& epoch : self.epochs()) {
+               const StepMoments& part = epoch->moments;
+               if (!part.count) continue;
+               epochs.append(py::make_tuple(part.count, part.time, part.mean, part.cubes));
+             }
+             return epochs;
+           })
+      .def("measure", &Descent::measure)
+      .def("to_bytes", [](const Descent& self) { return py::bytes(self.to_bytes()); })
+      .def_static("from_bytes", &Descent::from_bytes);
 }
 
 const Area area{"sgd", bind};

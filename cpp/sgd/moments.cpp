@@ -6,7 +6,7 @@
 namespace steinbound::sgd {
 
 // The scatter of a union is the two scatters, and that of the two means about the new one.
-void Moments::merge(const Moments& other) {
+void StepMoments::merge(const StepMoments& other) {
   if (other.count == 0) return;
   const std::size_t d = mean.size();
   const double share = static_cast<double>(other.count) / static_cast<double>(count + other.count);
@@ -18,29 +18,33 @@ void Moments::merge(const Moments& other) {
       gradients[i * d + j] += other.gradients[i * d + j];
     }
   }
-  for (std::size_t i = 0; i < d; ++i) mean[i] += share * (other.mean[i] - mean[i]);
+  for (std::size_t i = 0; i < d; ++i) {
+    mean[i] += share * (other.mean[i] - mean[i]);
+    cubes[i] += other.cubes[i];
+  }
   count += other.count;
   time += other.time;
 }
 
-bool Moments::is_finite() const {
+bool StepMoments::is_finite() const {
   const auto finite = [](double x) { return std::isfinite(x); };
   return finite(time) && std::ranges::all_of(scatter, finite) &&
-         std::ranges::all_of(gradients, finite);
+         std::ranges::all_of(gradients, finite) && std::ranges::all_of(cubes, finite);
 }
 
-void Moments::write(ByteWriter& out) const {
+void StepMoments::write(ByteWriter& out) const {
   out.integer(count);
   out.real(time);
-  for (const auto* field : {&mean, &scatter, &gradients}) out.reals(*field);
+  for (const auto* field : {&mean, &scatter, &gradients, &cubes}) out.reals(*field);
 }
 
-Moments Moments::read(ByteReader& in, std::size_t d) {
-  Moments moments(d);
+StepMoments StepMoments::read(ByteReader& in, std::size_t d, int version) {
+  StepMoments moments(d);
   moments.count = in.integer("count", std::uint64_t{1} << 53);
   moments.time = in.finite("sum of steps");
   ByteReader::require(moments.time >= 0, "its sum of steps is negative");
-  for (auto* field : {&moments.mean, &moments.scatter, &moments.gradients}) {
+  for (auto* field : {&moments.mean, &moments.scatter, &moments.gradients, &moments.cubes}) {
+    if (version == 1 && field == &moments.cubes) break;
     const std::size_t size = field->size();
     *field = in.finites("moments", size);
     ByteReader::require(field->size() == size, "its moments do not match its dimension");

@@ -1,4 +1,4 @@
-// The means and second moments of some steps of a stochastic approximation.
+// The moments of some steps of a stochastic approximation.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 namespace steinbound::sgd {
 
 // Columns of equal length, one after another.
-struct Table {
+struct ColumnTile {
   std::span<double> values;
   std::size_t rows;
 
@@ -23,26 +23,30 @@ struct MomentKernels {
   // Subtracts the column's mean from it, and returns that mean.
   double (*centre)(std::span<double> column);
   // Writes the product of each pair of columns to the square matrix `out`.
-  void (*gram)(const Table& table, double* out);
+  void (*gram)(const ColumnTile& table, double* out);
+  // Adds Σ r |r|², over the tile's rows r, to `out`.
+  void (*cubes)(const ColumnTile& table, double* out);
 
   template <simd::Isa>
   static const MomentKernels& build();
 };
 
-struct Moments {
+struct StepMoments {
   std::uint64_t count = 0;
   double time = 0;                // Σ g
   std::vector<double> mean;       // of θ
   std::vector<double> scatter;    // Σ (θ - mean)(θ - mean)'
   std::vector<double> gradients;  // Σ G G'
+  std::vector<double> cubes;      // Σ G |G|²
 
-  explicit Moments(std::size_t d) : mean(d), scatter(d * d), gradients(d * d) {}
+  explicit StepMoments(std::size_t d) : mean(d), scatter(d * d), gradients(d * d), cubes(d) {}
 
-  void merge(const Moments& other);
+  void merge(const StepMoments& other);
   bool is_finite() const;
 
   void write(ByteWriter& out) const;
-  static Moments read(ByteReader& in, std::size_t d);
+  // Version 1 kept no cubes, which are then 0.
+  static StepMoments read(ByteReader& in, std::size_t d, int version);
 };
 
 }  // namespace steinbound::sgd

@@ -22,7 +22,7 @@ double centre(std::span<double> column) {
 }
 
 // Three columns against three at a time, whose nine sums fit in any processor's registers.
-void gram(const Table& table, double* out) {
+void gram(const ColumnTile& table, double* out) {
   constexpr std::size_t kSide = 3;
   const std::size_t d = table.columns(), whole = table.rows / kLanes * kLanes;
   for (std::size_t i = 0; i < d; i += kSide) {
@@ -58,8 +58,30 @@ void gram(const Table& table, double* out) {
   }
 }
 
+void cubes(const ColumnTile& table, double* out) {
+  constexpr std::size_t kStrip = 256;
+  const std::size_t d = table.columns();
+  for (std::size_t first = 0; first < table.rows; first += kStrip) {
+    const std::size_t rows = std::min(kStrip, table.rows - first), whole = rows / kLanes * kLanes;
+    alignas(64) double norms[kStrip] = {};
+    for (std::size_t j = 0; j < d; ++j) {
+      const double* x = &table.column(j)[first];
+      for (std::size_t i = 0; i < rows; ++i) norms[i] += x[i] * x[i];
+    }
+    for (std::size_t j = 0; j < d; ++j) {
+      const double* x = &table.column(j)[first];
+      Batch sum = 0.0;
+      for (std::size_t i = 0; i < whole; i += kLanes) {
+        sum += Batch::load_unaligned(x + i) * Batch::load_aligned(norms + i);
+      }
+      out[j] += xsimd::reduce_add(sum);
+      for (std::size_t i = whole; i < rows; ++i) out[j] += x[i] * norms[i];
+    }
+  }
+}
+
 }  // namespace
 
-STEINBOUND_KERNELS(MomentKernels, centre, gram);
+STEINBOUND_KERNELS(MomentKernels, centre, gram, cubes);
 
 }  // namespace steinbound::sgd

@@ -18,7 +18,7 @@ constexpr std::size_t kTileValues = std::size_t{1} << 15;
 
 // Reads the rows from `first` on. They usually lie row by row in memory, so all the columns of one
 // strip are read while it is in the cache, and each fetches its share of a later strip.
-void load(const std::vector<Values>& columns, std::size_t first, const Table& into) {
+void load(const std::vector<Values>& columns, std::size_t first, const ColumnTile& into) {
   constexpr std::size_t kLine = 64, kStripValues = 1024, kStripsAhead = 2;
   const std::size_t strip = std::clamp<std::size_t>(kStripValues / columns.size(), 32, 128);
   const auto stride = static_cast<std::size_t>(columns[0].stride);
@@ -35,16 +35,16 @@ void load(const std::vector<Values>& columns, std::size_t first, const Table& in
   }
 }
 
-struct Standard {
+struct Standardisation {
   std::span<const double> centres;
   std::span<const double> deviations;
 };
 
-void add_tile(const Steps& steps, std::size_t first, const Table& table, std::span<double> buffer,
-              const Standard& standard, Epoch& epoch) {
+void add_tile(const Trajectory& steps, std::size_t first, const ColumnTile& table,
+              std::span<double> buffer, const Standardisation& standard, Epoch& epoch) {
   const MomentKernels& kernels = simd::kernels<MomentKernels>();
   const std::span<const double> sizes = steps.sizes.slice(first, table.rows).read(buffer.data());
-  Moments moments(table.columns());
+  StepMoments moments(table.columns());
   moments.count = table.rows;
   bool positive = true;
   for (double size : sizes) {
@@ -69,11 +69,12 @@ void add_tile(const Steps& steps, std::size_t first, const Table& table, std::sp
   kernels.gram(table, moments.scatter.data());
   load(steps.gradients, first, table);
   kernels.gram(table, moments.gradients.data());
+  kernels.cubes(table, moments.cubes.data());
   epoch.moments.merge(moments);
 }
 
-Epoch epoch_of(const Steps& steps, std::size_t first, std::size_t count, const Standard& standard,
-               std::size_t workers) {
+Epoch epoch_of(const Trajectory& steps, std::size_t first, std::size_t count,
+               const Standardisation& standard, std::size_t workers) {
   const std::size_t d = steps.iterates.size();
   const std::size_t rows =
       std::min(count, std::max<std::size_t>(kTileValues / d / kBlock, 1) * kBlock);
@@ -101,7 +102,7 @@ void Epoch::merge(const Epoch& other) {
   for (std::size_t j = 0; j < tallies.size(); ++j) tallies[j].merge(other.tallies[j]);
 }
 
-Run Run::updated(const Steps& steps, std::size_t workers) const {
+Descent Descent::updated(const Trajectory& steps, std::size_t workers) const {
   const std::size_t d = steps.iterates.size(), size = steps.sizes.size;
   const auto fits = [size](const Values& column) { return column.size == size; };
   if (d == 0 || d > kMostCoordinates || (n_ > 0 && d != last_iterate_.size()) ||
@@ -109,7 +110,7 @@ Run Run::updated(const Steps& steps, std::size_t workers) const {
       !std::ranges::all_of(steps.gradients, fits)) {
     throw std::invalid_argument("the steps do not have the run's shape");
   }
-  Run next = *this;
+  Descent next = *this;
   if (size == 0) return next;
   next.last_iterate_.resize(d);
   for (std::size_t j = 0; j < d; ++j)
@@ -133,13 +134,13 @@ Run Run::updated(const Steps& steps, std::size_t workers) const {
   return next;
 }
 
-std::uint64_t Run::steps_to_next_epoch() const {
+std::uint64_t Descent::steps_to_next_epoch() const {
   const std::uint64_t origin = burn_in_.value_or(0);
   if (n_ < origin) return origin - n_;
   return std::max(std::bit_ceil(n_ - origin + 1), kFirstEpoch) - (n_ - origin);
 }
 
-void Run::open_epoch() {
+void Descent::open_epoch() {
   const std::size_t d = last_iterate_.size();
   if (epochs_.size() == kKeptEpochs) {
     if (burn_in_) {
@@ -149,7 +150,7 @@ void Run::open_epoch() {
     }
     epochs_.erase(epochs_.begin());
   }
-  const Moments past = moments();
+  const StepMoments past = moments();
   centres_ = past.mean;
   deviations_.assign(d, 0);
   for (std::size_t j = 0; j < d && past.count > 0; ++j) {
@@ -159,13 +160,13 @@ void Run::open_epoch() {
   epochs_.push_back(std::make_shared<const Epoch>(d));
 }
 
-Moments Run::moments() const {
-  Moments all(last_iterate_.size());
+StepMoments Descent::moments() const {
+  StepMoments all(last_iterate_.size());
   for (const auto& epoch : epochs_) all.merge(epoch->moments);
   return all;
 }
 
-stream::Measure Run::measure(std::size_t coordinate) const {
+stream::Measure Descent::measure(std::size_t coordinate) const {
   stream::Tally all;
   for (const auto& epoch : epochs_) all.merge(epoch->tallies.at(coordinate));
   // A step is added to a tally once, and each update merges that tally once more.

@@ -19,37 +19,38 @@ inline constexpr std::size_t kMostCoordinates = 1024;
 inline constexpr std::size_t kKeptEpochs = 4;
 
 // One column for each coordinate.
-struct Steps {
+struct Trajectory {
   std::vector<Values> iterates;
   std::vector<Values> gradients;
   Values sizes;
 };
 
 struct Epoch {
-  Moments moments;
+  StepMoments moments;
   std::vector<stream::Tally> tallies;  // one for each coordinate
 
   explicit Epoch(std::size_t d) : moments(d), tallies(d) {}
   void merge(const Epoch& other);
 };
 
-class Run {
+class Descent {
  public:
   // With no burn-in given, the earliest epochs are dropped as the run grows, which leaves out
   // between a sixteenth and an eighth of it.
-  explicit Run(std::optional<std::uint64_t> burn_in) : burn_in_(burn_in) {}
+  explicit Descent(std::optional<std::uint64_t> burn_in) : burn_in_(burn_in) {}
 
   // Throws Refusal for a number that is not finite, or a step size that is not positive.
-  Run updated(const Steps& steps, std::size_t workers) const;
+  Descent updated(const Trajectory& steps, std::size_t workers) const;
 
   std::uint64_t n() const { return n_; }
   const std::vector<double>& last_iterate() const { return last_iterate_; }
   double last_size() const { return last_size_; }
-  Moments moments() const;
+  const std::vector<std::shared_ptr<const Epoch>>& epochs() const { return epochs_; }
+  StepMoments moments() const;
   stream::Measure measure(std::size_t coordinate) const;
 
   std::string to_bytes() const;
-  static Run from_bytes(std::string_view bytes);
+  static Descent from_bytes(std::string_view bytes, int version);
 
  private:
   std::uint64_t steps_to_next_epoch() const;

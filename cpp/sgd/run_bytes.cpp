@@ -1,10 +1,10 @@
-// A run's payload, as docs/format.md draws it.
+// A run's payload, as docs/formats/sgd.md draws it.
 #include "sgd/run.hpp"
 #include "stream/settings.hpp"
 
 namespace steinbound::sgd {
 
-std::string Run::to_bytes() const {
+std::string Descent::to_bytes() const {
   ByteWriter out;
   out.integer(burn_in_.has_value());
   out.integer(burn_in_.value_or(0));
@@ -19,11 +19,11 @@ std::string Run::to_bytes() const {
   return out.bytes();
 }
 
-Run Run::from_bytes(std::string_view bytes) {
+Descent Descent::from_bytes(std::string_view bytes, int version) {
   ByteReader in(bytes);
   const bool given = in.integer("burn-in", 1);
   const std::uint64_t burn_in = in.integer("burn-in", given ? stream::kMostValues : 0);
-  Run run(given ? std::optional(burn_in) : std::nullopt);
+  Descent run(given ? std::optional(burn_in) : std::nullopt);
   run.n_ = in.integer("count", stream::kMostValues);
   run.last_size_ = in.finite("last step size");
   for (auto* field : {&run.last_iterate_, &run.centres_, &run.deviations_}) {
@@ -38,12 +38,12 @@ Run Run::from_bytes(std::string_view bytes) {
                       "its count does not match its contents");
   while (run.epochs_.size() < epochs) {
     Epoch epoch(d);
-    epoch.moments = Moments::read(in, d);
+    epoch.moments = StepMoments::read(in, d, version);
     for (stream::Tally& tally : epoch.tallies) tally = stream::Tally::read(in);
     run.epochs_.push_back(std::make_shared<const Epoch>(std::move(epoch)));
   }
   in.finish();
-  const Moments all = run.moments();
+  const StepMoments all = run.moments();
   ByteReader::require(all.is_finite() && all.count <= run.n_ && (all.count > 0) == (all.time > 0),
                       "its moments are out of range");
   return run;

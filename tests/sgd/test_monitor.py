@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import linalg
+from scipy import linalg, special
 
 import steinbound as sb
 from tests.stream import twin
@@ -34,11 +34,14 @@ def coverage(intervals):
     return np.mean([(i.low <= TRUTH) & (i.high >= TRUTH) for i in intervals])
 
 
+@pytest.mark.slow
 def test_intervals_cover_on_least_squares(rng):
     found = results(rng, 200, 100_000)
     assert 0.9 <= coverage([result.last for result in found]) < 0.99
     assert 0.9 <= coverage([result.averaged for result in found]) < 0.99
     assert not any(result.too_short for result in found)
+    widths = [(r.averaged.high - r.averaged.estimate) * (r.n - r.burn_in) ** 0.5 for r in found]
+    assert np.median(widths) < 1.2 * 1.96
     # H and Γ are both the identity, so Σ is half of it.
     mean = np.mean([result.covariance for result in found], axis=0)
     np.testing.assert_allclose(mean, np.eye(3) / 2, atol=0.025)
@@ -47,9 +50,42 @@ def test_intervals_cover_on_least_squares(rng):
 
 def test_a_short_run_says_so(rng):
     found = results(rng, 40, 10_000, scales=(1, 1, 0.1))
-    assert coverage([result.averaged for result in found]) < 0.9
+    assert np.isinf([[result.averaged.high, result.last.low] for result in found]).all()
     assert all(result.too_short for result in found)
     assert "TOO SHORT TO TRUST" in repr(found[0])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("truth", "first_size", "decay"),
+    [((0.1, -0.1), 0.5, 0.6), ((0.1, -0.1), 0.005, 0), ((-0.45, 0.05), 0.003, 0)],
+    ids=["falling steps", "constant steps", "rare events"],
+)
+def test_large_steps_on_logistic_regression(rng, truth, first_size, decay):
+    runs, n = 40, 30_000
+    sizes = first_size * (np.arange(n) + 11.0) ** -decay
+    x = 10 * rng.normal(size=(n, runs, 2))
+    x[..., 0] = 10
+    y = rng.random((n, runs)) < special.expit(x @ truth)
+    theta, iterates, gradients = np.zeros((runs, 2)), np.empty_like(x), np.empty_like(x)
+    for k, size in enumerate(sizes):
+        gradients[k] = x[k] * (special.expit(np.vecdot(x[k], theta)) - y[k])[:, None]
+        theta = iterates[k] = theta - size * gradients[k]
+    found = [
+        sb.sgd.Monitor().update(iterates[:, j], gradients[:, j], sizes).result()
+        for j in range(runs)
+    ]
+    found = [result for result in found if not result.too_short]
+    assert len(found) > 30
+    offsets = np.array([result.averaged.estimate - truth for result in found])
+    errors = np.sqrt([np.diag(result.averaged.covariance) for result in found])
+    assert np.mean(abs(offsets) < 1.96 * errors, axis=0).min() < 0.5
+    for kind in ("averaged", "last"):
+        ends = np.array([[getattr(r, kind).low, getattr(r, kind).high] for r in found])
+        assert np.mean((ends[:, 0] < truth) & (truth < ends[:, 1]), axis=0).min() >= 0.85
+    if decay:
+        bias = np.mean([result.bias for result in found], axis=0)
+        np.testing.assert_allclose(bias, offsets.mean(axis=0), rtol=0.4)
 
 
 def steps(rng, n, d):
@@ -62,7 +98,8 @@ def steps(rng, n, d):
 @pytest.mark.parametrize("burn_in", [None, 0, 777])
 def test_agrees_with_numpy(d, burn_in, isa, rng):
     iterates, gradients, sizes = steps(rng, 20_003, d)
-    result = sb.sgd.Monitor(burn_in=burn_in).update(iterates, gradients, sizes).result(0.9)
+    monitor = sb.sgd.Monitor(burn_in=burn_in).update(iterates, gradients, sizes)
+    result = monitor.result(0.9)
     first = 2048 if burn_in is None else burn_in
     assert result.burn_in == first
     iterates -= 1e6
@@ -79,8 +116,11 @@ def test_agrees_with_numpy(d, burn_in, isa, rng):
     np.testing.assert_allclose(result.covariance, sigma, atol=1e-8)
     np.testing.assert_allclose(result.averaged.covariance, averaged, atol=1e-11)
     np.testing.assert_allclose(result.averaged.estimate - 1e6, iterates[first:].mean(0), atol=1e-9)
-    half = 1.6448536269514722 * np.sqrt(sizes[-1] * np.diag(sigma))
+    half = 1.6448536269514722 * np.sqrt(sizes[-1] * np.diag(sigma) * (1 + 6 / result.relaxations))
     np.testing.assert_allclose(result.last.high - 1e6, iterates[-1] + half, atol=1e-9)
+
+    cubes = np.sum([epoch[3] for epoch in monitor._run.epochs()], axis=0)
+    np.testing.assert_allclose(cubes, (gradients[first:] ** 2).sum(1) @ gradients[first:])
 
     z, w = [], []
     for length in 2 ** np.arange(11 if burn_in is None else 6, 15):

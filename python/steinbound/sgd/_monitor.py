@@ -9,7 +9,7 @@ from steinbound._input.feed import feed
 from steinbound._input.locks import new_lock
 from steinbound._input.rows import Rows
 from steinbound._input.rules import Rule
-from steinbound._saved.envelope import Saveable
+from steinbound._saved.envelope import Payload, Saveable
 from steinbound.sgd._result import Result, result_of
 
 # Python looks for Ctrl-C after about this many multiplications.
@@ -19,7 +19,7 @@ _VECTORS = Rule(omissible=False, complete=True, matrix=True)
 _SIZES = Rule(
     "must be finite and positive", math.ulp(0.0), omissible=False, complete=True, shared=True
 )
-_DIVERGED = "the run diverged: the squares of its iterates or gradients overflow float64"
+_DIVERGED = "the run diverged: the powers of its iterates or gradients overflow float64"
 
 
 class Monitor(Saveable):
@@ -34,7 +34,7 @@ class Monitor(Saveable):
 
     def __init__(self, *, burn_in: int | None = None) -> None:
         # An update replaces the run, which never changes; the lock only puts updates in order.
-        self._run = _core.Run(None if burn_in is None else options.count(burn_in, "burn_in"))
+        self._run = _core.Descent(None if burn_in is None else options.count(burn_in, "burn_in"))
         self._lock = new_lock()
 
     @property
@@ -64,7 +64,7 @@ class Monitor(Saveable):
         if other != d:
             raise ValueError(f"gradients has {other} coordinates but iterates has {d}")
 
-        def step(run: _core.Run, theta: Any, gradient: Any, sizes: Any) -> _core.Run:
+        def step(run: _core.Descent, theta: Any, gradient: Any, sizes: Any) -> _core.Descent:
             return run.updated(theta.reshape(-1, d).T, gradient.reshape(-1, d).T, sizes, threads)
 
         given = list(zip(rows.names, rows.columns, rows.rules, strict=True))
@@ -79,7 +79,8 @@ class Monitor(Saveable):
     def result(self, confidence_level: float = 0.95) -> Result:
         """The asymptotic covariance, the intervals, and each coordinate's distance from normality.
 
-        Check its `too_short` before trusting the intervals.
+        The intervals are infinite while the run is `too_short`, and the averaged ones are widened
+        for the bias that large steps give.
         """
         return result_of(self._run, options.probability(confidence_level, "confidence_level"))
 
@@ -90,7 +91,7 @@ class Monitor(Saveable):
         return self._run.to_bytes()
 
     @classmethod
-    def _from_payload(cls, payload: bytes) -> Self:
+    def _from_payload(cls, payload: Payload) -> Self:
         monitor = cls()
-        monitor._run = _core.Run.from_bytes(payload)
+        monitor._run = _core.Descent.from_bytes(payload, payload.version)
         return monitor

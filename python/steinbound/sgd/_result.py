@@ -1,5 +1,7 @@
 """From a run's moments to its covariances and intervals."""
 
+import html
+import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -7,20 +9,22 @@ import numpy as np
 
 from steinbound._cells.enclosure import Enclosure
 from steinbound._core import sgd as _core
-from steinbound._input.containers import Floats
+from steinbound._input.data import Floats
+from steinbound.sgd._bias import step_bias
 
-#: A run is trusted once its slowest direction has relaxed this many times.
+#: A run gets intervals once its slowest direction has relaxed this many times.
 LEAST_RELAXATIONS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Intervals:
-    """An estimate of θ*, with an asymptotic interval for each coordinate by itself."""
+    """An estimate of θ*, with an interval for each coordinate by itself."""
 
     estimate: Floats
+    #: Infinite while the run is too short.
     low: Floats
     high: Floats
-    #: Of the estimate. Where it cannot be estimated, it and the intervals are infinite.
+    #: Of the estimate, asymptotically, and so with no bias. Infinite where it cannot be estimated.
     covariance: Floats
 
 
@@ -43,35 +47,51 @@ class Result:
     kolmogorov: tuple[Enclosure | None, ...]
     #: The least eigenvalue of `hessian`, times the sum of the step sizes after the burn-in.
     relaxations: float
+    #: How far the size of the steps has moved the averaged estimate from θ*. NaN if too short.
+    bias: Floats
 
     @property
     def too_short(self) -> bool:
-        """Whether the run is too short for its intervals to be trusted."""
+        """Whether the run is too short for intervals."""
         return not self.relaxations >= LEAST_RELAXATIONS
 
     def __repr__(self) -> str:
-        lines = [
+        heading, rows = self._shown()
+        return "\n".join(heading + [f"{j:>4}{a:>26}{b:>26}{c:>14}" for j, a, b, c in rows])
+
+    def _repr_html_(self) -> str:
+        heading, rows = self._shown()
+        table = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
+        return f"<p>{'<br>'.join(map(html.escape, heading))}</p><table>{table}</table>"
+
+    def _shown(self) -> tuple[list[str], list[tuple[str, ...]]]:
+        heading = [
             f"{self.n:,} steps, the first {self.burn_in:,} left out; "
             f"asymptotic {100 * self.confidence_level:g}% intervals"
         ]
         if self.too_short:
-            lines.append(
+            heading.append(
                 f"TOO SHORT TO TRUST: the slowest direction has relaxed {self.relaxations:.3g} "
-                f"times, and needs {LEAST_RELAXATIONS}. The intervals are likely too narrow."
+                f"times, and needs {LEAST_RELAXATIONS}. Run longer, or take larger steps."
                 if self.relaxations > 0
                 else "TOO SHORT TO TRUST, or some direction never moves or has no gradient noise."
             )
-        lines.append(f"{'':>4}{'averaged':>26}{'last':>26}{'wasserstein':>14}")
+        elif (worst := max(abs(self.bias) / np.sqrt(np.diag(self.averaged.covariance)))) > 3:
+            heading.append(
+                f"Widened: large steps bias the average by about {worst:.0f} standard errors. "
+                "Smaller ones would do better."
+            )
+        rows: list[tuple[str, ...]] = [("", "averaged", "last", "wasserstein")]
         for j, distance in enumerate(self.wasserstein):
-            cells = "".join(
-                f"{f'{kind.estimate[j]:.6g} ± {kind.high[j] - kind.estimate[j]:.2g}':>26}"
+            cells = (
+                f"{kind.estimate[j]:.6g} ± {kind.high[j] - kind.estimate[j]:.2g}"
                 for kind in (self.averaged, self.last)
             )
-            lines.append(f"{j:>4}{cells}{f'{distance.value:.3f}' if distance else '-':>14}")
-        return "\n".join(lines)
+            rows.append((str(j), *cells, f"{distance.value:.3f}" if distance else "-"))
+        return heading, rows
 
 
-def result_of(run: _core.Run, confidence_level: float) -> Result:
+def result_of(run: _core.Descent, confidence_level: float) -> Result:
     count, time, mean, scatter, gradients = run.moments()
     if count < 2:
         raise ValueError(f"a result needs 2 steps after the burn-in, but there are {count}")
@@ -82,13 +102,16 @@ def result_of(run: _core.Run, confidence_level: float) -> Result:
         averaged = np.linalg.solve(hessian, np.linalg.solve(hessian, noise).T) / count
     else:
         averaged = np.full((d, d), np.inf)
-    quantile = -NormalDist().inv_cdf((1 - confidence_level) / 2)
-
-    def intervals(estimate: Floats, spread: Floats) -> Intervals:
-        half = quantile * np.sqrt(np.abs(np.diag(spread)))
-        return Intervals(estimate, estimate - half, estimate + half, spread)
-
     last, last_size = run.last()
+    bias, last_half, averaged_half = np.full(d, np.nan), np.full(d, np.inf), np.full(d, np.inf)
+    if least * time >= LEAST_RELAXATIONS:
+        quantile = -NormalDist().inv_cdf((1 - confidence_level) / 2)
+        # The variances rest on about as many independent looks as there were relaxations.
+        quantile *= math.sqrt(1 + 6 / (least * time))
+        errors = np.sqrt(np.diag(averaged))
+        bias, doubt = step_bias(run.epochs(), hessian, noise, errors)
+        averaged_half = abs(bias) + quantile * np.hypot(errors, doubt)
+        last_half = quantile * np.sqrt(last_size * np.diag(covariance))
     distances = [measure.distances() if (measure := run.measure(j)) else None for j in range(d)]
     return Result(
         n=run.n,
@@ -96,11 +119,12 @@ def result_of(run: _core.Run, confidence_level: float) -> Result:
         confidence_level=confidence_level,
         covariance=covariance,
         hessian=hessian,
-        last=intervals(last, last_size * covariance),
-        averaged=intervals(mean, averaged),
+        last=Intervals(last, last - last_half, last + last_half, last_size * covariance),
+        averaged=Intervals(mean, mean - averaged_half, mean + averaged_half, averaged),
         wasserstein=tuple(both and Enclosure(*both[0]) for both in distances),
         kolmogorov=tuple(both and Enclosure(*both[1]) for both in distances),
         relaxations=least * time,
+        bias=bias,
     )
 
 

@@ -1,0 +1,48 @@
+"""The bias of the averaged iterate, which is proportional to the step size.
+
+docs/mathematics/sgd.md has the derivation.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from steinbound._input.data import Floats
+
+# The bias to expect of any loss, in standard errors, for each unit of √steps × g × trace(H).
+_CURVATURE = 0.3
+# The same where the gradients' skew is unknown, as it is for steps saved in format version 1.
+_BLIND_CURVATURE = 0.6
+
+
+def step_bias(
+    epochs: Sequence[tuple[int, float, list[float], list[float]]],
+    hessian: Floats,
+    noise: Floats,
+    errors: Floats,
+) -> tuple[Floats, Floats]:
+    """An estimate of each coordinate's bias, and that estimate's standard deviation.
+
+    An epoch is its count, its sum of step sizes, its mean iterate and its Σ G |G|². `noise` is the
+    mean of G G', and `errors` are the standard errors of the averaged iterate.
+    """
+    counts, times, means, cubes = map(np.array, zip(*epochs, strict=True))
+    steps, trace = counts.sum(), np.trace(hessian)
+    size = times.sum() / steps
+
+    # What the epochs show: the slope of their means against their step sizes. In standard errors,
+    # `evidence / precision` estimates the bias, with variance 1 / precision.
+    contrasts = times / counts / size - 1
+    precision = counts @ contrasts**2 / steps
+    evidence = counts * contrasts @ (means - means[-1]) / steps / errors
+
+    # What to expect beforehand. For a likelihood, the gradients' skew is the third derivative.
+    skewed = size / 4 * trace / np.trace(noise) * np.linalg.solve(hessian, cubes.sum(0) / steps)
+    curvature = _CURVATURE if cubes.any(axis=1).all() else _BLIND_CURVATURE
+    expected = np.maximum(curvature * math.sqrt(steps) * size * trace, abs(skewed) / errors) ** 2
+    if precision > 1e-6:
+        # A slope of over two standard deviations is believed, whatever was expected.
+        expected = np.maximum(expected, (evidence / precision) ** 2 - 4 / precision)
+    variance = expected / (1 + expected * precision)
+    return errors * variance * evidence, errors * np.sqrt(variance)
