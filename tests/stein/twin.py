@@ -4,6 +4,7 @@ from fractions import Fraction
 from itertools import accumulate, pairwise
 
 import mpmath as mp
+import numpy as np
 
 FIVE = [0.5, -1.2, 2, 0.1, -0.3]
 FIVE_WEIGHTS = [1, 1 / 2, 1 / 3, 1 / 4, 1 / 5]
@@ -72,3 +73,33 @@ class Solution:
                 lambda y: rising * self.slope(y) * mp.ncdf(-y), x, max(x, 0) + 12, x
             )
             return float(below - above)
+
+
+def stein_matrix(x, score):
+    """The inverse multiquadric's Stein kernel, term by term as the operator gives it."""
+    x, s = (np.asarray(a, np.longdouble).reshape(len(a), -1) for a in (x, score))
+    r = x[:, None] - x
+    squares = (r * r).sum(axis=2)
+    base = 1 / np.sqrt(1 + squares)
+    gradient = -r * base[..., None] ** 3
+    divergence = x.shape[1] * base**3 - 3 * squares * base**5
+    return divergence + (gradient * (s - s[:, None])).sum(axis=2) + base * (s @ s.T)
+
+
+def in_natural_units(x, score, p=None):
+    x = x - x[0]
+    spread = np.average(abs(x - np.average(x, axis=0, weights=p)), axis=0, weights=p)
+    scale = np.sqrt(spread / np.average(abs(score), axis=0, weights=p))
+    return x / scale, score * scale
+
+
+def ksd(x, score, p=None):
+    p = np.ones(len(x)) if p is None else p
+    return float(np.sqrt(p @ stein_matrix(x, score) @ p) / p.sum())
+
+
+def thin(x, score, size):
+    matrix, chosen = stein_matrix(x, score), []
+    for _ in range(size):
+        chosen.append(int((np.diag(matrix) / 2 + matrix[chosen].sum(axis=0)).argmin()))
+    return chosen

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from steinbound.prior import Impact
-    from steinbound.prior._impact import Curve
+    from steinbound.prior._impact import DensityCurve
 
 # Where a density has a pole, the axes end at this many times its typical height.
 _TALLEST = 4
@@ -44,7 +44,7 @@ def posteriors(impact: "Impact", ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def _height(curve: "Curve") -> float:
+def _height(curve: "DensityCurve") -> float:
     points, density = curve
     span, summit = np.ptp(points), points[density.argmax()]
     if min(summit - points[0], points[-1] - summit) > 1e-9 * span:
@@ -53,7 +53,7 @@ def _height(curve: "Curve") -> float:
     return float(min(density.max(), _TALLEST * beside.max()))
 
 
-def _visible(curve: "Curve") -> "Curve":
+def _visible(curve: "DensityCurve") -> "DensityCurve":
     """Without a long tail that could not be told from the axis."""
     first, last = np.flatnonzero(curve.density >= _FAINTEST * _height(curve))[[0, -1]]
     shown = slice(max(first - 1, 0), last + 2)

@@ -1,10 +1,12 @@
-"""Stein's method: the normal Stein equation, and kernels and operators of other laws.
+"""Stein's method: a sample against a score, the normal Stein equation, and kernels of other laws.
 
-docs/stein.md gives the definitions and the sign conventions.
+docs/sampler.md shows how to check a sampler. docs/stein.md gives the definitions and signs.
 """
 
 from steinbound.stein._bounds import Decomposition, decompose, normal_bound
 from steinbound.stein._density_kernel import DensityKernel, density_kernel
+from steinbound.stein._discrepancy import ksd, thin
+from steinbound.stein._discrepancy_test import DiscrepancyTest, ksd_test
 from steinbound.stein._equation import Solution, residual, solve
 from steinbound.stein._operators import (
     backward_difference,
@@ -18,6 +20,7 @@ from steinbound.stein._operators import (
 __all__ = [
     "Decomposition",
     "DensityKernel",
+    "DiscrepancyTest",
     "Solution",
     "backward_difference",
     "decompose",
@@ -26,8 +29,11 @@ __all__ = [
     "inverse_difference",
     "inverse_operator",
     "kernel",
+    "ksd",
+    "ksd_test",
     "normal_bound",
     "operator",
     "residual",
     "solve",
+    "thin",
 ]

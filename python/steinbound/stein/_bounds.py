@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from steinbound._core import stein as _core
 from steinbound._input.containers import Floats
 from steinbound._input.options import NanPolicy
+from steinbound._numerics.functions import FiniteFunction
 from steinbound.stein._equation import Solution
-from steinbound.stein._functions import FiniteFunction
 from steinbound.stein._points import checked, scaled_up
 
 

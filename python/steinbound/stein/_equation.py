@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from steinbound._core import stein as _core
 from steinbound._input.containers import Floats, as_data
 from steinbound._input.options import NanPolicy, thread_count
-from steinbound._laws.quadrature import integrate, smooth_rule
+from steinbound._numerics.functions import FiniteFunction
 from steinbound._numerics.piecewise import PiecewiseLinear
-from steinbound.stein._functions import FiniteFunction
+from steinbound._numerics.quadrature import integrate
 from steinbound.stein._points import checked, unchecked
-from steinbound.stein._tails import halfway, require_converged, tail_integrals
+from steinbound.stein._tails import require_converged, tail_integrals
 
 
 class Solution(ABC):
@@ -126,8 +126,6 @@ class _Quadrature(Solution):
             lambda y: (self._h(y) - middle) * np.exp(-y * y / 2) / math.sqrt(2 * math.pi),
             edges[:-1],
             edges[1:],
-            rule=smooth_rule,
-            middle=halfway,
         )
         require_converged(errors, np.append(np.abs(pieces), abs(middle)), "h")
         self.expectation = float(middle + pieces.sum())
