@@ -27,7 +27,8 @@ def fed(name, start, stop, accumulator=None):
 def figures(accumulator):
     if isinstance(accumulator, sb.sgd.Monitor):
         result = accumulator.result()
-        enclosures, more = result.wasserstein, [*result.averaged.high, *result.last.low]
+        enclosures = result.wasserstein
+        more = [*result.averaged.estimate, *result.averaged.covariance.flat, *result.last.low]
     elif isinstance(accumulator, sb.Sketch):
         enclosures, more = [accumulator.wasserstein("norm"), accumulator.kolmogorov("norm")], []
     else:
