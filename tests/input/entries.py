@@ -100,6 +100,9 @@ ENTRIES = {
     "stein.decompose": on_points(
         lambda x, w, **o: sb.stein.decompose(np.sin, x, w, derivative=np.cos, **o).total
     ),
+    "stein.ksd": Entry(
+        lambda x, w=None, **o: sb.stein.ksd(x, np.negative, w, **o), "weights matrix"
+    ),
     "mle.statistics": Entry(
         lambda x, **o: sb.mle.statistics(x, "normal_mean", **o).std, "stream dask"
     ),
