@@ -13,15 +13,16 @@ LONG = "".join(f"k{i % 7},{i}.25\n" for i in range(1000))
     [
         "m,k,x\nGET,/a,40\nGET,/b,25\nPUT,/c,30\nPUT,/d,5\n,Aggregated,100\n",
         "k,x\nNord,41\nSüd,25\nOst,30\nGesamt,96\n",
-        "k;x\n2021;1,5\n2022;2,5\n合計;4\n\n# end\n;\n",
+        "k;x\n2021;1,5\n2022;2,5\n合計;4\n\n;\n",
         "day,x\n2024-01-01,1\n2024-01-02,2\n2024-01-03,4\nAll,7",
         "k,x\na,33.3\nb,33.3\nc,33.3\nd,0.2\nalles,100.0\n",
         "k,x\na,1520.17\nb,-1388.41\nc,77.03\nnet,208.79\n",
         "x\n412\n388\n501\n97\n1398\n",
         "k,n,x\na,41,0.5\nb,25,0.7\nc,30,0.2\nTodos,96,0.46\n",
+        "k,x\nNord,41\nSüd,25\nOst,30\nGesamt,96\n# Source: us\n",
         "k,x\n" + LONG + "k1,NA\nEverything,499750\n",
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_last_row_that_totals_the_others(read, monkeypatch, text):
     monkeypatch.setattr("steinbound._cli.files.text.blocks.BLOCK_BYTES", 4000)
@@ -47,6 +48,11 @@ def test_a_last_row_that_totals_the_others(read, monkeypatch, text):
 )
 def test_ordinary_data_that_add_up_by_chance(read, text):
     assert read(text) == [float(line.split(",")[-1]) for line in text.splitlines()[1:]]
+
+
+def test_totals_above_a_footer_are_named_first(read):
+    with pytest.raises(ValueError, match=r"line 5: .* may be a summary"):
+        read("k,x\nNord,41\nSüd,25\nOst,30\nGesamt,96\nSource: us\n")
 
 
 def test_short_tables_of_counts_are_not_taken_for_totals(read, rng):

@@ -4,13 +4,10 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from steinbound._cli.terminal import printable, remark
 from steinbound._input.extras import MissingExtraError, require
-
-if TYPE_CHECKING:
-    from steinbound._cli.files import Source
 
 QUIET_SECONDS = 0.5
 _REFRESH_SECONDS = 0.1
@@ -18,14 +15,23 @@ _REFRESH_SECONDS = 0.1
 _Item = TypeVar("_Item")
 
 
+class _Read(Protocol):
+    name: str
+
+    @property
+    def used(self) -> int: ...
+
+    def fraction_read(self) -> float | None: ...
+
+
 @contextmanager
-def shown(chunks: Iterable[_Item], source: "Source") -> Iterator[Iterable[_Item]]:
+def shown(chunks: Iterable[_Item], source: _Read) -> Iterator[Iterable[_Item]]:
     """`chunks` as they are, with a bar for `source` that is gone when the block ends."""
     with ExitStack() as cleanup:
         yield _tracked(chunks, source, cleanup) if sys.stderr and sys.stderr.isatty() else chunks
 
 
-def _tracked(chunks: Iterable[_Item], source: "Source", cleanup: ExitStack) -> Iterator[_Item]:
+def _tracked(chunks: Iterable[_Item], source: _Read, cleanup: ExitStack) -> Iterator[_Item]:
     due, bar = time.monotonic() + QUIET_SECONDS, None
     for chunk in chunks:
         yield chunk

@@ -73,6 +73,8 @@ def enclosure(bounds: Enclosure) -> str:
 
 
 def _plain(value: Any) -> Any:
+    if type(value) in (str, int, bool) or (type(value) is float and math.isfinite(value)):
+        return value
     if dataclasses.is_dataclass(value):
         names = [field.name for field in dataclasses.fields(value)]
         value = {name: getattr(value, name) for name in names if not name.startswith("_")}

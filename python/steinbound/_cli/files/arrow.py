@@ -3,6 +3,7 @@
 import io
 from abc import abstractmethod
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, BinaryIO
 
@@ -48,7 +49,10 @@ class ArrowTable(Table):
             end = start + len(chosen[0]) if until is None else min(start + len(chosen[0]), until)
             for first in range(max(start, after), end, BATCH_ROWS):
                 last = min(first + BATCH_ROWS, end)
-                yield Batch([array[first - start : last - start] for array in chosen], last)
+                whole = last - first == len(chosen[0])
+                yield Batch(
+                    chosen if whole else [a[first - start : last - start] for a in chosen], last
+                )
             if end == until:
                 return
 
@@ -62,7 +66,8 @@ class ParquetTable(ArrowTable):
 
     def _pieces(self, columns: list[int], after: int) -> Iterator[tuple[int, Sequence[Any]]]:
         names = [self.names[column] for column in columns]
-        if twice := [name for name in names if self.names.count(name) > 1]:
+        counts = Counter(self.names)
+        if twice := [name for name in names if counts[name] > 1]:
             raise FileError(f"Parquet cannot tell apart the columns named {twice[0]!r}")
         # With a buffer, a row group of any length is read a page at a time.
         file = self._open(
@@ -82,7 +87,7 @@ class ParquetTable(ArrowTable):
                 start += rows
                 continue
             for batch in file.iter_batches(step, [group], names, use_threads=threads):
-                yield start, [batch[name] for name in names]
+                yield start, batch.select(names).columns
                 start += batch.num_rows
 
     def _repetitive_text(self, names: list[str]) -> list[str]:

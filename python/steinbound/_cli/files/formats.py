@@ -63,7 +63,7 @@ def is_saved(path: str) -> bool:
 def open_file(path: str, options: ReadOptions, resources: ExitStack) -> OpenFile:
     """The table in a file, or on standard input for "-". `resources` will close it."""
     if path != "-":
-        stored: BinaryIO = resources.enter_context(open(path, "rb"))  # noqa: SIM115
+        stored: BinaryIO = resources.enter_context(open(path, "rb", opener=_at_once))  # noqa: SIM115
     elif sys.stdin is None:
         raise FileError("it is closed")
     else:
@@ -84,6 +84,13 @@ def read_errors() -> tuple[type[Exception], ...]:
     homes = {"zlib": "error", "lzma": "LZMAError", "pyarrow": "ArrowException"}
     loaded = [getattr(sys.modules[m], name) for m, name in homes.items() if sys.modules.get(m)]
     return (OSError, EOFError, UnicodeError, *loaded)
+
+
+def _at_once(path: str, flags: int) -> int:
+    """Opening a named pipe would wait for a writer, where no signal could end it."""
+    descriptor = os.open(path, flags | os.O_NONBLOCK)
+    os.set_blocking(descriptor, True)
+    return descriptor
 
 
 def _table(stream: BinaryIO, start: bytes, options: ReadOptions, random_access: bool) -> Table:

@@ -182,6 +182,16 @@ class Source:
         """`read`, keyed by the names as they were asked for."""
         return dict(zip(wanted, self.read(wanted, keep_missing=keep_missing).arrays(), strict=True))
 
+    @property
+    def is_typed(self) -> bool:
+        """Whether the file says what type each column has, as a text file does not."""
+        return self.table.as_text is None
+
+    def take_as_text(self, names: Sequence[str]) -> None:
+        """Before reading: as if --text had named these columns too."""
+        if self.table.as_text is not None:
+            self.table.as_text += names
+
     def record_batches(self, columns: Sequence[str] | None = None) -> Iterator[Any]:
         """`columns`, or else all but a data frame's index, as Arrow's record batches."""
         from steinbound._cli.files.arrow import record_batch
@@ -205,11 +215,8 @@ class Source:
         with self._named_errors():
             if columns is None:
                 weights = [] if options.weights is None else [table.find(options.weights)]
-                column = (
-                    table.only_numeric(weights)
-                    if options.column is None
-                    else table.find(options.column)
-                )
+                wanted = options.column
+                column = table.only_numeric(weights) if wanted is None else table.find(wanted)
                 self._chosen, rules = [column, *weights], [rule, _WEIGHT][: 1 + len(weights)]
             else:
                 self._chosen, rules = list(map(table.find, columns)), [rule] * len(columns)
@@ -217,9 +224,8 @@ class Source:
             others = [] if label is None else [table.find(label)]
             after = max(options.skip, self.bookmark.position)
             for batch in self._guarded(table.batches(self._chosen, others, after)):
-                yield batch and Rows(
-                    names, rules, [self._data(batch, i) for i in range(len(names))]
-                )
+                data = [self._data(batch, i) for i in range(len(names))] if batch else []
+                yield Rows(names, rules, data) if data else None
 
     def prepared(self, rows: Rows, keep_missing: bool) -> Rows:
         """The next arrivals, counted, once --nan-policy and --diff have had their effect."""

@@ -87,6 +87,8 @@ class Table(ABC):
     rows: int | None = None
     #: Whether all that is left is a line without an end, which may yet grow.
     unfinished = False
+    #: The columns that `typed` leaves as words. None where the file has types of its own.
+    as_text: list[str] | None = None
 
     @abstractmethod
     def batches(self, numbers: Sequence[int], others: Sequence[int], after: int) -> Batches:

@@ -1,8 +1,9 @@
 """A stream of text as numbered blocks of whole lines, in UTF-8."""
 
 import codecs
+import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
@@ -31,6 +32,10 @@ class Block(NamedTuple):
     def lines(self) -> list[str]:
         # Numbers are ASCII, so a stray byte can spoil a name or a note, and never a value.
         return self.data.replace(b"\r\n", b"\n").decode(errors="replace").split("\n")[:-1]
+
+    def each_line(self) -> Iterator[str]:
+        """`lines`, for a caller that may stop early."""
+        return (line.rstrip(b"\r\n").decode(errors="replace") for line in io.BytesIO(self.data))
 
     def within(self, after: int, until: int | None) -> "Block":
         """The lines numbered from `after` + 1 to `until`."""
@@ -74,9 +79,10 @@ def occurrences(data: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
-def pieces_of(stream: BinaryIO, encoding: str | None) -> Iterator[bytes]:
+def pieces_of(stream: BinaryIO, encoding: str | None, width: Callable[[], int]) -> Iterator[bytes]:
     """The bytes in UTF-8, as they come. No piece is empty."""
-    stored = iter(lambda: stream.read(BLOCK_BYTES), b"")
+    # A block costs something for each column that is read, so a wide table has longer ones.
+    stored = iter(lambda: stream.read(BLOCK_BYTES * min(1 + width() // 256, 4)), b"")
     if encoding is None:
         return stored
     try:

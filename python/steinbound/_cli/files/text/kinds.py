@@ -39,7 +39,7 @@ _ADVICE = "; --text {} reads the column as text"
 def typed_batches(table: "TextTable", columns: Sequence[int], after: int) -> Batches:
     """Each column is typed by its first values. Until it has one, it is all nulls of no type."""
     sample, is_marked = table.layout.sample, Notation(table.options).is_marked
-    kinds: dict[int, Any] = dict.fromkeys(map(table.find, table.options.text or ()), pa.string())
+    kinds: dict[int, Any] = dict.fromkeys(map(table.find, table.as_text or ()), pa.string())
     for column in columns:
         cells = [row.cells[column] for row in sample if not is_marked(row.cells[column])]
         if cells and column not in kinds:

@@ -29,7 +29,12 @@ class QuickParser:
         self._types = {}
         for column, how in self._columns:
             plain = how and (how.decimal, how.thousands, how.unit) == (self._decimal, None, "")
-            truths = plain and any(is_truth(row.cells[column]) for row in layout.sample[:20])
+            said = (
+                cell
+                for row in layout.sample
+                if how and not how.is_marked(cell := row.cells[column])
+            )
+            truths = plain and is_truth(next(said, ""))
             kind = pa.bool_() if truths else pa.float64() if plain else pa.string()
             same = self._types.setdefault(str(column), kind) == kind
             self._types[str(column)] = kind if same else pa.string()
@@ -113,12 +118,14 @@ class QuickParser:
 
     def _has_empty_row(self, data: bytes) -> bool:
         """Such a row is no row at all, where Arrow sees missing values."""
-        codes = np.frombuffer(data, np.uint8)
-        ends = np.flatnonzero(codes == ord("\n"))
-        # Far cheaper than the search, and few lines both start and end like an empty row.
-        edges = codes[[np.r_[0, ends[:-1] + 1], ends - 1],]
-        blank = (edges <= ord('"')) | (edges >= 0xA0) | (edges == ord(self._delimiter))
-        return bool(blank.all(axis=0).any() and self._empty_row.search(b"\n" + data))
+        codes, delimiter = np.frombuffer(data, np.int8), ord(self._delimiter)
+        # Far cheaper than the search, and most files have no line that starts or ends like one.
+        feed, blank = codes == ord("\n"), codes <= ord(",")
+        if delimiter > ord(","):
+            blank |= codes == delimiter
+        starts = blank[0] or (feed[:-1] & blank[1:]).any()
+        suspect = starts and (blank[:-1] & feed[1:]).any()
+        return bool(suspect and self._empty_row.search(b"\n" + data))
 
 
 def _squeezed(data: bytes, keep_text: bool) -> bytes | None:

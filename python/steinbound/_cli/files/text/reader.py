@@ -45,15 +45,15 @@ _SLOW_BYTES = 1 << 24
 class TextTable(Table):
     def __init__(self, stream: BinaryIO, options: ReadOptions, random_access: bool) -> None:
         _check(options)
-        self.options = options
-        pieces = pieces_of(stream, options.encoding)
+        self.options, self.as_text = options, list(options.text or ())
+        self._width = 0
+        pieces = pieces_of(stream, options.encoding, lambda: self._width)
         arriving = pieces if random_access else in_background(pieces)
         self._unread = blocks_of(arriving, options.skip, options.until)
         self._head: list[Block] = []
         self._hint: str | None = None
-        lines, whole = self._first_lines(
-            hurry=options.live and not (options.patient or random_access)
-        )
+        hurry = options.live and not (options.patient or random_access)
+        lines, whole = self._first_lines(hurry)
         self.layout = layout = find_layout(lines, options.skip, options, whole)
         self.names, self.numeric = layout.names, layout.numeric
         self.remarks: list[str] = []
@@ -76,21 +76,26 @@ class TextTable(Table):
         for column in numbers:
             self._require_one_unit(column)
         columns = [*zip(numbers, notations, strict=True), *((column, None) for column in others)]
-        careful = CarefulParser(self.layout, columns, self.options)
+        careful, self._width = CarefulParser(self.layout, columns, self.options), len(columns)
         totals, doubt, held = Totals(careful), None, None
-        for parsed in self._parsed(self._blocks(after), careful):
-            if parsed and not len(parsed[1][0]):
-                continue
-            if held:
-                yield held
-            held = batch = None
-            if parsed:
-                block, values = parsed
-                batch = Batch(values, block.end, partial(careful.find, block))
-                doubt = totals.doubt(block, values) if self.options.until is None else None
-                held, self.unfinished = batch if doubt else None, block.unfinished
-            if not held:
-                yield batch
+        try:
+            for parsed in self._parsed(self._blocks(after), careful):
+                if parsed and not len(parsed[1][0]):
+                    continue
+                if held:
+                    yield held
+                held = batch = None
+                if parsed:
+                    block, values = parsed
+                    batch = Batch(values, block.end, partial(careful.find, block))
+                    doubt = totals.doubt(block, values) if self.options.until is None else None
+                    held, self.unfinished = batch if doubt else None, block.unfinished
+                if not held:
+                    yield batch
+        except FileError:
+            if not doubt:  # Else the fault may be a footer, and the totals above it come first.
+                raise
+            self.unfinished = False
         if doubt:
             raise doubt
 
@@ -127,7 +132,7 @@ class TextTable(Table):
             if block:
                 self._head.append(block)
                 held += len(block.data)
-            for line in block.lines() if block else ():
+            for line in block.each_line() if block else ():
                 if rows >= (HEAD_LINES if characters < _HEAD_CHARACTERS else _LEAST_HEAD_LINES):
                     return lines, False
                 if len(lines) == MAX_HEAD_LINES or held > MAX_HEAD_BYTES:
@@ -156,39 +161,36 @@ class TextTable(Table):
     def _parsed(
         self, blocks: Iterator[Block | None], careful: CarefulParser
     ) -> Iterator[tuple[Block, list[Any]] | None]:
-        """Each block with its values, in order. Threads parse a long file a few blocks ahead."""
-        for attempt in self._attempts(blocks, careful):
-            if attempt is None:
-                yield None
-                continue
-            block, values = attempt
+        """Each block with its values, in order, and the sound lines above a fault."""
+        for attempt in _attempts(blocks, careful):
             try:
-                values = values or careful.parse(block)
+                yield attempt and (attempt[0], attempt[1] or careful.parse(attempt[0]))
             except FileError as error:
-                if (sound := block.within(0, error.line - 1)).data:
+                assert attempt
+                if (sound := attempt[0].within(0, error.line - 1)).data:
                     yield sound, careful.parse(sound)
-                self.unfinished = block.unfinished
+                self.unfinished = attempt[0].unfinished
                 raise
-            yield block, values
 
-    def _attempts(
-        self, blocks: Iterator[Block | None], careful: CarefulParser
-    ) -> Iterator[tuple[Block, list[Any] | None] | None]:
-        slowly = 0
-        for block in blocks:
-            if block and len(block.data) >= QUICK_BYTES:
-                if find_spec("pyarrow"):
-                    from steinbound._cli.files.text.quick import QuickParser
 
-                    parse = QuickParser(careful).parse
-                    threads = min(thread_count(self.options.workers), _MOST_THREADS)
-                    yield from mapped(lambda b: (b, parse(b)), chain([block], blocks), threads)  # noqa: B023
-                    return
-                if slowly < _SLOW_BYTES <= (slowly := slowly + len(block.data)):
-                    warnings.warn(
-                        "steinbound's 'cli' extra reads long text far faster", stacklevel=1
-                    )
-            yield block and (block, None)
+def _attempts(
+    blocks: Iterator[Block | None], careful: CarefulParser
+) -> Iterator[tuple[Block, list[Any] | None] | None]:
+    """Each block, with its values if the quick parser can give them. Threads work a few ahead."""
+    slowly = 0
+    for block in blocks:
+        size = len(block.data) if block else 0
+        if size >= QUICK_BYTES and find_spec("pyarrow"):
+            break
+        if slowly < _SLOW_BYTES <= (slowly := slowly + size * (size >= QUICK_BYTES)):
+            warnings.warn("steinbound's 'cli' extra reads long text far faster", stacklevel=1)
+        yield block and (block, None)
+    else:
+        return
+    from steinbound._cli.files.text.quick import QuickParser
+
+    parse, threads = QuickParser(careful).parse, thread_count(careful.options.workers)
+    yield from mapped(lambda b: (b, parse(b)), chain([block], blocks), min(threads, _MOST_THREADS))
 
 
 def _check(options: ReadOptions) -> None:

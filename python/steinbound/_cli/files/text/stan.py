@@ -25,7 +25,7 @@ def past_rows(blocks: Iterable[Block | None], count: int) -> Iterator[Block | No
     for block in blocks:
         if block and count:
             last = block.start
-            for line in block.lines():
+            for line in block.each_line():
                 last += 1
                 count -= bool(line.strip()) and not line.startswith("#")
                 if not count or line.startswith("# Adaptation terminated"):

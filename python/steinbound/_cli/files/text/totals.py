@@ -40,7 +40,7 @@ class Totals:
                     total = columns[i].sum()
                     self._sums[i] += float(total if total == total else np.nansum(columns[i]))
                 last = float(columns[i][-1])
-                if math.isclose(self._sums[i], 2 * last, rel_tol=0.05):
+                if last and math.isclose(self._sums[i], 2 * last, rel_tol=0.05):
                     matches.append((column, how, self._sums[i] - last))
         if not above or row.text.count('"') % 2:  # It may be the end of a cell of several lines.
             return None
