@@ -80,10 +80,10 @@ def open_file(path: str, options: ReadOptions, resources: ExitStack) -> OpenFile
 
 
 def read_errors() -> tuple[type[Exception], ...]:
-    """What the libraries in use raise for a file that is damaged or cannot be opened."""
+    """What the readers and their libraries raise for a file that is damaged or cannot be opened."""
     homes = {"zlib": "error", "lzma": "LZMAError", "pyarrow": "ArrowException"}
     loaded = [getattr(sys.modules[m], name) for m, name in homes.items() if sys.modules.get(m)]
-    return (OSError, EOFError, UnicodeError, *loaded)
+    return (FileError, OSError, EOFError, UnicodeError, *loaded)
 
 
 def _at_once(path: str, flags: int) -> int:

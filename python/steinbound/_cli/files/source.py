@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Self, cast
 
@@ -41,7 +42,8 @@ class Bookmark(NamedTuple):
     last: float | None = None
 
 
-class Place(NamedTuple):
+@dataclass(slots=True)
+class Place:
     """The origin of one column of a chunk."""
 
     source: "Source"
@@ -203,7 +205,13 @@ class Source:
             names = [names[column] for column in chosen]
             for name in names if len(set(names)) < len(names) else ():
                 table.find(name)  # Refuses a name that two columns have.
-            for batch in filter(None, self._guarded(table.typed(chosen, self.options.skip))):
+            if self.is_typed:
+                batches = table.batches([], chosen, self.options.skip)
+            else:
+                from steinbound._cli.files.text.kinds import typed_batches
+
+                batches = typed_batches(cast(Any, table), chosen, self.options.skip)
+            for batch in filter(None, self._guarded(batches)):
                 self.bookmark = self.bookmark._replace(used=self.used + len(batch.columns[0]))
                 yield record_batch(batch.columns, names, self.options.na, self._sentinels)
         self.require_data()
@@ -302,7 +310,7 @@ class Source:
             yield
         except MemoryError:
             raise ValueError(f"{self.name}: it is damaged, or too large for the memory") from None
-        except (FileError, *read_errors()) as error:
+        except read_errors() as error:
             if Stop.signal:  # That ends a pipe, perhaps in the middle of something.
                 raise Stop from None
             reason = getattr(error, "strerror", None) or f"cannot be read: {str(error).strip()}"

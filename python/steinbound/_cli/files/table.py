@@ -87,16 +87,12 @@ class Table(ABC):
     rows: int | None = None
     #: Whether all that is left is a line without an end, which may yet grow.
     unfinished = False
-    #: The columns that `typed` leaves as words. None where the file has types of its own.
+    #: The columns of a text file that are to stay words. None where the file has types of its own.
     as_text: list[str] | None = None
 
     @abstractmethod
     def batches(self, numbers: Sequence[int], others: Sequence[int], after: int) -> Batches:
         """Columns of numbers and then any others, from line or row `after` to --until."""
-
-    def typed(self, columns: Sequence[int], after: int) -> Batches:
-        """Like `batches`, with each column in the type that suits it."""
-        return self.batches([], columns, after)
 
     def name_if_nameless(self, names: Sequence[str]) -> None:
         """For a pipe that goes on from an earlier one, and so has no header."""

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,11 +18,9 @@ from steinbound._cli.files.text.notation import (
     looks_numeric,
     unit_of,
 )
+from steinbound._cli.files.text.reader import TextTable
 from steinbound._input.extras import require
 from steinbound._input.options import MAX_COUNT
-
-if TYPE_CHECKING:
-    from steinbound._cli.files.text.reader import TextTable
 
 compute = require("pyarrow.compute", "cli")
 
@@ -36,7 +34,7 @@ _STRAY_WORDS = 2
 _ADVICE = "; --text {} reads the column as text"
 
 
-def typed_batches(table: "TextTable", columns: Sequence[int], after: int) -> Batches:
+def typed_batches(table: TextTable, columns: Sequence[int], after: int) -> Batches:
     """Each column is typed by its first values. Until it has one, it is all nulls of no type."""
     sample, is_marked = table.layout.sample, Notation(table.options).is_marked
     kinds: dict[int, Any] = dict.fromkeys(map(table.find, table.as_text or ()), pa.string())
@@ -78,7 +76,7 @@ def typed_batches(table: "TextTable", columns: Sequence[int], after: int) -> Bat
         raise FileError(f"{error}{_ADVICE.format(table.label(error.column))}") from None
 
 
-def _kind(table: "TextTable", column: int, cells: list[str]) -> Any:
+def _kind(table: TextTable, column: int, cells: list[str]) -> Any:
     """For stripped cells, none of them missing: `float`, an Arrow type, or a format of times."""
     wide = (len(c) > 15 and c.lstrip("-").isdecimal() and abs(float(c)) >= MAX_COUNT for c in cells)
     if any(wide) and not any("." in cell for cell in cells):
@@ -98,7 +96,7 @@ def _kind(table: "TextTable", column: int, cells: list[str]) -> Any:
     return (re.search(r"\d{4}", cells[0]) and _times(table, column, cells)) or pa.string()
 
 
-def _times(table: "TextTable", column: int, cells: list[str]) -> Any:
+def _times(table: TextTable, column: int, cells: list[str]) -> Any:
     def fitting(dates: Sequence[str]) -> Any:
         return _first_that_fits(cells, [date + clock for date in dates for clock in _CLOCKS])
 

@@ -26,7 +26,7 @@ class QuickParser:
         self._names = list(map(str, range(len(layout.names))))
         self._decimal = next((how.decimal for _, how in self._columns if how), ".")
         #: A column of numbers that Arrow cannot be trusted with is read as text, and cell by cell.
-        self._types = {}
+        self._types: dict[str, Any] = {}
         for column, how in self._columns:
             plain = how and (how.decimal, how.thousands, how.unit) == (self._decimal, None, "")
             said = (

@@ -99,11 +99,6 @@ class TextTable(Table):
         if doubt:
             raise doubt
 
-    def typed(self, columns: Sequence[int], after: int) -> Batches:
-        from steinbound._cli.files.text.kinds import typed_batches
-
-        return typed_batches(self, columns, after)
-
     def notation(self, cells: list[str], lines: list[int], beside: Sequence[int]) -> Notation:
         """Where `cells` leave the decimal mark open, the columns `beside` may settle it."""
         sample, delimiter = self.layout.sample, self.layout.delimiter

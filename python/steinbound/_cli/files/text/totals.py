@@ -48,7 +48,7 @@ class Totals:
             matches += self._unread_sums(above)
         words = [cell for cell in row.cells if _SUMMARY.fullmatch(cell)]
         named = len(row.cells) > 1 and any(all(w not in r.cells for r in above) for w in words)
-        steps = {column: self._steps(row, above, column, *rest) for column, *rest in matches}
+        steps = {c: self._steps(row, above, c, how, total) for c, how, total in matches}
         summed = {column for column in steps if steps[column]}
         odds = math.prod(max(steps[column], 1) for column in summed)
         if not named and not (summed and odds >= self._steps_needed(row, above, summed)):
