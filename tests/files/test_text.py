@@ -59,6 +59,8 @@ SAME = {
     "units": "k,x\n10:00,1.5 ms\n10:01,-2.25 ms\n10:02,30 ms\n",
     "units in a lone column": "p95\n1.5 ms\n-2.25 ms\n30 ms\n",
     "units and decimal commas": "k;x\na;1,5°C\nb;-2,25°C\nc;30°C\n",
+    "a name like an amount": "k,10 ms\na,1.5\nb,-2.25\nc,30\n",
+    "a title like an amount": "5 min\n\nx\n1.5\n-2.25\n30\n",
     "units beside": "size,x\n5 kg,1.5\n7 kg,-2.25\n1 kg,30\n",
     "gzip": gzip.compress(b"x\n1.5\n") + gzip.compress(b"-2.25\n30\n"),
     "bzip2": bz2.compress(b"1.5\n-2.25\n30\n"),
@@ -154,6 +156,8 @@ def test_faults(read, content, message):
         ("k;x\na;1\xa0234,5\n", "x", [1234.5]),
         ("y;x\n0.5;1.234\n", "x", [1.234]),
         ("1,5 2,5\n3,5 4,5\n", "1", [1.5, 3.5]),
+        ("k\tp95\na\t7 ms\nb\t9 ms\n", "p95", [7, 9]),
+        ("p95\n7 ms\n9 ms\n", "p95", [7, 9]),
         ("x\ntrue\nFALSE\n", None, [1, 0]),
     ],
 )

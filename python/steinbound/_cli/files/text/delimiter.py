@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from steinbound._cli.files.table import FileError, ReadOptions, quoted
-from steinbound._cli.files.text.notation import Notation, is_value, looks_numeric, unit_of
+from steinbound._cli.files.text.notation import Notation, is_value, looks_numeric, without_units
 from steinbound._cli.files.text.rows import LONE, SPACES, Row, rows_of
 
 # In order of preference: a comma or a space may well stand inside a cell.
@@ -27,7 +27,7 @@ class Split(NamedTuple):
 
     def merit(self) -> tuple[int, float]:
         filled = [cell for row in self.body[:10] for cell in row.cells if cell]
-        numbers = sum(bool(looks_numeric(cell) or unit_of(cell)) for cell in filled)
+        numbers = sum(map(looks_numeric, filled))
         return len(self.body) + self.headed, numbers / max(len(filled), 1)
 
 
@@ -70,7 +70,10 @@ def rows_of_words(lines: Sequence[str], start: int, options: ReadOptions) -> Spl
         if 2 * len(body) > len(rows) > 1 and (len(body[0].cells) > 1 or delimiter == LONE):
             columns = zip(*(row.cells for row in body[1:]), strict=True)
             said = ([c for c in cells if not Notation(options).is_missing(c)] for cells in columns)
-            if any(0 < len(cells) <= 2 * sum(map(is_value, cells)) for cells in said):
+            if any(
+                0 < len(cells) <= 2 * sum(is_value(without_units(c)) for c in cells)
+                for cells in said
+            ):
                 return None
             spaced = delimiter == LONE and len(
                 _split(lines, start, SPACES, options).body

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from steinbound._cli.files.table import FileError, ReadOptions, is_position, matches, quoted
 from steinbound._cli.files.text.delimiter import Split, best_split, rows_of_words
@@ -12,7 +13,7 @@ from steinbound._cli.files.text.notation import (
     is_truth,
     is_value,
     looks_numeric,
-    unit_of,
+    without_units,
 )
 from steinbound._cli.files.text.rows import FAILED_FORMULA, LONE, SPACES, Row, split
 
@@ -49,6 +50,27 @@ def find_layout(lines: Sequence[str], start: int, options: ReadOptions, whole: b
         return Layout(
             words.delimiter, names, least, [], top.line - (not headed), words.body[headed:]
         )
+    fault = plain = None
+    try:
+        plain = _of_numbers(lines, start, options, whole)
+        if plain.numeric and (any(plain.names) or plain.delimiter != SPACES):
+            return plain
+    except FileError as error:
+        fault = error
+    # Only now may 10 ms be a value. Above plain numbers it is a name.
+    if (bare := list(map(without_units, lines))) != lines:
+        with suppress(FileError):
+            other = _of_numbers(bare, start, options, whole)
+            if other.delimiter != SPACES and (any(other.names) or not (plain and plain.numeric)):
+                told = replace(options, delimiter=other.delimiter)
+                rows = {row.line: row for row in best_split(lines, start, told).rows}
+                return replace(other, sample=[rows[row.line] for row in other.sample])
+    if plain is None:
+        raise fault or FileError("there are no data")
+    return plain
+
+
+def _of_numbers(lines: Sequence[str], start: int, options: ReadOptions, whole: bool) -> Layout:
     found = best_split(lines, start, options)
     if not found.body:
         rows = [row for row in found.rows if not row.is_comment]
@@ -72,9 +94,7 @@ class _Search:
         self.columns = list(zip(*(row.cells for row in found.body[1:] or found.body), strict=True))
         self.filled = max((i + 1 for i, cells in enumerate(self.columns) if any(cells)), default=1)
         self.blank = [i for i, cells in enumerate(self.columns) if not any(map(self._says, cells))]
-        self.numeric = (
-            self._mostly(looks_numeric) or self._mostly(is_truth) or self._mostly(unit_of)
-        )
+        self.numeric = self._mostly(looks_numeric) or self._mostly(is_truth)
         self.telling = self.numeric or self.blank or list(range(self.width))
         numbered = (r for r in alike if any(is_value(r.cells[i]) for i in self.numeric))
         self.first = next(numbered, found.body[-1])
@@ -102,12 +122,12 @@ class _Search:
         """Whether a cell is more than a missing value or a mark such as *** or -."""
         return not self.is_missing(cell) and any(c.isalnum() for c in cell)
 
-    def _mostly(self, kind: Callable[[str], object]) -> list[int]:
+    def _mostly(self, kind: Callable[[str], bool]) -> list[int]:
         def holds(cells: Sequence[str]) -> bool:
             if kind is looks_numeric and not self.options.na and all_simple(cells):
                 return True
             said = list(filter(self._says, cells))
-            return 0 < len(said) <= 2 * sum(map(bool, map(kind, said)))
+            return 0 < len(said) <= 2 * sum(map(kind, said))
 
         return [i for i, cells in enumerate(self.columns) if holds(cells)]
 

@@ -27,9 +27,9 @@ _UNITS = (
     r"[nµμum]?s|secs?|mins?|hrs?|(?:second|minute|hour|day|byte)s?|[kKMGT]i?B|[kKMG]?(?:bps|Hz|Wh)"
     r"|[kcm]m|[km]g|[kmM][WVA]|°[CF]|(?<=\s)[hdBmgWVAK]"
 )
-_WITH_UNIT = re.compile(
-    rf"([-+−]?(?:{_PLAIN}|{_GROUPED}(?:[.,]\d+)?))\s?((?:{_UNITS}|(?:req|ops)(?=/))(?:/[sh])?)"
-)
+_UNIT = rf"(?:{_UNITS}|(?:req|ops)(?=/))(?:/[sh])?"
+_WITH_UNIT = re.compile(rf"[-+−]?(?:{_PLAIN}|{_GROUPED}(?:[.,]\d+)?)\s?({_UNIT})")
+_UNIT_IN_LINE = re.compile(rf'(?<=\d)[{_SPACES}]?{_UNIT}(?= *(?:[,;|\t"]|$))')
 # C's printf writes a sign before NaN, and on Windows its kind after it.
 _NAN = re.compile(r"[-+]?nan(?:\(\w*\))?", re.A | re.I)
 _SIMPLE_COLUMN = re.compile(r"(?:-?[0-9]++(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]++)?+\n)++")
@@ -50,7 +50,11 @@ def all_simple(cells: Iterable[str]) -> bool:
 def unit_of(cell: str) -> str:
     """The unit in a stripped cell such as 12 ms, or else nothing."""
     found = cell[-1:].isalpha() and len(cell) <= _LONGEST_NUMBER and _WITH_UNIT.fullmatch(cell)
-    return found[2] if found else ""
+    return found[1] if found else ""
+
+
+def without_units(line: str) -> str:
+    return _UNIT_IN_LINE.sub("", line)
 
 
 def other_unit(unit: str, usual: str) -> str:
@@ -65,7 +69,7 @@ def is_truth(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    return looks_numeric(cell) or is_truth(cell) or bool(unit_of(cell))
+    return looks_numeric(cell) or is_truth(cell)
 
 
 class Notation:

@@ -22,6 +22,7 @@ from steinbound._cli.files.text.notation import (
     other_unit,
     sure_mark,
     unit_of,
+    without_units,
 )
 from steinbound._cli.files.text.rows import SPACES, is_comment
 from steinbound._cli.files.text.totals import Totals
@@ -143,7 +144,8 @@ class TextTable(Table):
                     due = due or time.monotonic() + _HEAD_SECONDS
             if hurry and due and time.monotonic() > due and tried < rows:
                 tried = rows
-                length, share_of_numbers = best_split(lines, 0, self.options).merit()
+                bare = list(map(without_units, lines))
+                length, share_of_numbers = best_split(bare, 0, self.options).merit()
                 if length > 1 or share_of_numbers == 1:  # One line with words may be a title.
                     return lines, False
         return lines, True
