@@ -23,9 +23,11 @@ from steinbound._input.extras import MissingExtraError
 
 COMMANDS = {
     "asclt": "test a stream against the almost sure central limit theorem",
+    "compare": "say how far each column of a table has drifted from a reference",
     "distance": "measure the distance between two samples, or a sample and a law",
     "mle": "give a guaranteed interval for a maximum likelihood estimate",
     "prior": "measure how far a prior moves the posterior",
+    "sketch": "summarise tables of any length, to compare them later",
 }
 
 

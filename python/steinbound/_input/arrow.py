@@ -34,7 +34,7 @@ def from_arrow(x: Any, name: str) -> Data:
     validity, stored = x.buffers()
     size = kind.bit_width // 8
     if dtype == "?":
-        values = _bits(stored, x)
+        values = bits_in(stored, x)
     elif size < np.dtype(dtype).itemsize:  # Days and seconds, kept in 32 bits.
         values = np.frombuffer(stored, "i4", len(x), x.offset * size).astype(dtype)
     else:
@@ -42,7 +42,7 @@ def from_arrow(x: Any, name: str) -> Data:
     data = Data(values, zoned=zoned)
     if not x.null_count:
         return data
-    valid = _bits(validity, x)
+    valid = bits_in(validity, x)
     if values.dtype.kind in "iu":  # What lies under a null is arbitrary.
         data = Data(values * valid)
     return with_nulls(data, ~valid)
@@ -62,7 +62,7 @@ def _dtype_of(kind: Any) -> str:
     return f"m8[{kind.unit}]" if types.is_time(kind) or types.is_duration(kind) else ""
 
 
-def _bits(buffer: Any, array: Any) -> Flags:
+def bits_in(buffer: Any, array: Any) -> Flags:
     packed = np.frombuffer(buffer, np.uint8)[array.offset // 8 :]
     first = array.offset % 8
     return np.unpackbits(packed, count=first + len(array), bitorder="little")[first:].view(np.bool_)

@@ -1,0 +1,76 @@
+#include "compare/contrast.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "distance/overlay.hpp"
+
+namespace steinbound::compare {
+namespace {
+
+// The outline gains a point when either CDF has risen by this much.
+constexpr double kOutlineStep = 1.0 / 64;
+
+// The mean and the standard deviation, with each cell's mass at its own mean.
+std::pair<double, double> moments_of(const CellArrays& cells, double count) {
+  // Counted from the first cell, a constant has no spread at all. In this unit no square overflows.
+  const double size = std::max(std::abs(cells.left.front()), std::abs(cells.right.back()));
+  const double unit = std::ldexp(1.0, std::ilogb(std::max(size, 0x1p-1022)));
+  const double origin = cells.left.front() / unit;
+  const auto position = [&](std::size_t i) {
+    const double left = cells.left[i] / unit, right = cells.right[i] / unit;
+    return (right - origin) - cells.share[i] * (right - left);
+  };
+  double mean = 0, squares = 0;
+  for (std::size_t i = 0; i < cells.mass.size(); ++i) mean += cells.mass[i] / count * position(i);
+  for (std::size_t i = 0; i < cells.mass.size(); ++i) {
+    const double away = position(i) - mean;
+    squares += cells.mass[i] * away * away;
+  }
+  return {(origin + mean) * unit, std::sqrt(squares / std::max(count - 1, 1.0)) * unit};
+}
+
+// F (1 - F), whether the level is F or F - 1.
+double variance_at(double level) { return std::max(std::abs(level) * (1 - std::abs(level)), 0.0); }
+
+}  // namespace
+
+Contrast contrast_of(const NumberColumn& u, const NumberColumn& v, double n, double m,
+                     double band) {
+  Contrast found;
+  const CellArrays cells[] = {u.finite().cells(), v.finite().cells()};
+  for (std::size_t side : {0, 1}) {
+    const auto count = static_cast<double>((side ? v : u).finite().count());
+    std::tie(found.means[side], found.deviations[side]) = moments_of(cells[side], count);
+    found.heaviest = std::max(found.heaviest, std::ranges::max(cells[side].mass) / count);
+  }
+
+  const OverlayArrays overlay = overlay_of(cells[0].view(), cells[1].view());
+  const CdfPoint end{overlay.edges.back(), 1, 1};
+  found.widest = end;
+  found.outline = {{overlay.edges.front(), 0, 0}};
+  for (std::size_t i = 0; i < overlay.f.size(); ++i) {
+    const CdfOnCell &f = overlay.f[i], &g = overlay.g[i];
+    const double width = overlay.edges[i + 1] - overlay.edges[i], gap = std::abs(f.mean - g.mean);
+    if (gap > band) {
+      found.beyond_band += width * (gap - band);
+    } else {
+      const double of_f = variance_at(f.mean), of_g = variance_at(g.mean);
+      found.noises[0] += width * std::sqrt(of_f / n + of_g / m);
+      found.noises[1] += width * std::sqrt(of_f / m + of_g / n);
+    }
+    if (f.before != f.after || g.before != g.after) continue;
+    const double held_back = f.before < 0 || g.before < 0;
+    const CdfPoint point{overlay.edges[i], f.before + held_back, g.before + held_back};
+    if (gap > std::abs(found.widest.f - found.widest.g) * (1 + 0x1p-40)) found.widest = point;
+    const CdfPoint& last = found.outline.back();
+    if (std::max(point.f - last.f, point.g - last.g) >= kOutlineStep)
+      found.outline.push_back(point);
+  }
+  found.outline.push_back(end);
+  return found;
+}
+
+}  // namespace steinbound::compare

@@ -1,0 +1,30 @@
+// What an interval for a distance, and a picture of it, need to know of two columns' finite values.
+// docs/mathematics/compare.md has the formulas.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "compare/number_column.hpp"
+
+namespace steinbound::compare {
+
+// F and G just right of x.
+struct CdfPoint {
+  double x, f, g;
+};
+
+struct Contrast {
+  std::array<double, 2> means{}, deviations{};
+  // ∫ √(F(1 - F) / n + G(1 - G) / m) where |F - G| is within the band; then with n and m exchanged.
+  std::array<double, 2> noises{};
+  double beyond_band = 0;  // at most ∫ max(|F - G| - band, 0)
+  double heaviest = 0;     // the largest share of either column that one cell holds
+  CdfPoint widest{};       // where |F - G| is largest, among the cells' edges
+  std::vector<CdfPoint> outline;
+};
+
+// Each column must have a finite value. Either size may be infinite, which stands for a law.
+Contrast contrast_of(const NumberColumn& u, const NumberColumn& v, double n, double m, double band);
+
+}  // namespace steinbound::compare

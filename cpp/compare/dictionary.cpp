@@ -1,0 +1,128 @@
+#include "compare/dictionary.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <stdexcept>
+
+namespace steinbound::compare {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "saved hashes read little-endian words");
+
+// The two halves of the full product, one laid over the other.
+std::uint64_t folded(std::uint64_t word) {
+  const auto product = static_cast<unsigned __int128>(word) * 0x9e3779b97f4a7c15;
+  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+}
+
+// Sixteen bytes at a time, the last filled up with zeros. docs/formats/table-sketch.md defines it.
+inline std::uint64_t hash_of(std::string_view name, const char* readable_end) {
+  // Sixteen bytes of this, from the right place, keep as many bytes as the name has left.
+  static constexpr std::uint64_t kMasks[] = {~std::uint64_t{0}, ~std::uint64_t{0}, 0, 0};
+  std::uint64_t hash = folded(name.size() + 1);
+  do {
+    const std::size_t size = std::min<std::size_t>(name.size(), 16);
+    std::uint64_t words[2] = {}, masks[2];
+    std::memcpy(masks, reinterpret_cast<const char*>(kMasks) + 16 - size, 16);
+    if (readable_end - name.data() >= 16) [[likely]] {
+      std::memcpy(words, name.data(), 16);
+    } else {
+      std::ranges::copy(name.substr(0, size), reinterpret_cast<char*>(words));
+    }
+    hash = folded(folded(hash ^ (words[0] & masks[0])) ^ (words[1] & masks[1]));
+    name.remove_prefix(size);
+  } while (!name.empty());
+  return hash;
+}
+
+[[noreturn]] void refuse() { throw std::invalid_argument("a column of text is malformed"); }
+
+}  // namespace
+
+std::string_view Dictionary::name(std::size_t place) const {
+  const std::size_t start = place ? entries_[place - 1].name_end : 0;
+  return std::string_view(names_).substr(start, entries_[place].name_end - start);
+}
+
+void Dictionary::reindex() {
+  if (entries_.size() >= INT32_MAX / 2) throw std::length_error("a column has over 2**30 values");
+  // A small table is kept sparse, since each collision is a mispredicted branch.
+  const std::size_t wanted =
+      std::max(4 * entries_.size(), std::min<std::size_t>(64 * (entries_.size() + 1), 1 << 16));
+  slots_.assign(std::bit_ceil(wanted), 0);
+  const std::size_t mask = slots_.size() - 1;
+  for (std::size_t place = 0; place < entries_.size(); ++place) {
+    std::size_t slot = entries_[place].hash & mask;
+    while (slots_[slot]) slot = (slot + 1) & mask;
+    slots_[slot] = static_cast<std::int32_t>(place + 1);
+  }
+}
+
+std::int32_t Dictionary::add(std::uint64_t hash, std::string_view name, std::uint64_t count,
+                             std::uint64_t charged) {
+  const std::size_t crowding = slots_.size() < 1 << 16 ? 16 : 2;
+  if (crowding * entries_.size() >= slots_.size()) reindex();
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t slot = hash & mask;
+  while (slots_[slot] && entries_[slots_[slot] - 1].hash != hash) slot = (slot + 1) & mask;
+  if (!slots_[slot]) {
+    names_.append(name.substr(0, longest_));
+    entries_.push_back({hash, 0, 0, names_.size()});
+    slots_[slot] = static_cast<std::int32_t>(entries_.size());
+  }
+  entries_[slots_[slot] - 1].count += count;
+  entries_[slots_[slot] - 1].charged += charged;
+  return slots_[slot];
+}
+
+void Dictionary::add(const TextView& column, std::size_t first, std::size_t stop,
+                     std::int32_t* numbers) {
+  const TextView text = column;  // A copy, which no count can alias.
+  if (slots_.empty()) reindex();
+  const auto add_string = [&](std::size_t i, std::uint64_t count) __attribute__((always_inline)) {
+    if (!text.valid.empty() && !text.valid[i]) return 0;
+    const auto start = static_cast<std::size_t>(text.offsets[i]);
+    const auto end = static_cast<std::size_t>(text.offsets[i + 1]);
+    if (start > end || end > text.bytes.size()) refuse();
+    const std::string_view name(text.bytes.data() + start, end - start);
+    const std::uint64_t hash = hash_of(name, text.bytes.data() + text.bytes.size());
+    const std::int32_t number = slots_[hash & (slots_.size() - 1)];
+    if (!number || entries_[number - 1].hash != hash) [[unlikely]]
+      return add(hash, name, count);
+    entries_[number - 1].count += count;
+    return number;
+  };
+  // The string of a row, counted from 1.
+  const auto string_of = [&](std::size_t row) -> std::size_t {
+    const std::size_t i = static_cast<std::uint32_t>(text.codes[row]) + 1u;
+    if (i > text.strings()) refuse();
+    return i;
+  };
+
+  if (!text.coded || text.strings() > stop - first) {
+    for (std::size_t row = first; row < stop; ++row) {
+      const std::size_t i = text.coded ? string_of(row) : row + 1;
+      const std::int32_t number = i ? add_string(i - 1, 1) : 0;
+      if (numbers) numbers[row] = number;
+    }
+    return;
+  }
+  std::vector<std::uint64_t> tallies(text.strings() + 1);
+  for (std::size_t row = first; row < stop; ++row) ++tallies[string_of(row)];
+  std::vector<std::int32_t> renumbered(tallies.size());
+  for (std::size_t i = 1; i < tallies.size(); ++i) {
+    if (tallies[i]) renumbered[i] = add_string(i - 1, tallies[i]);
+  }
+  for (std::size_t row = first; numbers && row < stop; ++row) {
+    numbers[row] = renumbered[string_of(row)];
+  }
+}
+
+void Dictionary::rest() {
+  slots_ = std::vector<std::int32_t>();
+  entries_.shrink_to_fit();
+  names_.shrink_to_fit();
+}
+
+}  // namespace steinbound::compare

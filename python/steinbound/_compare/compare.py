@@ -1,0 +1,144 @@
+"""`compare`, as users call it."""
+
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+from steinbound._compare.comparison import Comparison
+from steinbound._compare.frames import labels_in, plain_label
+from steinbound._compare.margins import Risk
+from steinbound._compare.results import ColumnDrift
+from steinbound._compare.rows import drifted, lone_group, rows_of_column
+from steinbound._compare.sides import Pairing, pairing_of
+from steinbound._input.options import non_negative, probability, thread_count
+
+TOLERANCE = 0.1
+_RANKS = {"drifted": 0, "undecided": 1, "same": 2}
+
+
+def compare(
+    reference: Any,
+    current: Any,
+    *,
+    tolerance: float | Mapping[Any, float] = TOLERANCE,
+    confidence_level: float = 0.95,
+    columns: Any = None,
+    by: Any = None,
+    anytime: bool = False,
+    workers: int = 1,
+) -> Comparison:
+    """How far each column has drifted from the reference, with an interval and a verdict.
+
+    Parameters
+    ----------
+    reference, current : table, sample, sketch or law
+        Anything that `TableSketch.update` takes, a sample, a `TableSketch` or a `Sketch`. One
+        sample may face a SciPy law. Columns are matched by label. Rows are taken to be independent.
+    tolerance : float or mapping from labels to floats
+        The largest distance that does not matter: Wasserstein's in standard deviations of the
+        reference, Kolmogorov's, the total variation, and the change in the share of missing
+        values. With 0, any difference is drift. A column that a mapping leaves out has the value
+        of its key ``...``, or else 0.1.
+    confidence_level : float
+        The chance that all the intervals of the report hold together.
+    columns : label or list of labels, optional
+        The columns to compare, if not all.
+    by : label or list of labels, optional
+        Compare within each group of rows that agree in these columns.
+    anytime : bool
+        Let the verdict rest on bounds that hold however often it is asked for as rows arrive.
+    workers : int
+        The most threads to use; -1 means every core.
+
+    Returns
+    -------
+    Comparison
+        A `ColumnDrift` for each column in each group, the worst first.
+
+    Notes
+    -----
+    The estimates are exact where both sides are in memory. Otherwise both are sketched, and each
+    interval includes the sketches' enclosure. Wasserstein's interval is asymptotic, and all the
+    others are guaranteed.
+    """
+    level, threads = probability(confidence_level, "confidence_level"), thread_count(workers)
+    keys = [] if by is None else labels_in(by)
+    wanted = None if columns is None else labels_in(columns)
+    default, special = _tolerances(tolerance)
+    pairing = pairing_of((reference, current), keys, wanted, threads)
+
+    before, after = (dict.fromkeys(f for f in side if f not in keys) for side in pairing.labels)
+    known = {*before, *after, *keys}
+    for option, labels in (("columns", wanted or ()), ("tolerance", () if wanted else special)):
+        if unknown := [label for label in labels if label not in known]:
+            raise ValueError(f"{option} names the column {unknown[0]!r}, which neither side has")
+    if not (before or after):
+        raise ValueError("there is no column to compare")
+
+    def tolerance_of(label: Hashable) -> float:
+        return special.get(label, default)
+
+    shared = [label for label in before if label in after]
+    first, second = pairing.sizes
+    sizes = {key: (first.get(key, 0), second.get(key, 0)) for key in {**first, **second}}
+    lone = [key for key in sizes if key not in first or key not in second]
+    tests = len(shared) * (len(sizes) - len(lone)) + len(lone)
+    risk = Risk((1 - level) / max(tests, 1), bool(anytime))
+
+    rows = [drifted(f, tolerance_of(f), "vanished") for f in before if f not in after]
+    rows += [drifted(f, tolerance_of(f), "appeared") for f in after if f not in before]
+    rows += _measured(pairing, shared, tolerance_of, risk, threads)
+    totals: Any = sum(first.values()), sum(second.values())
+    label = keys[0] if len(keys) == 1 else tuple(keys)
+    counts: Any = sizes
+    rows += [lone_group(label, key, counts[key], totals, default, risk) for key in lone]
+    return Comparison(
+        rows=tuple(sorted(rows, key=_badness)),
+        n_reference=None if totals[0] == math.inf else totals[0],
+        n_current=None if totals[1] == math.inf else totals[1],
+        confidence_level=level,
+        anytime=bool(anytime),
+        by=tuple(keys),
+        sketched=pairing.sketched,
+        _sizes=counts if keys else {},
+    )
+
+
+def _tolerances(tolerance: Any) -> tuple[float, dict[Hashable, float]]:
+    if not hasattr(tolerance, "items"):
+        return non_negative(tolerance, "tolerance"), {}
+    each = {plain_label(f): non_negative(t, f"tolerance[{f!r}]") for f, t in tolerance.items()}
+    return each.pop(str(...), TOLERANCE), each
+
+
+def _measured(
+    pairing: Pairing,
+    labels: Sequence[Hashable],
+    tolerance_of: Callable[[Hashable], float],
+    risk: Risk,
+    threads: int,
+) -> list[ColumnDrift]:
+    step = min(pairing.run_length(), -(-len(labels) // threads)) or 1
+    runs = [labels[first : first + step] for first in range(0, len(labels), step)]
+
+    def rows_of_run(run: Sequence[Hashable]) -> list[ColumnDrift]:
+        columns = pairing.paired(run, threads if len(runs) == 1 else 1)
+        return [row for c in columns for row in rows_of_column(c, tolerance_of(c.label), risk)]
+
+    if threads == 1 or len(runs) <= 1:
+        return list(chain.from_iterable(map(rows_of_run, runs)))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        return list(chain.from_iterable(pool.map(rows_of_run, runs)))
+
+
+def _badness(row: ColumnDrift) -> tuple[int, float, float]:
+    """Changes of structure come first, and then the lower ends that are furthest past tolerance."""
+    judged = row._judged()
+    if row._is_structural() and row.status == "drifted":
+        return 0, -math.inf, 0.0
+    low = max((each.low for each in judged), default=0.0) if row.status == "drifted" else 0.0
+    estimate = max((each.estimate for each in judged), default=0.0)
+    return _RANKS[row.status], (row.tolerance - low) * (low > 0), row.tolerance - estimate

@@ -1,0 +1,85 @@
+"""The rows of a table, sorted into groups by the values of some of its columns."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from steinbound._compare.columns import Numbers, Selection, Texts, read_column
+from steinbound._compare.frames import LabelledColumns
+from steinbound._compare.words import decoded, time_text
+from steinbound._core.compare import Dictionary
+
+#: A value for each column that groups the rows, with None for a missing one.
+GroupKey: TypeAlias = tuple[Hashable, ...]
+
+MOST_GROUPS = 10_000
+
+
+class Grouping(NamedTuple):
+    #: The rows, with each group's together.
+    order: Selection
+    #: Where each group lies in that order.
+    spans: dict[GroupKey, slice]
+
+    @classmethod
+    def of(cls, table: LabelledColumns, by: Sequence[Hashable], name: str) -> "Grouping":
+        whole = slice(0, table.rows)
+        if not by:
+            return cls(whole, {(): whole})
+        keys: list[GroupKey] = [()]
+        numbers = np.zeros(table.rows, np.intp)
+        for label in by:
+            if label not in table.columns:
+                raise ValueError(f"by names the column {label!r}, which {name} does not have")
+            column = read_column(table.columns[label])
+            if column.kind == "other":
+                raise TypeError(f"by names the column {label!r}, whose values cannot be keys")
+            values, codes = _of_texts(column) if isinstance(column, Texts) else _of_numbers(column)
+            used, numbers = _renumbered(numbers * len(values) + codes, len(keys) * len(values))
+            require_few(used.size)
+            keys = [(*keys[i // len(values)], values[i % len(values)]) for i in used.tolist()]
+        stops = np.cumsum(np.bincount(numbers)).tolist()
+        spans = dict(zip(keys, map(slice, [0, *stops], stops), strict=False))
+        # Only keys as short as these are sorted by radix.
+        return cls(np.argsort(numbers.astype(np.uint16), kind="stable"), spans)
+
+    def sizes(self) -> dict[GroupKey, int]:
+        return {key: span.stop - span.start for key, span in self.spans.items()}
+
+
+def require_few(groups: int) -> None:
+    if groups > MOST_GROUPS:
+        raise ValueError(
+            f"by makes {groups:,} groups or more, but at most {MOST_GROUPS:,} are allowed; "
+            "group by a column with fewer values"
+        )
+
+
+def _renumbered(numbers: NDArray[Any], limit: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The numbers that occur, and the place of each row's among them."""
+    occurs = np.zeros(limit, bool)
+    occurs[numbers] = True
+    used = np.flatnonzero(occurs)
+    return used, numbers if used.size == limit else np.searchsorted(used, numbers)
+
+
+def _of_texts(column: Texts) -> tuple[list[Hashable], NDArray[Any]]:
+    dictionary = Dictionary()
+    codes = dictionary.number(column[1:])
+    require_few(len(dictionary))
+    return [None, *(decoded(dictionary.name(i)) for i in range(len(dictionary)))], codes
+
+
+def _of_numbers(column: Numbers) -> tuple[list[Hashable], NDArray[Any]]:
+    values = column.values
+    absent = values != values if column.absent is None else column.absent
+    distinct = np.unique(values[~absent])
+    require_few(distinct.size)
+    codes = np.where(absent, 0, np.searchsorted(distinct, values) + 1)
+    if column.unit:
+        kind = "m" if column.kind == "durations" else "M"
+        return [None, *map(time_text, distinct.view(f"{kind}8[{column.unit}]"))], codes
+    keys = (distinct.astype(float) if distinct.dtype.kind == "f" else distinct).tolist()
+    return [None, *(int(x) if type(x) is float and x.is_integer() else x for x in keys)], codes

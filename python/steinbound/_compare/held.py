@@ -1,0 +1,94 @@
+"""Pairing the columns of two tables that are in memory, whose distances are then exact."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from steinbound._compare.axis import ColumnAxis
+from steinbound._compare.categories import CategoryPair
+from steinbound._compare.columns import AnyColumn, Numbers, Texts, blank_like, read_column
+from steinbound._compare.frames import LabelledColumns
+from steinbound._compare.groups import Grouping
+from steinbound._compare.numbers import NumberPair, NumberSide
+from steinbound._compare.rows import PairedColumn, PairedGroup
+from steinbound._compare.words import decoded
+from steinbound._core.compare import Dictionary
+
+_NEIGHBOURS, _STRETCH = 8, 4096
+
+
+class HeldTables:
+    """The reference and the current table."""
+
+    sketched = False
+
+    def __init__(self, u: LabelledColumns, v: LabelledColumns, by: Sequence[Hashable]) -> None:
+        self._tables = u, v
+        self._groupings = Grouping.of(u, by, "reference"), Grouping.of(v, by, "current")
+        self.labels = list(u.columns), list(v.columns)
+        self.sizes = self._groupings[0].sizes(), self._groupings[1].sizes()
+
+    def run_length(self) -> int:
+        """How many columns are best paired at once: several, if a matrix is stored by rows."""
+        firsts = (next(iter(table.columns.values()), None) for table in self._tables)
+        return _NEIGHBOURS if any(map(_is_strided, firsts)) else 1
+
+    def paired(self, labels: Sequence[Hashable], workers: int) -> Iterator[PairedColumn]:
+        sides = (_gathered([table.columns[label] for label in labels]) for table in self._tables)
+        for label, first, second in zip(labels, *sides, strict=True):
+            u, v = read_column(first), read_column(second)
+            before, after = (None if column.is_blank() else column.kind for column in (u, v))
+            if not after:
+                v = blank_like(u, self._tables[1].rows)
+            elif not before:
+                u = blank_like(v, self._tables[0].rows)
+            yield PairedColumn(label, (before, after), self._groups(u, v, workers))
+
+    def _groups(self, u: AnyColumn, v: AnyColumn, workers: int) -> Iterator[PairedGroup]:
+        if isinstance(u, Numbers) and isinstance(v, Numbers):
+            axis = ColumnAxis.shared_by(u, v)
+            (x, x_rounded), (y, y_rounded) = axis.positions(u), axis.positions(v)
+            for key, a, b in self._split(x, y):
+                sides = NumberSide.of_values(a, x_rounded), NumberSide.of_values(b, y_rounded)
+                present = sides[0].size(), sides[1].size()
+                yield PairedGroup(key, (a.size, b.size), present, NumberPair(*sides, axis, workers))
+            return
+        assert isinstance(u, Texts)
+        dictionary = Dictionary()
+        for key, a, b in self._split(dictionary.number(u[1:]), dictionary.number(v[1:])):
+            pair = _counted(a, b, dictionary)
+            present = int(pair.counts[0].sum()), int(pair.counts[1].sum())
+            yield PairedGroup(key, (a.size, b.size), present, pair)
+
+    def _split(self, x: NDArray[Any], y: NDArray[Any]) -> Iterator[tuple[Any, Any, Any]]:
+        first, second = self._groupings
+        x, y = x[first.order], y[second.order]
+        for key, span in first.spans.items():
+            if key in second.spans:
+                yield key, x[span], y[second.spans[key]]
+
+
+def _counted(a: NDArray[Any], b: NDArray[Any], dictionary: Dictionary) -> CategoryPair:
+    """From the number of each row's category."""
+    numbers = np.arange(min(len(dictionary), a.size + b.size) + 1)
+    if len(dictionary) > a.size + b.size:  # A small group must not pay for every category.
+        numbers = np.unique(np.concatenate([[0], a, b]))
+        a, b = np.searchsorted(numbers, a), np.searchsorted(numbers, b)
+    x, y = (np.bincount(side, minlength=numbers.size)[1:].astype(float) for side in (a, b))
+    return CategoryPair((x, y), lambda i: decoded(dictionary.name(numbers[i + 1] - 1)))
+
+
+def _is_strided(column: Any) -> bool:
+    return type(column) is np.ndarray and column.ndim == 1 and not column.flags.contiguous
+
+
+def _gathered(columns: list[Any]) -> list[Any]:
+    """Strided columns are copied together, so that each cache line is fetched once."""
+    copies = [np.empty_like(c) if _is_strided(c) else c for c in columns]
+    pairs = [(copy, c) for copy, c in zip(copies, columns, strict=True) if copy is not c]
+    for first in range(0, len(columns[0]) if pairs else 0, _STRETCH):
+        for copy, column in pairs:
+            copy[first : first + _STRETCH] = column[first : first + _STRETCH]
+    return copies
