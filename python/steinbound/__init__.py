@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from steinbound import concentration, families, mle, plot, prior, sgd, simd, stein
     from steinbound._cells.enclosure import Enclosure
+    from steinbound._compare.compare import compare
+    from steinbound._compare.comparison import Comparison
+    from steinbound._compare.results import ColumnDrift, Distance, Shares
+    from steinbound._compare.table_sketch import TableSketch
     from steinbound._distances.public import bounded_wasserstein, kolmogorov, wasserstein
     from steinbound._distances.witness import witness
     from steinbound._saved.load import load
@@ -16,11 +20,17 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 __all__ = [
+    "ColumnDrift",
+    "Comparison",
+    "Distance",
     "Enclosure",
     "Monitor",
+    "Shares",
     "Sketch",
+    "TableSketch",
     "asclt",
     "bounded_wasserstein",
+    "compare",
     "concentration",
     "families",
     "family_sup",
@@ -41,6 +51,12 @@ __all__ = [
 # Each name is imported at its first use, so that a stream never waits for SciPy to load.
 # A public name that is not listed here is a submodule.
 _HOMES = {
+    "ColumnDrift": "_compare.results",
+    "Comparison": "_compare.comparison",
+    "Distance": "_compare.results",
+    "Shares": "_compare.results",
+    "TableSketch": "_compare.table_sketch",
+    "compare": "_compare.compare",
     "Enclosure": "_cells.enclosure",
     "Monitor": "_stream",
     "Sketch": "_sketch",

@@ -13,6 +13,7 @@ _CLASSES = {
     b"MNTR": ("steinbound._stream", "Monitor"),
     b"SGDM": ("steinbound.sgd", "Monitor"),
     b"SKCH": ("steinbound._sketch", "Sketch"),
+    b"TBLS": ("steinbound._compare.table_sketch", "TableSketch"),
 }
 
 

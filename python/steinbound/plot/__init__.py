@@ -1,8 +1,9 @@
 """Plots. Each takes Matplotlib axes as `ax`, or makes its own, and returns them."""
 
+from steinbound.plot._compare import drift
 from steinbound.plot._distances import witness
 from steinbound.plot._mle import interval_width
 from steinbound.plot._prior import posteriors
 from steinbound.plot._stream import history, measure
 
-__all__ = ["history", "interval_width", "measure", "posteriors", "witness"]
+__all__ = ["drift", "history", "interval_width", "measure", "posteriors", "witness"]
