@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from steinbound._input import options
 from steinbound._input.containers import as_floats
 from steinbound._numerics.harmonic_sums import ZETA_3_2, Sums, sums_at, sums_at_log, tail_sums
+from steinbound._numerics.roots import least_float
 
 __all__ = [
     "ProbabilityBound",
@@ -151,13 +152,10 @@ def log10_sample_size(
 
     if suffices(0.0):
         return 0.0
-    short, enough = 2.0**-1, 2.0**1020
+    # Bisection, because the answer must lie on the safe side and the radius is a step function.
+    enough = float(least_float(lambda log_n: suffices(float(log_n)), 0.5, 2.0**1020))
     if not suffices(enough):
         return math.inf
-    # Bisection, because the answer must lie on the safe side and the radius is a step function.
-    while enough > short * (1 + 1e-14):
-        middle = math.sqrt(short) * math.sqrt(enough)
-        short, enough = (short, middle) if suffices(middle) else (middle, enough)
     return enough / math.log(10) * (1 + 1e-15)
 
 
