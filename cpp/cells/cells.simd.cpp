@@ -13,10 +13,16 @@ using simd::kLanes;
 // Past this many edges, one pass that scatters each point costs less.
 constexpr int kMostEdges = 3 * kLanes / 2;
 
+struct LaneContents {
+  Batch mass, moment;
+
+  Content total() const { return {xsimd::reduce_add(mass), xsimd::reduce_add(moment)}; }
+};
+
 // The content of the points that `weigh` keeps. Every call adds in the same order, so keeping fewer
 // points never gives more mass, and an empty cell gets exactly none.
 template <class Weigh>
-XSIMD_INLINE Content gather(const Points& points, Weigh weigh) {
+XSIMD_INLINE LaneContents gather(const Points& points, Weigh weigh) {
   constexpr std::size_t kChains = 4;
   Batch mass[kChains] = {0.0, 0.0, 0.0, 0.0};
   Batch moment[kChains] = {0.0, 0.0, 0.0, 0.0};
@@ -28,13 +34,56 @@ XSIMD_INLINE Content gather(const Points& points, Weigh weigh) {
       moment[chain] = xsimd::fma(w, z, moment[chain]);
     }
   }
-  return {xsimd::reduce_add((mass[0] + mass[1]) + (mass[2] + mass[3])),
-          xsimd::reduce_add((moment[0] + moment[1]) + (moment[2] + moment[3]))};
+  return {(mass[0] + mass[1]) + (mass[2] + mass[3]),
+          (moment[0] + moment[1]) + (moment[2] + moment[3])};
+}
+
+XSIMD_INLINE LaneContents gather_above(const Points& points, Batch edge) {
+  return gather(points,
+                [edge](Batch z, Batch w) { return xsimd::select(z >= edge, w, Batch(0.0)); });
+}
+
+bool is_even(int low, int high) {
+  return low >= grid::kHalf - grid::kEven && high < grid::kHalf + grid::kEven;
+}
+
+// A lane holds neighbouring points, and so crosses fewer edges than the block. Each lane starts at
+// its own lowest cell. Returns false, having added nothing, if one still crosses too many.
+bool deposit_by_lane(const Points& points, LaneContents rest, int low, int high,
+                     Content* contents) {
+  Batch least[2] = {points.highest, points.highest}, most[2] = {points.lowest, points.lowest};
+  for (std::size_t i = 0; i < kBlock; i += 2 * kLanes) {
+    for (std::size_t chain = 0; chain < 2; ++chain) {
+      const Batch z = Batch::load_unaligned(points.z + i + chain * kLanes);
+      least[chain] = xsimd::min(least[chain], z);
+      most[chain] = xsimd::max(most[chain], z);
+    }
+  }
+  Batch cell = xsimd::floor(xsimd::min(least[0], least[1]) * grid::kPerUnit);
+  const Batch last = xsimd::floor(xsimd::max(most[0], most[1]) * grid::kPerUnit);
+  const int edges = static_cast<int>(xsimd::reduce_max(last - cell));
+  if (edges > kMostEdges) return false;
+  alignas(64) double firsts[kLanes], masses[kLanes], moments[kLanes];
+  cell.store_aligned(firsts);
+  for (int step = 0; step <= edges; ++step) {
+    cell += 1.0;
+    const LaneContents above =
+        step < edges ? gather_above(points, cell * (1.0 / grid::kPerUnit)) : LaneContents{0.0, 0.0};
+    (rest.mass - above.mass).store_aligned(masses);
+    (rest.moment - above.moment).store_aligned(moments);
+    rest = above;
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      // Past its last cell a lane adds exactly nothing.
+      const int at = std::min(static_cast<int>(firsts[lane]) + grid::kHalf + step, high);
+      contents[at - low].add({masses[lane], moments[lane]});
+    }
+  }
+  return true;
 }
 
 void scatter(const Points& points, int low, int high, Content* contents) {
   int cells[kBlock];
-  if (low >= grid::kHalf - grid::kEven && high < grid::kHalf + grid::kEven) {
+  if (is_even(low, high)) {
     alignas(64) double steps[kBlock];
     for (std::size_t i = 0; i < kBlock; i += kLanes) {
       xsimd::floor(Batch::load_unaligned(points.z + i) * grid::kPerUnit).store_aligned(steps + i);
@@ -51,20 +100,23 @@ void scatter(const Points& points, int low, int high, Content* contents) {
 }
 
 double deposit(const Points& points, Cells& cells) {
-  Content rest = gather(points, [](Batch, Batch w) { return w; });
+  const LaneContents all = gather(points, [](Batch, Batch w) { return w; });
+  Content rest = all.total();
   const double mass = rest.mass;
   if (rest.moment - rest.moment != 0) return std::numeric_limits<double>::quiet_NaN();
   const int low = grid::cell_of(points.lowest);
   const int high = grid::cell_of(points.highest);
   Content* contents = cells.open(low, high);
+  if (high - low > 2 && high - low <= 3 * kMostEdges && is_even(low, high) &&
+      deposit_by_lane(points, all, low, high, contents)) {
+    return mass;
+  }
   if (high - low > kMostEdges) {
     scatter(points, low, high, contents);
     return mass;
   }
   for (int cell = low; cell < high; ++cell) {
-    const Batch edge = grid::edge(cell + 1);
-    const Content above = gather(
-        points, [edge](Batch z, Batch w) { return xsimd::select(z >= edge, w, Batch(0.0)); });
+    const Content above = gather_above(points, grid::edge(cell + 1)).total();
     (contents++)->add({rest.mass - above.mass, rest.moment - above.moment});
     rest = above;
   }

@@ -59,11 +59,12 @@ struct Powers {
   }
 };
 
-// Calls body(powers) with the lowest degree whose remainder is at most 2^-50 for both ranges.
+// Calls body(powers) with the lowest degree whose remainder is at most 2^-48 for both ranges.
 template <class Body>
 XSIMD_INLINE void with_powers(Near one, Near other, Body body) {
-  if (one.within(0x1p-17) && other.within(0x1p-17)) return body(Powers<2>{});
-  if (one.within(0x1p-10) && other.within(0x1p-10)) return body(Powers<4>{});
+  if (one.within(0x1p-16) && other.within(0x1p-16)) return body(Powers<2>{});
+  if (one.within(0x1p-12) && other.within(0x1p-12)) return body(Powers<3>{});
+  if (one.within(0x1p-8) && other.within(0x1p-8)) return body(Powers<5>{});
   body(Powers<0>{});
 }
 
