@@ -1,6 +1,6 @@
 """How often `Monitor.test` rejects at the 5% level: the tables in docs/verdict.md.
 
-python -m benchmarks.calibration_study [--streams 1000] [size] [power] [kinds]
+python -m benchmarks.calibration_study [--streams 500] [size] [power] [kinds] [changes] [polling]
 """
 
 import argparse
@@ -13,7 +13,6 @@ from scipy.signal import lfilter
 
 import steinbound as sb
 
-LEVEL = 0.05
 Stream = Callable[[np.random.Generator, int], sb.Monitor]
 
 
@@ -39,18 +38,19 @@ CLAIMS = {
 }
 
 
+def is_rejected(monitor, rng, paths):
+    """A stream that is refused a p-value is not."""
+    try:
+        return monitor.test(rng, paths=paths).rejected
+    except ValueError as error:
+        if "no p-value" not in str(error) and "no points" not in str(error):
+            raise
+        return False
+
+
 def rejection_rate(stream: Stream, n: int, streams: int, paths: int = 199, seed: int = 0) -> float:
-    """The share of streams that are rejected. One that is refused a p-value is not."""
     rng = np.random.default_rng([seed, n])
-    rejected = 0
-    for _ in range(streams):
-        monitor = stream(rng, n)
-        try:
-            rejected += monitor.test(rng, paths=paths).pvalue <= LEVEL
-        except ValueError as error:
-            if "are all equal" not in str(error) and "no points" not in str(error):
-                raise
-    return rejected / streams
+    return sum(is_rejected(stream(rng, n), rng, paths) for _ in range(streams)) / streams
 
 
 def fed(monitor, law="normal", shift=0.0, scale=1.0) -> Stream:
@@ -170,6 +170,89 @@ FAULTS = {
 }
 
 
+def spoilt(change, share=0.02):
+    """Normal values, of which a run at a random place is changed."""
+
+    def values(rng, n):
+        x, length = rng.standard_normal(n), int(share * n)
+        start = int(np.clip(rng.integers(-n // 10, n + n // 10), 0, n - length))  # Often at an end.
+        x[start : start + length] = change(x[start : start + length])
+        return x
+
+    return values
+
+
+def autoregression(coefficient):
+    return lambda rng, n: lfilter(
+        [np.sqrt(1 - coefficient**2)], [1, -coefficient], rng.normal(size=n)
+    )
+
+
+def wave(rng, n):
+    """A sine of amplitude 0.3 in noise, with variance 1 in all."""
+    phases = (
+        2
+        * np.pi
+        * (np.arange(period := rng.choice([200, 256, 288, 365, 512])) / period + rng.random())
+    )
+    return np.resize(0.3 * np.sin(phases), n) + np.sqrt(0.955) * rng.standard_normal(n)
+
+
+# Each has the values, and their number.
+CHANGES = {
+    "2% stuck at the last value": (spoilt(lambda x: x[0]), 10**6),
+    "2% stuck at the mean": (spoilt(lambda x: 0), 10**6),
+    "2% spread by 1.5": (spoilt(lambda x: 1.5 * x), 10**6),
+    "2% shifted by 0.25 sd": (spoilt(lambda x: x + 0.25), 10**6),
+    "10% shifted by 1 sd": (spoilt(lambda x: x + 1, 0.1), 10**3),
+    "autocorrelation 0.2": (autoregression(0.2), 10**5),
+    "autocorrelation -0.2": (autoregression(-0.2), 10**5),
+    "repeats every 200 to 500": (
+        lambda rng, n: np.resize(rng.normal(size=rng.integers(200, 501)), n),
+        10**5,
+    ),
+    "a sine of 0.3 sd and a period of 200 to 512": (wave, 10**5),
+    **{
+        f"sd × {factor}": (lambda rng, n, factor=factor: factor * rng.standard_normal(n), n)
+        for factor, n in [(0.5, 10**3), (2, 10**3), (0.9, 10**5), (1.1, 10**5)]
+    },
+}
+JUDGES = {
+    "both given": lambda x: sb.asclt(x, mean=0, std=1),
+    "neither": sb.asclt,
+    "stationary": lambda x: sb.Monitor.stationary().update(x),
+    "martingale": lambda x: sb.Monitor.martingale().update(x, variances=np.ones(len(x))),
+}
+
+
+def changes_table(streams):
+    """Every monitor judges the same streams, since those take longest to make."""
+    print(f"\n| Fault | n | {' | '.join(JUDGES)} |\n|{' --- |' * (len(JUDGES) + 2)}")
+    for name, (values, n) in CHANGES.items():
+        rng, rates = np.random.default_rng(zlib.crc32(name.encode())), np.zeros(len(JUDGES))
+        for _ in range(streams):
+            x = values(rng, n)
+            rates += [is_rejected(judge(x), rng, 199) for judge in JUDGES.values()]
+        cells = " | ".join(f"{rate:.0f}" for rate in 100 * rates / streams)
+        print(f"| {name} | 1e{np.log10(n):.0f} | {cells} |", flush=True)
+
+
+def is_ever_rejected(x, looks):
+    """By the test that survives polling, at so many looks from the first value on."""
+    monitor = sb.Monitor(mean=0, std=1)
+    parts = np.split(x, np.unique(np.geomspace(1, len(x), looks).astype(int))[:-1])
+    return any(monitor.update(part).test(anytime=True).rejected for part in parts)
+
+
+def polling_table(streams):
+    print("\n| Data | sound | mean off by 6 / √n |\n| --- | --- | --- |")
+    for name, law in LAWS.items():
+        rng, n = np.random.default_rng(zlib.crc32(name.encode())), 10**4
+        sound = np.mean([is_ever_rejected(law(rng, n), 50) for _ in range(streams)])
+        off = np.mean([is_ever_rejected(law(rng, n) + 0.06, 2) for _ in range(streams)])
+        print(f"| {name} | {100 * sound:.1f} | {100 * off:.1f} |", flush=True)
+
+
 def table(title, columns, rows, streams, paths):
     """Print percentages, from `rows` that map a name to a (stream, n) for each column."""
     print(f"\n| {title} | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
@@ -183,8 +266,10 @@ def table(title, columns, rows, streams, paths):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["size", "power", "kinds"])
-    parser.add_argument("--streams", type=int, default=1000, help="for each cell of a size table")
+    parser.add_argument(
+        "parts", nargs="*", default=["size", "power", "kinds", "changes", "polling"]
+    )
+    parser.add_argument("--streams", type=int, default=500, help="for each cell of a size table")
     options = parser.parse_args()
     streams, sizes = options.streams, {"n = 1e3": 10**3, "n = 1e5": 10**5}
     if "size" in options.parts:
@@ -193,13 +278,14 @@ def main():
             for law in LAWS
             for label, n in sizes.items()
         }
-        normal = {name: rows.pop(name) for name in list(rows) if name.startswith("normal")}
-        table("Data", list(CLAIMS), normal, 4 * streams, 199)
         table("Data", list(CLAIMS), rows, streams, 199)
     if "power" in options.parts:
-        longer = sizes | {"n = 1e6": 10**6}
-        rows = {name: [(stream, n) for n in longer.values()] for name, stream in FAULTS.items()}
-        table("Fault", list(longer), rows, streams // 5, 999)
+        rows = {name: [(stream, n) for n in sizes.values()] for name, stream in FAULTS.items()}
+        table("Fault", list(sizes), rows, streams // 5, 199)
+    if "changes" in options.parts:
+        changes_table(streams // 5)
+    if "polling" in options.parts:
+        polling_table(streams // 2)
     if "kinds" in options.parts:
         rows = {name: [(stream, n) for n in sizes.values()] for name, stream in KINDS.items()}
         table("Monitor and data", list(sizes), rows, streams, 199)

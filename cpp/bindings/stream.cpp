@@ -82,24 +82,18 @@ void bind_distributed(py::class_<Monitor>& monitor) {
            [](const Monitor& self, const PackedPosition& start, const py::array& x,
               const Companion& companion, std::size_t workers) {
              const Rows columns = rows_of(x, companion);
-             ByteWriter out;
-             const auto marks =
-                 unlocked([&] { return self.replay(unpacked(start), columns, workers); });
-             out.integer(marks.size());
-             for (const Mark& mark : marks) mark.write(out, self.path());
-             return py::bytes(out.bytes());
+             return py::bytes(unlocked([&] {
+               return self.replay(unpacked(start), columns, workers).to_bytes(self.path());
+             }));
            })
       .def("absorbed", [](const Monitor& self, std::string_view replayed) {
-        ByteReader in(replayed);
-        std::vector<Mark> marks;
-        for (auto left = in.integer("marks"); left > 0; --left)
-          marks.push_back(Mark::read(in, self.path()));
-        return self.absorbed(marks);
+        return self.absorbed(Progress::from_bytes(replayed, self.path()));
       });
 }
 
 void bind(py::module_& m) {
   bind_snapshot(m);
+  m.attr("ORDINARY") = Monitor::kOrdinary;
 
   py::class_<Monitor> monitor(m, "Monitor");
   monitor
@@ -123,6 +117,16 @@ void bind(py::module_& m) {
                              })
       .def("head", [](const Monitor& self) { return copy_of(self.head().x); })
       .def("head_companion", [](const Monitor& self) { return copy_of(self.head().companion); })
+      .def("ordinary_range", &Monitor::ordinary_range)
+      .def("profile",
+           [](const Monitor& self, bool of_head) {
+             std::vector<std::array<double, 8>> rows;
+             for (const Stretch& s : self.stretches(of_head)) {
+               rows.push_back({static_cast<double>(s.start), static_cast<double>(s.count), s.first,
+                               s.last, s.sum, s.squares, s.steps, s.variance});
+             }
+             return std::pair(array_of(std::move(rows)), self.scale());
+           })
       .def("snapshot", &Monitor::snapshot, Released())
       .def("history",
            [](const Monitor& self) {

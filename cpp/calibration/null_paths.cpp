@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/interrupt.hpp"
 #include "calibration/sampler.hpp"
 #include "distance/limit_law.hpp"
 
@@ -13,10 +14,10 @@ namespace steinbound::calibration {
 namespace {
 
 // The points of one path so far.
-class Tally {
+class NullTally {
  public:
   // Cells 8 times as wide as a monitor's put the distance within about 1e-3, which no p-value sees.
-  explicit Tally(Walk walk)
+  explicit NullTally(Walk walk)
       : law_(walk == Walk::maximum      ? &kHalfNormal
              : walk == Walk::occupation ? &kArcsine
                                         : &kNormal),
@@ -49,7 +50,7 @@ class Tally {
 
 class Drawer {
  public:
-  explicit Drawer(const Model& model)
+  explicit Drawer(const NullModel& model)
       : model_(model),
         early_(model.early.values, model.early.masses),
         jumps_(model.jumps.values, model.jumps.masses) {}
@@ -76,7 +77,7 @@ class Drawer {
   }
 
  private:
-  const Model& model_;
+  const NullModel& model_;
   Sampler early_, jumps_;
 };
 
@@ -106,9 +107,9 @@ std::vector<std::vector<Deposit>> thinned(std::span<const double> weights,
 
 }  // namespace
 
-void simulate(const Model& model, std::uint64_t seed, std::span<const std::size_t> stops,
-              const Readings& readings) {
-  const Steps& steps = model.steps;
+void simulate(const NullModel& model, std::uint64_t seed, std::span<const std::size_t> stops,
+              const NullReadings& readings) {
+  const NullSteps& steps = model.steps;
   const std::size_t paths = readings.unit.size() / stops.size();
   const std::size_t lead = (model.coefficients.size() + 1) * kGroup;
   std::vector<double> buffer(lead + steps.time.size() * kGroup), lifts(steps.time.size());
@@ -127,9 +128,10 @@ void simulate(const Model& model, std::uint64_t seed, std::span<const std::size_
   const WalkKernels& kernels = simd::kernels<WalkKernels>();
   Bits bits(seed);
   for (std::size_t first = 0; first < paths; first += kGroup) {
+    check_interrupt();
     drawer.fill(bits, buffer.data());
     kernels.walk(model, rows);
-    std::vector<Tally> tallies(std::min(kGroup, paths - first), Tally(model.walk));
+    std::vector<NullTally> tallies(std::min(kGroup, paths - first), NullTally(model.walk));
     double peaks[kGroup] = {};
     for (std::size_t stop = 0, from = silent; stop < stops.size(); ++stop) {
       const std::size_t to = std::max(from, stops[stop]);
@@ -137,7 +139,7 @@ void simulate(const Model& model, std::uint64_t seed, std::span<const std::size_
       from = to;
       for (const auto& [step, weight] : deposits[stop]) {
         const double* z = rows + step * kGroup;
-        for (Tally& tally : tallies) tally.add(*z++, weight);
+        for (NullTally& tally : tallies) tally.add(*z++, weight);
       }
       for (std::size_t lane = 0; lane < tallies.size(); ++lane) {
         const std::size_t at = stop * paths + first + lane;

@@ -27,7 +27,7 @@ Batch over_step(Batch before, Batch now, double length) {
 
 // Replaces each draw by point(draw, step, the number of the step).
 template <class Point>
-XSIMD_INLINE void trace(const Steps& steps, double* rows, Point point) {
+XSIMD_INLINE void trace(const NullSteps& steps, double* rows, Point point) {
   double before = 0;
   for (std::size_t i = 0; i < steps.time.size(); ++i, rows += kGroup) {
     const Step step{steps.time[i], steps.time[i] - before, steps.lift[i]};
@@ -36,7 +36,7 @@ XSIMD_INLINE void trace(const Steps& steps, double* rows, Point point) {
   }
 }
 
-void autoregress(const Model& model, double* rows) {
+void autoregress(const NullModel& model, double* rows) {
   double* const end = rows + model.steps.early * kGroup;
   for (double* row = rows - kGroup; row != end; row += kGroup) {
     Batch x = Batch::load_unaligned(row);
@@ -50,7 +50,7 @@ void autoregress(const Model& model, double* rows) {
 
 // e_j = (x_{j+1} - the mean of x_1..x_j) √(j / (j + 1)). These are uncorrelated with the variance
 // of x, so the jumps need no change.
-void centre_on_running_mean(const Steps& steps, double* rows) {
+void centre_on_running_mean(const NullSteps& steps, double* rows) {
   const Batch origin = Batch::load_unaligned(rows - kGroup);
   Batch sum(0.0);
   for (std::size_t i = 0; i < steps.early; ++i, rows += kGroup) {
@@ -61,8 +61,8 @@ void centre_on_running_mean(const Steps& steps, double* rows) {
   }
 }
 
-void walk_lanes(const Model& model, double* rows) {
-  const Steps& steps = model.steps;
+void walk_lanes(const NullModel& model, double* rows) {
+  const NullSteps& steps = model.steps;
   if (!model.coefficients.empty()) autoregress(model, rows);
   if (model.estimates_mean) centre_on_running_mean(steps, rows);
 
@@ -114,7 +114,7 @@ void walk_lanes(const Model& model, double* rows) {
   }
 }
 
-void walk(const Model& model, double* rows) {
+void walk(const NullModel& model, double* rows) {
   static_assert(kGroup % simd::kLanes == 0);
   for (std::size_t lane = 0; lane < kGroup; lane += simd::kLanes) walk_lanes(model, rows + lane);
 }

@@ -1,6 +1,6 @@
 // Within a block each lane holds one run of neighbouring values, and a batch takes the same place
 // of every run. A prefix sum is then one addition a batch, where the natural order would need
-// shuffles for every sum. Include only from paths.simd.cpp and what it lists.
+// shuffles for every sum. Include only from *.simd.cpp files.
 #pragma once
 
 #include <array>
@@ -58,7 +58,7 @@ XSIMD_INLINE Batch load_widened(const std::byte* natural, std::size_t place) {
 
 // Calls take(i, batch) for each interleaved batch of a block that lies in the stream's order.
 template <class Take>
-XSIMD_INLINE void interleave(const Source source, Take take) {
+XSIMD_INLINE void interleave(const Packed source, Take take) {
   for (std::size_t place = 0; place < kRun; place += kLanes) {
     Batch square[kLanes];
     const auto load = [&]<class T>(T) {
@@ -74,7 +74,7 @@ XSIMD_INLINE void interleave(const Source source, Take take) {
   }
 }
 
-void deinterleave(const double* interleaved, double* natural) {
+[[maybe_unused]] void deinterleave(const double* interleaved, double* natural) {
   for (std::size_t place = 0; place < kRun; place += kLanes) {
     Batch square[kLanes];
 #pragma GCC unroll 8

@@ -17,6 +17,12 @@ void append_to(std::vector<double>& held, const Values& values) {
   values.copy_to(held.data() + held.size() - values.size);
 }
 
+bool all_within(const std::vector<double>& values, double low, double high) {
+  int within = 1;
+  for (double x : values) within &= (x >= low) & (x <= high);
+  return within;
+}
+
 }  // namespace
 
 Monitor::Monitor(Settings settings)
@@ -51,15 +57,33 @@ Monitor Monitor::updated(Rows columns, std::size_t workers) const {
     if (next.n() % anchor == 0) next.run_held();
   }
   const Rows whole = take(columns.size() / kBlock * kBlock);
-  for (const Mark& mark : next.replay(next.position(), whole, workers)) next.absorb(mark);
+  next.absorb(next.replay(next.position(), whole, workers));
   next.held_.append(columns);
 
   // Held values are tried now, so that the call that brings a bad one is the one refused.
-  if (!next.held_.x.empty()) {
+  if (const auto [low, high] = next.ordinary_range(); !next.held_.x.empty() && low > high) {
     Position trial = next.position();
     next.segment(next.held_.columns()).replay(trial, 1);
   }
   return next;
+}
+
+// Deviations of at most kOrdinary leave every sum and every z far from overflow, even after 2^53
+// values and the fitting of the grid.
+std::pair<double, double> Monitor::ordinary_range() const {
+  constexpr std::pair<double, double> kNone{1, 0};
+  const double shift = parameters_.shift;
+  const double most = is_scaled_ ? kOrdinary / std::max(parameters_.factor, 1.0) : 0;
+  if (n() == 0 && path_->estimates_mean) return kNone;
+  if (!(position().totals[kLargest].high <= most && std::abs(shift * scale()) < 1e300))
+    return kNone;
+  const double reach = most / scale(), largest = std::numeric_limits<double>::max();
+  double low = std::max(shift - reach, -largest);
+  const double high = std::min(shift + reach, largest);
+  if (path_->lifted_slot) low = std::max(shift / kOrdinary, std::numeric_limits<double>::min());
+  return all_within(held_.x, low, high) && all_within(held_.companion, 0, kOrdinary)
+             ? std::pair(low, high)
+             : kNone;
 }
 
 // While every deviation is 0 the scale makes no difference, so it can be chosen late.
@@ -96,7 +120,7 @@ void Monitor::fit_grid() {
 
 void Monitor::run_held() {
   if (!head_) fit_grid();
-  for (const Mark& mark : replay(position(), held_.columns(), 1)) absorb(mark);
+  absorb(replay(position(), held_.columns(), 1));
   if (!head_) head_ = std::make_shared<const Held>(std::move(held_));
   held_ = {};
 }
@@ -107,31 +131,35 @@ Monitor Monitor::flushed() const {
   return next;
 }
 
-std::vector<Mark> Monitor::replay(Position start, const Rows& columns, std::size_t workers) const {
+Progress Monitor::replay(Position start, const Rows& columns, std::size_t workers) const {
+  Pieces pieces{profile_.spacing(start.n + columns.size(), scale())};
   std::vector<Mark> marks;
   for (std::size_t first = 0, count; first < columns.size(); first += count) {
     const std::uint64_t next_row = std::max<std::uint64_t>(std::bit_ceil(start.n + 1), kHead);
     count = std::min<std::uint64_t>({columns.size() - first, next_row - start.n, kMostInOneTally});
-    Tally tally = segment(columns.slice(first, count)).replay(start, workers);
+    Tally tally = segment(columns.slice(first, count)).replay(start, workers, &pieces);
     marks.push_back({start, std::move(tally)});
   }
-  return marks;
+  return {std::move(marks), std::move(pieces.stretches)};
 }
 
-void Monitor::absorb(const Mark& mark) {
-  done_.position = mark.position;
-  done_.tally.merge(mark.tally);
-  if (!std::has_single_bit(done_.position.n)) return;
-  if (done_.position.n <= kLastUnread && readings_.empty()) {
-    unread_.push_back(std::make_shared<const Mark>(done_));
-  } else {
-    add_reading(readings_, done_);
+void Monitor::absorb(const Progress& progress) {
+  profile_ = profile_.extended(progress.stretches, scale());
+  for (const Mark& mark : progress.marks) {
+    done_.position = mark.position;
+    done_.tally.merge(mark.tally);
+    if (!std::has_single_bit(done_.position.n)) continue;
+    if (done_.position.n <= kLastUnread && readings_.empty()) {
+      unread_.push_back(std::make_shared<const Mark>(done_));
+    } else {
+      add_reading(readings_, done_);
+    }
   }
 }
 
-Monitor Monitor::absorbed(const std::vector<Mark>& marks) const {
+Monitor Monitor::absorbed(const Progress& progress) const {
   Monitor next = *this;
-  for (const Mark& mark : marks) next.absorb(mark);
+  next.absorb(progress);
   return next;
 }
 

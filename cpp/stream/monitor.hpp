@@ -23,6 +23,16 @@ struct Mark {
   static Mark read(ByteReader& in, const Path& path);
 };
 
+// What some values add to a monitor. The marks are cut where the history needs a row.
+struct Progress {
+  std::vector<Mark> marks;
+  std::vector<Stretch> stretches;
+
+  // For another process of the same release.
+  std::string to_bytes(const Path& path) const;
+  static Progress from_bytes(std::string_view bytes, const Path& path);
+};
+
 // One row of the history.
 struct Reading {
   std::uint64_t n;
@@ -57,19 +67,26 @@ class Monitor {
   Snapshot snapshot() const { return snapshot_of(done_, held_.columns()); }
   // At each power of two at which there was a point, and now.
   std::vector<Reading> history() const;
+  // The profile of all the values, or of the head alone. Its sums are of deviations times scale().
+  std::vector<Stretch> stretches(bool of_head) const;
+  double scale() const { return parameters_.scale; }
+
+  // No number of values from this range can be refused, with companions from 0 to kOrdinary. It may
+  // be empty.
+  static constexpr double kOrdinary = 1e100;
+  std::pair<double, double> ordinary_range() const;
 
   // A stream may be run in pieces elsewhere once its parameters are fixed: start from position() of
-  // a flushed monitor, summarise and join round by round, replay, and absorb the marks in order.
+  // a flushed monitor, summarise and join round by round, replay, and absorb the progress in order.
   bool is_tuned() const { return head_ && is_scaled_; }
   Monitor flushed() const;
   const Position& position() const { return done_.position; }
   Segment segment(const Rows& columns) const { return {*path_, parameters_, columns}; }
-  // Cut where the history needs a row.
-  std::vector<Mark> replay(Position start, const Rows& columns, std::size_t workers) const;
-  Monitor absorbed(const std::vector<Mark>& marks) const;
+  Progress replay(Position start, const Rows& columns, std::size_t workers) const;
+  Monitor absorbed(const Progress& progress) const;
 
   std::string to_bytes() const;
-  static Monitor from_bytes(std::string_view bytes);
+  static Monitor from_bytes(std::string_view bytes, int version);
 
  private:
   struct Held {
@@ -83,7 +100,8 @@ class Monitor {
   void choose_frame(const Values& x);
   void fit_grid();
   void run_held();
-  void absorb(const Mark& mark);
+  void upgrade_from_version_1();
+  void absorb(const Progress& progress);
   Snapshot snapshot_of(Mark mark, const Rows& rest) const;
   void add_reading(std::vector<Reading>& readings, const Mark& mark, const Rows& rest = {}) const;
   std::vector<Reading> past_readings() const;
@@ -96,6 +114,7 @@ class Monitor {
   // Blocks are anchored to the stream's own count, whatever its chunks, so the values of an
   // unfinished block are held back. So is the whole head, until it is complete.
   Mark done_;
+  Profile profile_;  // ends where done_ does
   Held held_;
   std::shared_ptr<const Held> head_;
 

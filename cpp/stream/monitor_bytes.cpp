@@ -1,4 +1,4 @@
-// A monitor's payload, as docs/format.md draws it.
+// A monitor's payload, as docs/formats/monitor.md draws it.
 #include <bit>
 #include <cmath>
 
@@ -80,12 +80,39 @@ Mark Mark::read(ByteReader& in, const Path& path) {
   return mark;
 }
 
+std::string Progress::to_bytes(const Path& path) const {
+  ByteWriter out;
+  out.integer(marks.size());
+  for (const Mark& mark : marks) mark.write(out, path);
+  out.integer(stretches.size());
+  for (const Stretch& stretch : stretches) {
+    out.integer(stretch.start);
+    out.integer(stretch.count);
+    stretch.write(out, path.has_companion);
+  }
+  return out.bytes();
+}
+
+Progress Progress::from_bytes(std::string_view bytes, const Path& path) {
+  ByteReader in(bytes);
+  Progress progress;
+  for (auto left = in.integer("marks"); left > 0; --left)
+    progress.marks.push_back(Mark::read(in, path));
+  for (auto left = in.integer("stretches"); left > 0; --left) {
+    Stretch stretch{in.integer("start"), in.integer("count")};
+    stretch.read(in, path.has_companion);
+    progress.stretches.push_back(stretch);
+  }
+  return progress;
+}
+
 std::string Monitor::to_bytes() const {
   ByteWriter out;
   write_settings(out, settings_);
   for (double x : {parameters_.shift, parameters_.scale, parameters_.factor}) out.real(x);
   out.integer(is_scaled_);
   done_.write(out, *path_);
+  profile_.write(out, path_->has_companion);
   const Held none;
   for (const Held* held : {head_ ? head_.get() : &none, &held_}) {
     out.reals(held->x);
@@ -97,7 +124,22 @@ std::string Monitor::to_bytes() const {
   return out.bytes();
 }
 
-Monitor Monitor::from_bytes(std::string_view bytes) {
+// Version 1 had no profile, so one starts here, unless the head holds all the values so far. Nor
+// did it lift a product's sum.
+void Monitor::upgrade_from_version_1() {
+  if (position().n == kHead) {
+    std::vector<Stretch> pieces;
+    profile_.spacing(kHead, scale()).add(pieces, 0, head());
+    profile_ = profile_.extended(pieces, scale());
+  } else {
+    profile_ = Profile(position().n);
+  }
+  if (!path_->lifted_slot) return;
+  Sum<>& sum = done_.position.totals[path_->lifted_slot];
+  sum = {sum.high * lift_for(scale()), sum.low * lift_for(scale())};
+}
+
+Monitor Monitor::from_bytes(std::string_view bytes, int version) {
   ByteReader in(bytes);
   Monitor monitor(read_settings(in));
   const Path& path = monitor.path();
@@ -107,6 +149,8 @@ Monitor Monitor::from_bytes(std::string_view bytes) {
   ByteReader::require(parameters.scale > 0 && parameters.factor > 0, "its scale is not positive");
   monitor.is_scaled_ = in.integer("scaling", 1);
   monitor.done_ = Mark::read(in, path);
+  const std::uint64_t done = monitor.position().n;
+  if (version > 1) monitor.profile_ = Profile::read(in, done, path.has_companion);
 
   const auto read_held = [&](const char* field) {
     Held held{in.finites(field, kHead), in.finites(field, kHead)};
@@ -116,7 +160,6 @@ Monitor Monitor::from_bytes(std::string_view bytes) {
   };
   Held head = read_held("head");
   const Held held = read_held("held values");
-  const std::uint64_t done = monitor.position().n;
   ByteReader::require(head.x.empty() ? done == 0 : head.x.size() == kHead && done >= kHead,
                       "its count does not match the values that it holds");
   if (!head.x.empty()) monitor.head_ = std::make_shared<const Held>(std::move(head));
@@ -125,6 +168,7 @@ Monitor Monitor::from_bytes(std::string_view bytes) {
     monitor.readings_.push_back(read_reading(in, done));
   }
   in.finish();
+  if (version == 1) monitor.upgrade_from_version_1();
   try {
     // Fed again, the held values are checked, and the format is free of the size of a block.
     monitor = monitor.updated(held.columns(), 1);

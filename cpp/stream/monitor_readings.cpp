@@ -63,4 +63,17 @@ std::vector<Reading> Monitor::history() const {
   return readings;
 }
 
+std::vector<Stretch> Monitor::stretches(bool of_head) const {
+  std::vector<Stretch> pieces;
+  if (of_head || n() <= kHead) {
+    // Four values show a spread, but a very short stream needs each of its values as a stretch.
+    const std::uint64_t length =
+        std::clamp<std::uint64_t>(std::bit_floor(head().size() / 64), 1, 4);
+    Spacing{0, length, scale()}.add(pieces, 0, head());
+    return pieces;
+  }
+  profile_.spacing(n(), scale()).add(pieces, position().n, held_.columns());
+  return profile_.extended(pieces, scale()).stretches();
+}
+
 }  // namespace steinbound::stream

@@ -6,6 +6,7 @@
 // afterwards.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
@@ -33,6 +34,7 @@ inline constexpr double kNoTerm = -std::numeric_limits<double>::infinity();
 struct Slot {
   Fold fold;
   int round;
+  bool squares = false;  // it sums the squares of its terms
 };
 
 // Every path's slot 0: the largest |deviation| so far.
@@ -59,24 +61,29 @@ struct Parameters {
   std::uint64_t burn_in = 0;
 };
 
+// A product also sums its values themselves, in a unit so much smaller that none underflows.
+inline double lift_for(double scale) { return std::min(0x1p400, 0x1p1023 / scale); }
+
 // A block's worth of numbers, in the order that interleave.hpp describes, and one batch more.
 struct alignas(64) Row {
   double values[kBlock + 8];
 };
 
 // A block's values in the stream's order, as float64 or float32.
-struct Source {
+struct Packed {
   const std::byte* data;
   bool is_float;
+
+  static Packed of(const double* x) { return {reinterpret_cast<const std::byte*>(x), false}; }
 };
 
 struct PathBlock {
   const Parameters* parameters;
   double first;       // the index on the path, j, of the block's first value
   std::size_t count;  // the values past this many are padding
-  Source x;           // round 0 reads these into rows
-  Source companion;
-  Row* rows;  // the values; a scan for each slot after kLargest; the companion column, if any
+  Packed x;           // round 0 reads these into rows
+  Packed companion;
+  Row* rows;  // the deviations; a scan for each slot after kLargest; the companion column, if any
   double before[kMostSlots];  // each slot's total over all earlier blocks
   double own[kMostSlots];     // and over this block alone
   std::uintptr_t ahead;       // where a later block's values lie, to be fetched meanwhile
@@ -112,6 +119,7 @@ struct Path {
   Scaling scaling;
   bool estimates_mean;  // then the first value has j = 0, and makes no point
   bool has_companion;
+  int lifted_slot;  // the sum of the values, which must then be positive; or 0 for none
   std::span<const Slot> slots;
   int rounds;
   // Round 0 must not read `first`, which is unknown while a distributed stream is being counted.

@@ -62,12 +62,13 @@ class Lanes {
 
   const Parameters parameters;
 
-  XSIMD_INLINE Batch x(std::size_t i) const { return Batch::load_aligned(place_of_x(i)); }
+  // In round 0, for a path with a lifted slot: the value whose deviation was read last.
+  XSIMD_INLINE Batch x() const { return Batch::load_aligned(rows_[0].values + kBlock); }
   XSIMD_INLINE Batch companion(std::size_t i) const {
     return Batch::load_aligned(companion_row() + i);
   }
   XSIMD_INLINE Batch deviation(std::size_t i) const {
-    return xsimd::fma(x(i), Batch(parameters.scale), Batch(minus_shift_));
+    return Batch::load_aligned(place_of_deviation(i));
   }
 
   // The index j on the path is middle() + offset(i).
@@ -111,7 +112,7 @@ class Lanes {
       fetch.next();
       const std::array<Batch, sizeof...(S)> now = terms(i);
       [[maybe_unused]] const Batch* term = now.data();
-      ((runs[S] = FolderOf<S>{}(runs[S], *term++)).store_aligned(scan_of(S) + i), ...);
+      ((runs[S] = folded<S>(runs[S], *term++)).store_aligned(scan_of(S) + i), ...);
     };
     if constexpr (kRound == 0) {
       if constexpr (P::kHasCompanion) {
@@ -125,8 +126,10 @@ class Lanes {
       }
       Batch size = 0.0;
       interleave(b_.x, [&](std::size_t i, Batch x) {
-        x.store_aligned(place_of_x(i));
-        size = xsimd::max(size, xsimd::abs(deviation(i)));
+        const Batch d = xsimd::fma(x, Batch(parameters.scale), Batch(minus_shift_));
+        if constexpr (P::kLiftedSlot > 0) x.store_aligned(rows_[0].values + kBlock);
+        d.store_aligned(place_of_deviation(i));
+        size = xsimd::max(size, xsimd::abs(d));
         step(i);
       });
       block.own[kLargest] = xsimd::reduce_max(size);
@@ -135,6 +138,24 @@ class Lanes {
       for (std::size_t i = 0; i < kBlock; i += kLanes) step(i);
     }
     (join_runs<S>(block, runs[S]), ...);
+  }
+
+  // For a whole block whose running totals nobody reads: the sums of the array terms(i), alone.
+  template <int... S, class Terms>
+  XSIMD_INLINE void total(PathBlock& block, Terms terms) const {
+    Batch sums[2][kMostSlots];
+    ((sums[0][S] = sums[1][S] = 0.0), ...);
+    Fetcher fetch = fetcher(std::max({P::kSlots[S].round...}));
+    for (std::size_t i = 0; i < kBlock; i += 2 * kLanes) {
+#pragma GCC unroll 2
+      for (std::size_t chain = 0; chain < 2; ++chain) {
+        fetch.next();
+        const std::array<Batch, sizeof...(S)> now = terms(i + chain * kLanes);
+        const Batch* term = now.data();
+        ((sums[chain][S] = folded<S>(sums[chain][S], *term++)), ...);
+      }
+    }
+    ((block.own[S] = xsimd::reduce_add(sums[0][S] + sums[1][S])), ...);
   }
 
   // Writes point(i) for every place. Each z is within `error`, or within its own, of the truth.
@@ -163,8 +184,13 @@ class Lanes {
   template <int S>
   using FolderOf = Folder<P::kSlots[S].fold>;
 
-  // Values that only round 0 reads all pass through one place, which spares the cache.
-  XSIMD_INLINE double* place_of_x(std::size_t i) const {
+  template <int S>
+  XSIMD_INLINE static Batch folded(Batch total, Batch term) {
+    return P::kSlots[S].squares ? xsimd::fma(term, term, total) : FolderOf<S>{}(total, term);
+  }
+
+  // Deviations that only round 0 reads all pass through one place, which spares the cache.
+  XSIMD_INLINE double* place_of_deviation(std::size_t i) const {
     return rows_[0].values + (P::kEstimatesMean || P::kRereadsValues ? i : 0);
   }
   XSIMD_INLINE double* companion_row() const { return rows_[std::size(P::kSlots)].values; }
@@ -172,7 +198,9 @@ class Lanes {
   // Each round, and the emission after them, fetches its share of a later block. Requests in one
   // burst would have to wait for each other.
   XSIMD_INLINE Fetcher fetcher(int stage) const {
-    const std::ptrdiff_t step = b_.stride * static_cast<int>(kLanes) / (rounds_of<P> + 1);
+    constexpr int kStages = rounds_of<P> + (P::kIdleRound == 0);
+    if (P::kIdleRound > 0 && stage > P::kIdleRound) --stage;
+    const std::ptrdiff_t step = b_.stride * static_cast<int>(kLanes) / kStages;
     return {b_.ahead + stage * kRun * step, step};
   }
 
@@ -212,8 +240,11 @@ struct PathDefaults {
   static constexpr Scaling kScaling = Scaling::by_std;
   static constexpr bool kEstimatesMean = false;
   static constexpr bool kHasCompanion = false;
-  // Whether x or the deviation is read after round 0, as it always is for an estimated mean.
+  // Whether the deviation is read after round 0, as it always is for an estimated mean.
   static constexpr bool kRereadsValues = false;
+  // A later round that most blocks skip, and which therefore fetches nothing; or 0 for none.
+  static constexpr int kIdleRound = 0;
+  static constexpr int kLiftedSlot = 0;
 
   // Slot 1 is the sum of the deviations, unless the path says otherwise.
   static Estimates estimate(const Totals& totals, double, const Parameters&) {
@@ -236,8 +267,9 @@ template <class P>
 constexpr Path describe() {
   static_assert(std::size(P::kSlots) <= kMostSlots);
   constexpr int kRounds = rounds_of<P>;
-  Path path{P::kKind,  P::kLaw, P::kScaling,        P::kEstimatesMean, P::kHasCompanion,
-            P::kSlots, kRounds, {scan_round<P, 0>}, emit_block<P>,     P::estimate};
+  Path path{P::kKind,           P::kLaw,        P::kScaling, P::kEstimatesMean,
+            P::kHasCompanion,   P::kLiftedSlot, P::kSlots,   kRounds,
+            {scan_round<P, 0>}, emit_block<P>,  P::estimate};
   if constexpr (kRounds > 1) path.scan[1] = scan_round<P, 1>;
   if constexpr (kRounds > 2) path.scan[2] = scan_round<P, 2>;
   if constexpr (kRounds > 3) path.scan[3] = scan_round<P, 3>;

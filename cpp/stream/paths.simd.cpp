@@ -12,12 +12,10 @@ namespace steinbound::stream {
 namespace {
 
 constexpr Path kPaths[] = {
-    describe<Iid<false, false>>(), describe<Iid<false, true>>(),
-    describe<Iid<true, false>>(),  describe<Iid<true, true>>(),
-    describe<Stationary<false>>(), describe<Stationary<true>>(),
-    describe<Martingale>(),        describe<Maximum>(),
-    describe<Occupation>(),        describe<Area>(),
-    describe<Product>(),           describe<Iterate>(),
+    describe<Iid<false, false>>(), describe<Iid<false, true>>(),  describe<Iid<true, false>>(),
+    describe<Iid<true, true>>(),   describe<Stationary<false>>(), describe<Stationary<true>>(),
+    describe<Martingale>(),        describe<Maximum>(),           describe<Occupation>(),
+    describe<AreaPath>(),          describe<Product>(),           describe<Iterate>(),
 };
 
 }  // namespace

@@ -1,10 +1,9 @@
 #include "stream/replay.hpp"
 
-#include <atomic>
 #include <cmath>
 #include <memory>
 
-#include "base/fork_join.hpp"
+#include "stream/chain.hpp"
 #include "stream/collector.hpp"
 
 namespace steinbound::stream {
@@ -17,58 +16,13 @@ constexpr std::size_t kLoneTile = 1;
 constexpr std::size_t kSharedTile = 16;
 // Fewer values than this do not repay starting a thread.
 constexpr std::size_t kLeastForWorker = std::size_t{1} << 18;
+// A run of this many may outlast a busy spell, so it is ready for helpers even if it starts alone.
+constexpr std::size_t kLongRun = std::size_t{1} << 23;
 // Values are fetched from memory at least this many blocks before their turn.
 constexpr std::size_t kBlocksAhead = 4;
 
-// The chained scan: tiles take turns, round by round, to carry the totals across their blocks.
-class Chain {
- public:
-  Chain(const Path& path, const Totals& start) : path_(path) {
-    for (int round = 0; round < path.rounds; ++round) turns_[round].totals = start;
-  }
-
-  void carry(std::size_t tile, int round, std::span<PathBlock> blocks) {
-    auto& [turn, totals] = turns_[round];
-    for (int spins = 0; turn.load(std::memory_order_acquire) != tile; ++spins) {
-      if (spins > 4096) std::this_thread::yield();
-    }
-    for (std::size_t slot = 0; slot < path_.slots.size(); ++slot) {
-      if (path_.slots[slot].round != round) continue;
-      const Fold fold = path_.slots[slot].fold;
-      Sum<> total = totals[slot];
-      for (PathBlock& block : blocks) {
-        block.before[slot] = total.value();
-        fold_into(total, fold, block.own[slot]);
-      }
-      totals[slot] = total;
-    }
-    turn.store(tile + 1, std::memory_order_release);
-  }
-
-  // A sum that was ever NaN or infinite still is.
-  Totals finished() const {
-    Totals totals{};
-    for (std::size_t slot = 0; slot < path_.slots.size(); ++slot) {
-      totals[slot] = turns_[path_.slots[slot].round].totals[slot];
-      if (path_.slots[slot].fold == Fold::sum && !std::isfinite(totals[slot].value()))
-        throw Refusal();
-    }
-    return totals;
-  }
-
- private:
-  // The turn guards its round's slots, and brings them along in its cache line.
-  struct alignas(64) Turn {
-    std::atomic<std::size_t> tile{0};
-    Totals totals;
-  };
-
-  const Path& path_;
-  Turn turns_[kMostRounds];
-};
-
 // One worker's blocks and the memory behind them.
-class Tile {
+class alignas(64) Tile {
  public:
   Tile(const Segment& segment, std::size_t blocks)
       : rows_a_block_(segment.path.slots.size() + segment.path.has_companion),
@@ -76,40 +30,42 @@ class Tile {
         blocks_(blocks) {}
 
   // Makes blocks of the values from `first` on, and scans their round 0. The segment's first value
-  // has index `start`.
-  std::span<PathBlock> load(const Segment& segment, std::size_t first, double start,
-                            std::size_t ahead) {
+  // follows n others.
+  std::span<PathBlock> load(const Segment& segment, std::size_t first, std::uint64_t n,
+                            std::size_t ahead, const Pieces* pieces) {
     const Rows& columns = segment.columns;
     Row converted[2];
     std::size_t used = 0;
     for (; used < blocks_.size() && first < columns.size(); ++used, first += kBlock) {
       PathBlock& block = blocks_[used];
       block.parameters = &segment.parameters;
-      block.first = start + static_cast<double>(first);
+      block.first = static_cast<double>(n + first + !segment.path.estimates_mean);
       block.count = std::min(kBlock, columns.size() - first);
       block.rows = &rows_[used * rows_a_block_];
-      block.x =
-          source_of(columns.x.slice(first, block.count), segment.parameters.shift, converted[0]);
+      block.x = packed(columns.x.slice(first, block.count), segment.parameters.shift, converted[0]);
       if (segment.path.has_companion) {
-        block.companion = source_of(columns.companion.slice(first, block.count), 0, converted[1]);
+        block.companion = packed(columns.companion.slice(first, block.count), 0, converted[1]);
       }
       block.stride = columns.x.stride;
       block.ahead =
           reinterpret_cast<std::uintptr_t>(columns.x.data) + (first + ahead) * block.stride;
       segment.path.scan[0](block);
+      if (pieces) pieces->spacing.add(stretches, n + first, block.x, block.companion, block.count);
     }
     return {blocks_.data(), used};
   }
 
+  std::vector<Stretch> stretches;  // of the blocks that this worker has loaded
+
  private:
   // Whole blocks of float64 or float32 are read in place. The rest are converted, and padded.
-  static Source source_of(const Values& values, double padding, Row& converted) {
+  static Packed packed(const Values& values, double padding, Row& converted) {
     const bool is_float =
         values.type == ValueType::f32 && values.stride == sizeof(float) && !values.swapped;
     if (values.size == kBlock && (is_float || values.is_plain())) return {values.data, is_float};
     values.copy_to(converted.values);
     std::fill(converted.values + values.size, converted.values + kBlock, padding);
-    return {reinterpret_cast<const std::byte*>(converted.values), false};
+    return Packed::of(converted.values);
   }
 
   std::size_t rows_a_block_;
@@ -118,27 +74,28 @@ class Tile {
 };
 
 std::size_t workers_for(const Segment& segment, std::size_t workers) {
-  return std::clamp<std::size_t>(segment.columns.size() / kLeastForWorker, 1, workers);
+  workers = std::clamp<std::size_t>(segment.columns.size() / kLeastForWorker, 1, workers);
+  return workers > 1 && segment.columns.size() < kLongRun && Crowding::now() ? 1 : workers;
 }
 
 // Scans the first `rounds` rounds, and hands each block to take(worker, block, n), where n counts
 // the values before the block.
 template <class Take>
-void run(const Segment& segment, Position& position, int rounds, std::size_t workers, Take take) {
+void run(const Segment& segment, Position& position, int rounds, std::size_t workers, Take take,
+         Pieces* pieces = nullptr) {
   const Path& path = segment.path;
   const std::size_t size = segment.columns.size();
   const std::size_t blocks = workers == 1 ? kLoneTile : kSharedTile;
   const std::size_t span = blocks * kBlock;
   const std::size_t ahead = std::max(workers * span, kBlocksAhead * kBlock);
   const std::uint64_t n = position.n;
-  const auto start = static_cast<double>(n + !path.estimates_mean);
 
   std::vector<Tile> tiles;
   tiles.reserve(workers);
   for (std::size_t worker = 0; worker < workers; ++worker) tiles.emplace_back(segment, blocks);
   Chain chain(path, position.totals);
-  fork_join(workers, (size + span - 1) / span, [&](std::size_t worker, std::size_t tile) {
-    const std::span<PathBlock> loaded = tiles[worker].load(segment, tile * span, start, ahead);
+  share_tiles(workers, parts_of(size, span), [&](std::size_t worker, std::size_t tile) {
+    const std::span<PathBlock> loaded = tiles[worker].load(segment, tile * span, n, ahead, pieces);
     for (int round = 0; round < rounds; ++round) {
       if (round > 0) {
         for (PathBlock& block : loaded) path.scan[round](block);
@@ -149,17 +106,26 @@ void run(const Segment& segment, Position& position, int rounds, std::size_t wor
       take(worker, loaded[b], n + tile * span + b * kBlock);
   });
   position = {n + size, chain.finished()};
+  if (!pieces) return;
+  std::vector<Stretch>& all = pieces->stretches;
+  const std::ptrdiff_t earlier = std::ssize(all);
+  for (const Tile& tile : tiles) {
+    const auto middle = all.insert(all.end(), tile.stretches.begin(), tile.stretches.end());
+    std::ranges::inplace_merge(all.begin() + earlier, middle, all.end(), {}, &Stretch::start);
+  }
 }
 
 }  // namespace
 
-Tally Segment::replay(Position& position, std::size_t workers) const {
+Tally Segment::replay(Position& position, std::size_t workers, Pieces* pieces) const {
   workers = workers_for(*this, workers);
   const auto collectors = std::unique_ptr<Collector[]>(new Collector[workers]);
-  run(*this, position, path.rounds, workers,
+  run(
+      *this, position, path.rounds, workers,
       [&](std::size_t worker, const PathBlock& block, std::uint64_t n) {
         collectors[worker].take(path, block, n);
-      });
+      },
+      pieces);
   Tally tally = collectors[0].finish();
   for (std::size_t worker = 1; worker < workers; ++worker) tally.merge(collectors[worker].finish());
   return tally;

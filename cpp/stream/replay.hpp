@@ -5,6 +5,7 @@
 
 #include "base/rows.hpp"
 #include "stream/path.hpp"
+#include "stream/profile.hpp"
 #include "stream/tally.hpp"
 
 namespace steinbound::stream {
@@ -15,6 +16,12 @@ struct Position {
   Totals totals{};
 };
 
+// The pieces that a run adds to a profile.
+struct Pieces {
+  Spacing spacing;
+  std::vector<Stretch> stretches{};
+};
+
 // Blocks are counted from the segment's first value. Their totals are joined in the same order for
 // any number of workers, so every z is the same to the last bit. Each function throws Refusal.
 struct Segment {
@@ -23,8 +30,8 @@ struct Segment {
   Rows columns;
 
   // Advances `position` past the segment, and returns the tally of its points. It must have at most
-  // kMostInOneTally values.
-  Tally replay(Position& position, std::size_t workers) const;
+  // kMostInOneTally values. Its stretches are appended to `pieces`, if there are any.
+  Tally replay(Position& position, std::size_t workers, Pieces* pieces = nullptr) const;
 
   // The same on one thread, also listing the points as atoms, in the stream's order.
   Tally replay(Position& position, std::vector<Cell>& atoms) const;

@@ -49,6 +49,26 @@ def test_the_demo(command):
     assert command("asclt --demo --mean 3.503 --fail-below 0.01").code == 1
 
 
+def test_the_report_says_what_was_seen_and_where(command, refusal, rng):
+    np.save("x.npy", np.r_[rng.normal(size=90_000), 3 * rng.normal(size=10_000)])
+    out = " ".join(command("asclt x.npy --mean 0 --std 1").out.split())
+    assert re.search(r"Standard deviation 1\.3\d+ observed, 1 given", out)
+    assert re.search(r"fail at the 5% level.* The spread tripled from about value 90,[01]00", out)
+    assert "Not tested: the shape" in out
+    found = command("asclt x.npy --json").json
+    assert (found["rejected"], found["symptoms"][0]["check"]) == (True, "spread")
+    polled = command("asclt x.npy --mean 0.1 --std 2 --anytime --json --fail-below 1e-4")
+    assert (polled.code, polled.json["anytime"]) == (1, True)
+    assert "steinbound watch" in refusal("asclt x.npy --anytime")
+
+
+def test_a_lasting_jump_is_not_stationary(command, real_data):
+    words = "asclt --path stationary --fail-below 0.05"
+    done = command(words, real_data / "nab/ec2_cpu_utilization_ac20cd.csv")
+    assert done.code == 1
+    assert "The level rose from about value 3,576" in done.out
+
+
 def test_fail_below(command, x):
     assert command("asclt x.npy --mean 2 --fail-below 0.01").code == 0
     assert command("asclt x.npy --mean 3").code == 0

@@ -32,8 +32,35 @@ def test_history_inside_its_band(ax, rng):
     assert ax.get_xscale() == "log"
 
 
+def test_profile_shows_the_level_the_spread_and_the_verdict(ax, rng):
+    x = rng.normal(5, 2, 100_000)
+    x[90_000:] = rng.normal(5, 6, 10_000)
+    monitor = sb.asclt(x, mean=5, std=2)
+    assert sb.plot.profile(monitor, ax=ax) is ax
+    top, edges, bottom = ax.patches[0].get_data()
+    for i in (0, -2):
+        part = x[int(edges[:-1][i]) : int(edges[1:][i])]
+        assert (top[i] + bottom[i]) / 2 == pytest.approx(part.mean())
+        assert (top[i] - bottom[i]) / 2 == pytest.approx(part.std(ddof=1))
+    assert ax.lines[-1].get_xdata()[0] == monitor.peak_at
+    assert ax.patches[-1].get_x() == pytest.approx(90_000, abs=128)
+    assert "Rejected" in ax.get_title()
+    assert "tripled" in ax.get_title()
+    # The distance alone looks sound, which the other plot must not let pass.
+    assert "Rejected" in sb.plot.history(monitor, ax=Figure().subplots()).get_title()
+
+
+@pytest.mark.parametrize("name", ["estimated", "stationary", "martingale"])
+@pytest.mark.parametrize("n", [5, 130, 4097])
+def test_profile_of_short_streams(name, n, ax, rng):
+    kind = KINDS[name]
+    sb.plot.profile(kind.make().update(**kind.columns(rng.normal(size=n))), ax=ax)
+    assert ax.patches[0].get_data().edges[-1] == n
+    assert ax.get_title().startswith("No verdict") == (n == 5)
+
+
 def test_an_empty_monitor_says_so(ax):
-    for draw in (sb.plot.measure, sb.plot.history):
+    for draw in (sb.plot.measure, sb.plot.history, sb.plot.profile):
         with pytest.raises(ValueError, match="no points"):
             draw(sb.Monitor(), ax=ax)
 

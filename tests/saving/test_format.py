@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import steinbound as sb
-from tests.saving.objects import NAMES, fed, figures
-
-VERSION_1 = Path(__file__).with_name("version-1")
+from tests.saving.objects import NAMES, fed, figures, values
+from tests.stream.kinds import KINDS
+from tests.stream.twin import assert_same
 
 
 def through_file(accumulator, folder):
@@ -37,20 +37,59 @@ def test_a_duplicate_goes_on_as_the_original(name, duplicate, n, tmp_path):
     assert figures(resumed) == figures(fed(name, n, 20_000, original))
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "sketch"])
-def test_version_1_files_open_and_go_on(name):
-    """Never write these files again. The sketch's is beside its own tests."""
-    saved = sb.load(VERSION_1 / f"{name.replace(',', '').replace(' ', '-')}.sb")
+def file_of(name, version):
+    return Path(__file__).parent / f"version-{version}/{name.replace(',', '').replace(' ', '-')}.sb"
+
+
+@pytest.mark.parametrize(
+    ("name", "version"),
+    [(name, v) for name in NAMES for v in (1, 2) if name in KINDS or file_of(name, v).exists()],
+)
+def test_released_files_open_and_go_on(name, version):
+    """Never write these files again. The sketch's are beside its own tests."""
+    saved = sb.load(file_of(name, version))
     assert figures(saved) == pytest.approx(figures(fed(name, 0, 4200)), abs=1e-9)
     resumed = fed(name, 4200, 9000, saved)
     assert figures(resumed) == pytest.approx(figures(fed(name, 0, 9000)), abs=1e-9)
+
+
+@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_short_stream_has_its_whole_profile(name, version):
+    resumed = fed(name, 4200, 9000, sb.load(file_of(name, version)))
+    (ours, _), (fresh, _) = (m._core.profile(False) for m in (resumed, fed(name, 0, 9000)))
+    np.testing.assert_allclose(ours, fresh, rtol=1e-12, atol=1e-12)
+
+
+def test_a_long_version_1_monitor_says_what_its_profile_covers(rng):
+    saved, x = sb.load(file_of("known 9000", 1)), values(9000)
+    assert saved.observed_mean == pytest.approx(x.mean(), abs=1e-14)
+    assert saved.observed_std == pytest.approx(x[8704:].std(ddof=1))
+    later = np.r_[rng.normal(size=15_000), np.zeros(5000)]
+    saved = sb.Monitor.from_bytes(saved.update(later[:7]).to_bytes()).update(later[7:])
+    assert_same(saved, sb.asclt([x, later], mean=0, std=1))
+    verdict = saved.test(0)
+    assert verdict.covers == (8704, 29_000)
+    assert "The profile covers values 8,705 to 29,000" in str(verdict)
+    assert "stuck at 0 from about value 24,000" in verdict.findings[0]
+    assert saved.test(anytime=True).covers == (8704, 29_000)
+
+
+def test_version_1_monitors_keep_what_they_could_tell():
+    x = values(20_000)
+    stationary = sb.load(file_of("stationary 9000", 1))
+    fresh = sb.Monitor.stationary().update(x[:9000])
+    assert stationary.effective_sample_size == pytest.approx(fresh.effective_sample_size, rel=0.7)
+    # So far below its mean, a product reads the sum that version 1 kept in another unit.
+    product = sb.load(file_of("product 9000", 1)).update(x[9000:] + 2)
+    assert product.peak == pytest.approx(sb.Monitor.product(1000).update(x + 2).peak, rel=1e-12)
 
 
 def test_state_stays_under_a_mebibyte(rng):
     """Values that grow and change sign fill the whole grid."""
     monitor = sb.Monitor(mean=0, std=1).update([1e12, -2e12, 1e12])
     monitor.update(rng.standard_cauchy(2**22) ** 3)
-    assert len(monitor.to_bytes()) < 2**17
+    assert len(monitor.to_bytes()) < 150_000  # the cells, the head and the profile
 
 
 def resealed(saved):
@@ -79,7 +118,7 @@ def test_spoilt_files_are_refused(spoil, match, tmp_path):
 
 def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     def full(_):
-        raise OSError("no space left")
+        raise OSError(28, "no space left")
 
     fed("known", 0, 10).save(tmp_path / "saved")
     monkeypatch.setattr(os, "fsync", full)

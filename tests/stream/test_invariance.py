@@ -55,12 +55,20 @@ def test_workers(name, noise, isa, rng, monkeypatch):
         assert shared.partial_sum == alone.partial_sum
 
 
-def test_one_value_at_a_time(rng):
-    x = rng.choice([-1.0, 1.0], 5000)
-    monitor = sb.Monitor()
-    for value in x:
-        monitor.update(value)
-    assert_same(monitor, sb.asclt(x))
+@pytest.mark.parametrize("name", KINDS)
+def test_one_value_at_a_time(name, rng):
+    kind = KINDS[name]
+    columns = kind.columns(np.r_[np.zeros(40), rng.choice([-1.0, 1.0], 5000)])
+    monitor = kind.make()
+    for i in range(5000):
+        monitor.update(**{key: column[i] for key, column in columns.items()})
+        assert monitor.n == i + 1
+    saved = sb.Monitor.from_bytes(monitor.to_bytes())
+    for each in (
+        monitor.update(**cut(columns, 5000, 5020)),
+        saved.update(**cut(columns, 5000, 5020)),
+    ):
+        assert_same(each, kind.make().update(**cut(columns, 0, 5020)))
 
 
 def unaligned(x):

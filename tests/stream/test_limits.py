@@ -127,6 +127,32 @@ def test_product_of_values_far_below_their_mean(isa, rng):
     twin.assert_encloses(sb.Monitor.product(1).update(x), *twin.product(x, 1))
 
 
+@pytest.mark.parametrize(
+    ("mean", "x"),
+    [
+        (1e10, 1e-300),
+        (1e10, 5e-324),
+        (1e100, 1e-300),
+        (1e-310, 1e-320),
+        (1e308, 1e-100),
+        (1e-200, 1e-60),
+    ],
+)
+def test_product_near_the_ends_of_the_float_range(mean, x, isa):
+    values = x * np.array([1, 3, 2])
+    if np.finfo(twin.Long).maxexp <= 1024:
+        pytest.skip("the twin needs the range of a long double")
+    twin.assert_encloses(
+        sb.Monitor.product(mean).update(values), *twin.product(values, twin.Long(mean))
+    )
+
+
+@pytest.mark.parametrize(("mean", "x"), [(1e300, 1e-300), (1e-100, 1e100)])
+def test_a_product_past_its_limits_is_refused(mean, x):
+    with pytest.raises(ValueError, match=r"1e-420 to 1e150 times the given mean at position 0"):
+        sb.Monitor.product(mean).update([x])
+
+
 def test_occupation_counts_a_return_to_zero_as_zero(isa, rng):
     signs = rng.choice([-1, 1], 20_000)
     monitor = sb.Monitor.functional("occupation", mean=0, std=0.1).update(signs * 0.1)

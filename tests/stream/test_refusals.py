@@ -3,6 +3,7 @@
 import multiprocessing
 import signal
 import threading
+import time
 
 import numpy as np
 import pyarrow as pa
@@ -54,6 +55,53 @@ def test_position_counts_dropped_values_and_earlier_chunks():
 def test_overflow(size, options):
     monitor = sb.asclt([1, 2, 3], **options)
     assert_refused(monitor, "overflows float64 at position 0", np.full(size, 1.7e308))
+
+
+def test_one_bad_number_is_refused_by_its_own_call():
+    """Ordinary numbers wait in a list, which a bad one must never join."""
+    plain, product = sb.Monitor().update(1.0).update(2.0), sb.Monitor.product(1).update(1.0)
+    martingale = sb.Monitor.martingale().update(1.0, variances=1.0)
+    for x, match in [
+        (np.nan, "NaN"),
+        (np.inf, "inf"),
+        (1e200, "overflows"),
+        (2**53 + 1, "2\\*\\*53"),
+    ]:
+        assert_refused(plain.update(3.0), match, x)
+    assert_refused(product.update(2.0), "positive", 0.0)
+    assert_refused(martingale, "negative", 1.0, variances=-1.0)
+    assert_refused(martingale, "needs variances", 1.0, error=TypeError)
+    assert_refused(plain, "only Monitor.martingale", 1.0, variances=1.0, error=TypeError)
+    assert_refused(plain, "nan_policy", 1.0, nan_policy="drop")
+    assert plain.update(np.nan, "omit").n == 6
+
+
+def test_python_threads_lose_no_single_numbers():
+    monitor = sb.Monitor(mean=0, std=1)
+
+    def work():
+        for i in range(30_000):
+            monitor.update(1.0 if i % 997 else np.ones(1))
+
+    threads = [threading.Thread(target=work) for _ in range(3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert monitor.n == monitor.partial_sum == 90_000
+
+
+def test_a_long_test_can_be_interrupted(rng):
+    monitor = sb.asclt(rng.normal(size=10_000))
+    handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+        began = time.process_time()
+        with pytest.raises(KeyboardInterrupt):
+            monitor.test(paths=10**6)
+    finally:
+        signal.signal(signal.SIGVTALRM, handler)
+    assert time.process_time() - began < 2  # Of the 15 s or so that it would take.
 
 
 def test_integers_that_float64_would_round():

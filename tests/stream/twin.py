@@ -122,5 +122,15 @@ def figures(monitor):
     return np.array(numbers)
 
 
+def stretches(x, length, variances=None):
+    """The rows of a profile, with a scale of 1."""
+    rows = []
+    for start in range(0, len(x), length):
+        part = np.asarray(x[start : start + length]).astype(Long)
+        y, v = part - part[0], 0 if variances is None else variances[start : start + length].sum()
+        rows.append([start, len(y), part[0], part[-1], y.sum(), y @ y, np.diff(y) @ np.diff(y), v])
+    return np.array(rows, float)
+
+
 def assert_same(one, other, tolerance=1e-10):
     np.testing.assert_allclose(figures(one), figures(other), rtol=0, atol=tolerance)

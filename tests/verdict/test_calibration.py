@@ -31,6 +31,7 @@ def at_most(share, streams):
     return stats.binom.ppf(0.999, streams, share) / streams
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MONITORS)
 def test_null_paths_look_like_real_monitors(rng, name):
     # The real monitor is the twin: it takes every value, where the null paths jump.
@@ -41,6 +42,7 @@ def test_null_paths_look_like_real_monitors(rng, name):
     assert stats.ks_2samp(peaks.round(9), [round(m.peak, 9) for m in monitors]).pvalue > 1e-3
 
 
+@pytest.mark.slow
 def test_that_comparison_can_fail(rng):
     verdict_state = MONITORS["both given"](rng, 20_000)._state
     (distances,), _ = calibration.simulate(verdict_state, [20_000], 2000, rng)
@@ -48,27 +50,36 @@ def test_that_comparison_can_fail(rng):
     assert stats.ks_2samp(distances, others).pvalue < 1e-6
 
 
+@pytest.mark.slow
 def test_pvalues_are_uniform_for_normal_data(rng):
-    pvalues = [study.iid()(rng, 300).test(rng, paths=99).pvalue for _ in range(600)]
-    assert stats.kstest(pvalues - rng.random(600) / 100, "uniform").pvalue > 1e-3
+    verdicts = [study.iid()(rng, 300).test(rng, paths=99) for _ in range(600)]
+    peaks = [verdict.peak_pvalue for verdict in verdicts]
+    assert stats.kstest(peaks - rng.random(600) / 100, "uniform").pvalue > 1e-3
+    # The checks overlap, and some are cautious, so together they may err only on the safe side.
+    pvalues = [verdict.pvalue for verdict in verdicts] - rng.random(600) / 100
+    assert stats.kstest(pvalues, "uniform", alternative="greater").pvalue > 1e-3
+    assert np.mean(pvalues < 0.2) > 0.1
 
 
 @pytest.mark.parametrize("claim", study.CLAIMS)
 @pytest.mark.parametrize("law", ["±1", "lognormal", "2% events"])
+@pytest.mark.slow
 def test_size(law, claim):
     stream = study.iid(law, **study.CLAIMS[claim])
     assert study.rejection_rate(stream, 1000, 200, paths=39) <= at_most(0.06, 200)
 
 
+@pytest.mark.slow
 def test_autocorrelation_fails_one_monitor_and_passes_the_other(rng):
     assert study.rejection_rate(study.filtered([0.6]), 10**5, 150, paths=39) <= 0.1
     verdict = study.filtered([0.95], monitor=sb.Monitor)(rng, 10**5).test(rng)
     assert verdict.pvalue < 0.01
-    assert "autocorrelation" in repr(verdict)
-    assert "Monitor.stationary" in repr(verdict)
+    assert "correlated, by 0.95" in str(verdict)
+    assert "Monitor.stationary" in verdict.causes[-1]
 
 
 @pytest.mark.parametrize("n", [10**3, 10**5])
+@pytest.mark.slow
 def test_power(n):
     assert study.rejection_rate(study.FAULTS["mean off by 6 / √n"], n, 60) >= 0.95
 
@@ -76,7 +87,7 @@ def test_power(n):
 def test_a_random_walk_is_not_stationary(rng):
     verdict = sb.Monitor.stationary().update(np.cumsum(rng.normal(size=50_000))).test(rng)
     assert verdict.pvalue < 0.01
-    assert "memory that is too long" in repr(verdict)
+    assert "memory that is too long" in str(verdict)
 
 
 def test_an_absurd_mean_is_not_explained_away_as_a_rare_event(rng):
@@ -112,8 +123,8 @@ def test_the_verdict_itself(rng):
     verdict = sb.asclt(rng.normal(size=1000), mean=0, std=1).test(rng, paths=4000)
     assert verdict.typical_median == pytest.approx(0.50, abs=0.02)
     assert verdict.typical_range[1] == pytest.approx(1.22, abs=0.07)
-    assert "one look" in repr(verdict)
-    assert "autocorrelation" not in repr(verdict)
+    assert "one look" in str(verdict)
+    assert "autocorrelation" not in str(verdict)
     with pytest.raises(dataclasses.FrozenInstanceError):
         verdict.pvalue = 1
 
@@ -139,7 +150,7 @@ def test_refusals(rng):
         (sb.Monitor(), "no points yet"),
         (sb.asclt([1, 2, 4]), "at least 10 values .* there are 3"),
         (sb.asclt(np.ones(100), mean=0), "first 100 values are all equal.*pass std"),
-        (sb.asclt(np.arange(9000) > 5000), "first 4,096 values are all equal"),
+        (sb.asclt(np.ones(9000), mean=0), "first 4,096 values are all equal"),
         (
             sb.Monitor.martingale().update(np.zeros(9000), variances=1.05 ** np.arange(9000)),
             "variances grow too fast",
@@ -180,20 +191,23 @@ def test_any_stream_gets_a_verdict_or_a_reason(pattern, n, burn_in, kind, mean):
     except ValueError:
         return
     try:
-        verdict, reason = monitor.test(0, paths=16), None
+        verdict, reason = monitor.test(0, paths=39), None
     except ValueError as error:
         reason = str(error)
     if reason:
         assert reason.startswith("no p-value: ")
     else:
-        assert 1 / 17 <= verdict.pvalue <= 1
-        assert 0 <= verdict.typical_range[0] <= verdict.typical_median < np.inf
+        assert 1 / 40 <= verdict.pvalue <= 1
+        assert verdict.rejected == bool(verdict.symptoms)
+        assert "nan" not in str(verdict)
+        if not np.isnan(verdict.peak_pvalue):
+            assert 0 <= verdict.typical_range[0] <= verdict.typical_median < np.inf
 
 
 def test_a_constant_stream_with_a_given_std(rng):
     monitor = sb.asclt(np.ones(100), mean=0, std=1)
     assert monitor.test(rng).pvalue == 0.001
-    assert "too few paths" in repr(monitor.test(rng, paths=18))
+    assert "too few paths" in str(sb.asclt(rng.random(100), mean=0).test(rng, paths=18))
 
 
 def test_real_data(real_data):

@@ -17,14 +17,14 @@ def test_it_reports_the_bounds_at_the_monitors_n(rng):
     assert guarantee.mean_bound == concentration.mean_bound(1000, bound=1)
     assert guarantee.wasserstein == monitor.wasserstein()
     assert not guarantee.exceeded
-    assert "wasserstein <= 3.271" in repr(guarantee)
+    assert "wasserstein <= 3.271" in str(guarantee)
     assert monitor.guarantee(1, confidence_level=0.99).wasserstein_radius > 3.6
 
 
 def test_a_stream_that_breaks_the_hypotheses_exceeds_it():
     guarantee = sb.asclt(np.ones(1000), mean=0, std=1).guarantee(1)
     assert guarantee.exceeded
-    assert "exceeds" in repr(guarantee)
+    assert "exceeds" in str(guarantee)
 
 
 def test_a_value_on_the_bound_is_within_it():

@@ -8,14 +8,14 @@
 namespace steinbound::stream {
 namespace {
 
-struct Area : PathDefaults {
+struct AreaPath : PathDefaults {
   static constexpr std::string_view kKind = "area";
 
   enum { kSum = 1, kArea };
   static constexpr Slot kSlots[] = {{Fold::maximum, 0}, {Fold::sum, 0}, {Fold::sum, 1}};
 
   template <int Round>
-  static void scan(const Lanes<Area>& b, PathBlock& block) {
+  static void scan(const Lanes<AreaPath>& b, PathBlock& block) {
     if constexpr (Round == 0) {
       scan_increments<false, false, 0>(b, block);
     } else {
@@ -23,7 +23,7 @@ struct Area : PathDefaults {
     }
   }
 
-  static void emit(const Lanes<Area>& b, Emission& out) {
+  static void emit(const Lanes<AreaPath>& b, Emission& out) {
     const double factor = std::numbers::sqrt3 * b.parameters.factor;
     // The area is j times an average of sums, each with its error, and is rounded as much again.
     const double error = 2 * factor * sum_error<false>(b, b.largest()) / std::sqrt(b.least_index());

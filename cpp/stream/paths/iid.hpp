@@ -16,7 +16,7 @@ struct Iid : PathDefaults {
   static constexpr auto kSlots = [] {
     std::array<Slot, kSquares + EstimatesStd> slots{{{Fold::maximum, 0}, {Fold::sum, 0}}};
     for (std::size_t slot = kSum; slot < slots.size(); ++slot)
-      slots[slot] = {Fold::sum, EstimatesMean};
+      slots[slot] = {Fold::sum, EstimatesMean, slot == kSquares};
     return slots;
   }();
 

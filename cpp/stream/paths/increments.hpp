@@ -19,7 +19,7 @@ XSIMD_INLINE void scan_increments(const L& b, PathBlock& block) {
     if constexpr (Squares && Round == EstimatesMean) {
       b.template scan<kSum, kSum + 1>(block, [&](std::size_t i) {
         const Batch e = increment(i);
-        return std::array{e, e * e};
+        return std::array{e, e};
       });
     } else {
       b.template scan<kSum>(block, [&](std::size_t i) { return std::array{increment(i)}; });
@@ -29,15 +29,17 @@ XSIMD_INLINE void scan_increments(const L& b, PathBlock& block) {
     scan([&](std::size_t i) { return b.deviation(i); });
   } else {
     const double m = b.middle();
-    const Near products{m * (m + 1), kMiddle * (2 * m + 1 + kMiddle)};
     const auto sum = b.template totals<kDeviations>();
-    with_powers(products, [&]<int Degree>(Powers<Degree> powers) {
-      const auto root = powers.inverse_root(products);
+    with_powers(b.indices(), [&]<int Degree>(Powers<Degree> powers) {
+      // With u = m + 1/2, this multiple of an inverse has the value and the slope of 1 / √(j (j +
+      // 1)) at the block's middle. It is within 2^-48 of that wherever a polynomial is used.
+      const double u = m + 0.5, small = 0.25 / u;
+      const auto inverse = powers.inverse({u - small, kMiddle}, 1 - 2 * small * small);
       scan([&](std::size_t i) {
         const Batch t = b.offset(i);
-        const Batch e =
-            xsimd::fms(t + (m + 1), b.deviation(i), sum(i)) * root(t * (t + (2 * m + 1)));
-        return Degree == 0 ? xsimd::select(b.index(i) > 0, e, Batch(0.0)) : e;
+        const Batch top = xsimd::fms(t + (m + 1), b.deviation(i), sum(i)), j = b.index(i);
+        if constexpr (Degree > 0) return top * inverse(t);
+        return xsimd::select(j > 0, top / xsimd::sqrt(xsimd::fma(j, j, j)), Batch(0.0));
       });
     });
   }

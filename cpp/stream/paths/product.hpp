@@ -15,25 +15,32 @@ struct Product : PathDefaults {
 
   enum { kSum = 1, kSquares, kValues, kLogs };
   static constexpr Slot kSlots[] = {
-      {Fold::maximum, 0}, {Fold::sum, 0}, {Fold::sum, 0}, {Fold::sum, 0}, {Fold::sum, 1}};
+      {Fold::maximum, 0}, {Fold::sum, 0}, {Fold::sum, 0, true}, {Fold::sum, 0}, {Fold::sum, 1}};
+  static constexpr int kLiftedSlot = kValues;
 
   template <int Round>
   static void scan(const Lanes<Product>& b, PathBlock& block) {
+    const double lift = lift_for(b.parameters.scale);
     if constexpr (Round == 0) {
+      const double unit = lift * b.parameters.scale;
       b.scan<kSum, kSquares, kValues>(block, [&](std::size_t i) {
-        const Batch d = b.deviation(i), x = b.x(i);
-        return std::array{d, d * d, xsimd::select(x > 0, x * b.parameters.scale, Batch(kRefused))};
+        const Batch d = b.deviation(i), x = b.x();
+        return std::array{d, d, xsimd::select(x > 0, x * unit, Batch(kRefused))};
       });
     } else {
       const auto sum = b.totals<kSum>();
       const auto values = b.totals<kValues>();
+      const double log_lift = std::log(lift);
       b.scan<kLogs>(block, [&](std::size_t i) {
         const Batch per_mean = b.parameters.factor / b.index(i);
         const Batch t = sum(i) * per_mean;
         if (xsimd::all(xsimd::abs(t) < 0x1p-7)) return std::array{small_log1p(t)};
-        // Near -1 the deviations have lost the values themselves.
-        return std::array{
-            xsimd::select(t < -0.5, xsimd::log(values(i) * per_mean), xsimd::log1p(t))};
+        // Near -1 the deviations have lost the values themselves. The logarithm of a subnormal
+        // number is not accurate, and here stands for a running mean under 1e-420 of the given one.
+        const Batch lifted = values(i) * per_mean;
+        const Batch low =
+            xsimd::select(lifted >= 0x1p-1000, xsimd::log(lifted) - log_lift, Batch(kRefused));
+        return std::array{xsimd::select(t < -0.5, low, xsimd::log1p(t))};
       });
     }
   }
@@ -48,7 +55,7 @@ struct Product : PathDefaults {
 
   static void emit(const Lanes<Product>& b, Emission& out) {
     // Σ|d| <= √(i Q), so the error of term i is a multiple of √(Q / i). The multiple is at most the
-    // size of the least logarithm, 745, times 2; the sum over i doubles it again.
+    // size of the least logarithm, 970, times 2; the sum over i doubles it again.
     const double error = 4096 * kScanError * std::sqrt(b.greatest_index());
     emit_self_normalised<kLogs, kSquares>(b, out, 1 / (std::numbers::sqrt2 * b.parameters.factor),
                                           error);

@@ -13,14 +13,17 @@ struct Stationary : PathDefaults {
   static constexpr std::string_view kKind = "stationary";
   static constexpr Scaling kScaling = Scaling::by_data;
   static constexpr bool kEstimatesMean = EstimatesMean;
+  static constexpr int kIdleRound = EstimatesMean + 1;
 
   // kAnchor is Σe where the last batch ended, so that U = Σe - kAnchor.
   enum { kSum = kDeviations + EstimatesMean, kSquares, kAnchor, kBatchSquares, kBatchMoments };
   static constexpr auto kSlots = [] {
     std::array<Slot, kBatchMoments + 1> slots{{{Fold::maximum, 0}, {Fold::sum, 0}}};
-    slots[kSum] = slots[kSquares] = {Fold::sum, EstimatesMean};
+    slots[kSum] = {Fold::sum, EstimatesMean};
+    slots[kSquares] = {Fold::sum, EstimatesMean, true};
     slots[kAnchor] = {Fold::latest, EstimatesMean + 1};
-    slots[kBatchSquares] = slots[kBatchMoments] = {Fold::sum, EstimatesMean + 2};
+    slots[kBatchSquares] = {Fold::sum, EstimatesMean + 2, true};
+    slots[kBatchMoments] = {Fold::sum, EstimatesMean + 2};
     return slots;
   }();
 
@@ -28,10 +31,21 @@ struct Stationary : PathDefaults {
   static void scan(const Lanes<Stationary>& b, PathBlock& block) {
     if constexpr (Round < EstimatesMean + 1) {
       scan_increments<EstimatesMean, true, Round>(b, block);
+    } else if (const double length_at_middle = within_one_batch(b, block)) [[likely]] {
+      if constexpr (Round == kIdleRound) {
+        block.own[kAnchor] = kNoTerm;
+      } else {
+        const auto sum = b.template rises<kSum>();
+        const double start = b.before(kSum) - b.before(kAnchor);
+        b.template total<kBatchSquares, kBatchMoments>(block, [&](std::size_t i) {
+          const Batch u = sum(i) + start;
+          return std::array{u, u * (b.offset(i) + length_at_middle)};
+        });
+      }
     } else {
       const auto length = batch_lengths(b);
       const auto sum = b.template totals<kSum>();
-      if constexpr (Round == EstimatesMean + 1) {
+      if constexpr (Round == kIdleRound) {
         Batch earlier = b.template start<kSum>();
         b.template scan<kAnchor>(block, [&](std::size_t i) {
           const Batch previous = std::exchange(earlier, sum(i));
@@ -41,10 +55,16 @@ struct Stationary : PathDefaults {
         const auto anchor = b.template totals<kAnchor>();
         b.template scan<kBatchSquares, kBatchMoments>(block, [&](std::size_t i) {
           const Batch u = sum(i) - anchor(i);
-          return std::array{u * u, u * length(i)};
+          return std::array{u, u * length(i)};
         });
       }
     }
+  }
+
+  // The l of the block's middle, if the block is whole and no batch starts in it. Otherwise 0.
+  static double within_one_batch(const Lanes<Stationary>& b, const PathBlock& block) {
+    const double root = whole_root(b.greatest_index());
+    return block.count == kBlock && root * root < block.first ? b.middle() - root * root + 1 : 0;
   }
 
   // l = j - floor(√j)² + 1. Once batches are longer than a block, it holds one square at most.

@@ -1,4 +1,4 @@
-"""Test a stream against the almost sure central limit theorem, in constant memory.
+"""Check a stream, by the almost sure central limit theorem and along its length.
 
   steinbound asclt --demo
   steinbound asclt returns.csv --column close --diff --mean 0
@@ -11,14 +11,12 @@ Exits with 0 on success, 1 where the p-value is under --fail-below, and 2 on bad
 import math
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from steinbound._cli import live
-from steinbound._cli.asclt_report import LEAST_LEVEL, Origin, report
+from steinbound._cli.asclt_report import LEAST_LEVEL, Origin, judge, report
 from steinbound._cli.options import (
     FILE_HELP,
     add_file_options,
@@ -30,17 +28,7 @@ from steinbound._cli.options import (
 from steinbound._cli.report import Report
 from steinbound._input.rows import Rows
 from steinbound._stream import Monitor
-
-# For each path: how to make its monitor, the options that it needs, and those that it may have.
-_PATHS: dict[str, tuple[Callable[..., Monitor], tuple[str, ...], tuple[str, ...]]] = {
-    "iid": (Monitor, (), ("mean", "std", "weight_exponent")),
-    "stationary": (Monitor.stationary, (), ("mean",)),
-    "martingale": (Monitor.martingale, ("variances",), ()),
-    "maximum": (partial(Monitor.functional, "maximum"), ("mean", "std"), ()),
-    "occupation": (partial(Monitor.functional, "occupation"), ("mean", "std"), ()),
-    "area": (partial(Monitor.functional, "area"), ("mean", "std"), ()),
-    "product": (Monitor.product, ("mean",), ()),
-}
+from steinbound._stream.kinds import KINDS
 
 DEMO_ROLLS = 20_000_000
 _DEMO_CHUNK = 500_000
@@ -55,16 +43,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--std", type=float, help="their standard deviation, likewise")
     add(
         "--path",
-        choices=list(_PATHS),
+        choices=list(KINDS),
         default="iid",
         metavar="KIND",
-        help=f"the kind of stream or statistic: {', '.join(_PATHS)} (default: iid)",
+        help=f"the kind of stream or statistic: {', '.join(KINDS)} (default: iid)",
     )
     add("--variances", metavar="NAME", help="the column of a martingale's conditional variances")
     add("--burn-in", type=whole_number, default=0, metavar="N", help="leave out the first N points")
     add("--weight-exponent", type=float, metavar="A", help="use the weights exp((log k)^A) / k")
     add("--seed", type=whole_number, default=0, help="of the simulated null paths (default: 0)")
     add("--fail-below", type=float, metavar="P", help="exit with 1 if the p-value is under P")
+    add(
+        "--anytime",
+        action="store_true",
+        help="test the mean alone, by a p-value that survives polling",
+    )
     live.add_checkpoint_options(parser)
     add_workers_option(parser)
     add_file_options(parser)
@@ -77,7 +70,7 @@ def run(args: Namespace) -> Report:
     if args.fail_below is not None and not LEAST_LEVEL <= args.fail_below <= 1:
         raise ValueError(f"--fail-below must be from {LEAST_LEVEL} to 1, not {args.fail_below}")
     if args.demo:
-        return report(*_demo(args), args.seed, args.fail_below)
+        return report(*_demo(args), args.seed, args.fail_below, args.anytime)
 
     def take(monitor: Monitor, rows: Rows) -> None:
         values, variances = [*rows.columns, None][:2]
@@ -88,12 +81,12 @@ def run(args: Namespace) -> Report:
         reading = live.Run(args, source, monitor, monitor.settings._asdict())
         reading.follow(take)
     origin = Origin(source.name, source.summary(), reading.report_rows())
-    found = report(reading.state, origin, args.seed, args.fail_below)
+    found = report(reading.state, origin, args.seed, args.fail_below, args.anytime)
     return replace(found, stopped=reading.stopped)
 
 
 def _new_monitor(args: Namespace, defaults: dict[str, float]) -> Monitor:
-    make, needed, allowed = _PATHS[args.path]
+    needed, allowed = KINDS[args.path].needs, KINDS[args.path].allows
     settings = {name: defaults[name] for name in (*needed, *allowed) if name in defaults}
     for name in ("mean", "std", "weight_exponent", "variances"):
         option, value = "--" + name.replace("_", "-"), getattr(args, name)
@@ -103,11 +96,14 @@ def _new_monitor(args: Namespace, defaults: dict[str, float]) -> Monitor:
             raise ValueError(f"--path {args.path} needs {option}")
         if value is not None and name != "variances":
             settings[name] = value
-    return make(burn_in=args.burn_in, **settings)
+    monitor = Monitor._of_kind(args.path, burn_in=args.burn_in, **settings)
+    if args.anytime:
+        judge(monitor, args.seed, 1, anytime=True)  # Refuses now what it would after a long run.
+    return monitor
 
 
 def _demo(args: Namespace) -> tuple[Monitor, Origin]:
-    if args.checkpoint is not None or args.path == "martingale":
+    if args.checkpoint is not None or KINDS[args.path].has_variances:
         raise ValueError("--checkpoint and --path martingale need a FILE")
     monitor = _new_monitor(args, _DIE)
     rng = np.random.default_rng([args.seed, DEMO_ROLLS])  # Not the stream of the null paths.

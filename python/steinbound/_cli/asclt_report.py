@@ -7,12 +7,24 @@ from typing import Any, NamedTuple
 import steinbound as sb
 from steinbound._cli.report import Report, enclosure, number
 from steinbound._stream import Monitor
-from steinbound._stream.calibration import Verdict
+from steinbound._stream.kinds import KINDS
+from steinbound._stream.verdict import ANY_TIME, LEVEL, ONE_LOOK, Verdict
 
 #: The least --fail-below. It takes 20,000 simulated paths.
 LEAST_LEVEL = 1e-4
-_LEVEL = 0.05
 _PATHS = 999
+_VERDICT_KEYS = (
+    *("pvalue", "rejected", "anytime", "findings", "symptoms", "covers"),
+    *("wasserstein_pvalue", "peak_pvalue", "typical_range", "paths"),
+)
+# The library's advice, in the command's terms.
+_OPTIONS = {
+    "Monitor.stationary": "--path stationary",
+    "pass std": "pass --std",
+    "a given mean and std": "--mean and --std",
+    "sb.Watch": "steinbound watch",
+    "the monitor has no points yet": "there is nothing to measure",
+}
 
 
 class Origin(NamedTuple):
@@ -24,17 +36,29 @@ class Origin(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def report(monitor: Monitor, origin: Origin, seed: int, fail_below: float | None) -> Report:
+def judge(monitor: Monitor, seed: int, level: float, *, anytime: bool) -> Verdict:
+    try:
+        # No p-value is under 1 / (paths + 1), so a low level needs more paths to be reachable.
+        return monitor.test(seed, paths=max(_PATHS, math.ceil(2 / level) - 1), anytime=anytime)
+    except ValueError as error:
+        raise ValueError(_with_options(str(error))) from None
+
+
+def report(
+    monitor: Monitor, origin: Origin, seed: int, fail_below: float | None, anytime: bool
+) -> Report:
     try:
         wasserstein = monitor.wasserstein()
     except ValueError as error:
         raise ValueError(f"{origin.name}: {_with_options(str(error))}") from None
-    level = fail_below or _LEVEL
+    level = fail_below or LEVEL
     data = {
         **monitor.settings._asdict(),
         "n": monitor.n,
         "mean": monitor.mean,
         "std": monitor.std,
+        "observed_mean": monitor.observed_mean,
+        "observed_std": monitor.observed_std,
         "wasserstein": wasserstein,
         "kolmogorov": monitor.kolmogorov(),
         "peak": monitor.peak,
@@ -44,17 +68,17 @@ def report(monitor: Monitor, origin: Origin, seed: int, fail_below: float | None
     }
     rows = [*origin.rows, *_monitor_rows(monitor)]
     try:
-        # No p-value is under 1 / (paths + 1), so a low level needs more paths to be reachable.
-        verdict = monitor.test(seed, paths=max(_PATHS, math.ceil(2 / level) - 1))
+        verdict = judge(monitor, seed, level, anytime=anytime)
     except ValueError as error:
-        reason = _with_options(str(error)).removeprefix("no p-value: ")
+        reason = str(error).removeprefix("no p-value: ")
         if fail_below is not None:
             raise ValueError(f"--fail-below needs a p-value, but {reason}") from None
         verdict, notes = None, [f"No verdict: {reason}."]
+    failed = verdict is not None and verdict.pvalue < (fail_below or 0)
     if verdict is not None:
         rows += _verdict_rows(verdict)
-        notes = _in_words(verdict, level)
-    for name in ("pvalue", "wasserstein_pvalue", "peak_pvalue", "typical_range", "paths"):
+        notes = _in_words(verdict, level, failed if fail_below else verdict.rejected)
+    for name in _VERDICT_KEYS:
         data[name] = getattr(verdict, name, None)
     return Report(
         data | {"seed": seed, "simd": sb.simd.active()} | origin.data,
@@ -62,10 +86,11 @@ def report(monitor: Monitor, origin: Origin, seed: int, fail_below: float | None
         rows,
         [*notes, *origin.notes],
         plots=[
+            lambda ax: sb.plot.profile(monitor, ax=ax, rng=seed, verdict=verdict),
             lambda ax: sb.plot.measure(monitor, ax=ax),
-            lambda ax: sb.plot.history(monitor, ax=ax, rng=seed),
+            lambda ax: sb.plot.history(monitor, ax=ax, rng=seed, verdict=verdict),
         ],
-        failed=verdict is not None and verdict.pvalue < (fail_below or 0),
+        failed=failed,
     )
 
 
@@ -77,17 +102,20 @@ def _monitor_rows(monitor: Monitor) -> list[tuple[str, str]]:
     if exponent:
         path.append(f"weight exponent {exponent}")
     rows = [("Path", f"{', '.join(path)}, computed with {sb.simd.active()}")]
-    for label, value, given in (
-        ("Mean", monitor.mean, mean),
-        ("Standard deviation", monitor.std, std),
+    for label, seen, given in (
+        ("Mean", monitor.observed_mean, mean),
+        ("Standard deviation", monitor.observed_std, std),
     ):
-        if value is not None and kind != "martingale":
-            rows.append(
-                (label, f"{number(value, 10)}, {'estimated' if given is None else 'given'}")
-            )
-    if monitor.long_run_variance and monitor.effective_sample_size is not None:
-        rows.append(("Long-run variance", number(monitor.long_run_variance)))
-        rows.append(("Effective sample size", f"{monitor.effective_sample_size:,.0f}"))
+        parts = [f"{number(seen, 10)} observed"] if seen is not None else []
+        parts += [f"{number(given, 10)} given"] if given is not None else []
+        rows += [(label, ", ".join(parts))] if parts else []
+    if (size := monitor.effective_sample_size) is not None:
+        rows.append(("Long-run variance", number(monitor.long_run_variance or 0)))
+        rows.append(("Effective sample size", f"{size:,.0f}"))
+    elif KINDS[kind].has_memory:
+        rows.append(
+            ("Effective sample size", "unknown: the stream is too short to show its memory")
+        )
     return [
         *rows,
         ("Wasserstein distance", enclosure(monitor.wasserstein())),
@@ -97,34 +125,37 @@ def _monitor_rows(monitor: Monitor) -> list[tuple[str, str]]:
 
 
 def _verdict_rows(verdict: Verdict) -> list[tuple[str, str]]:
+    pvalue = f"{verdict.pvalue:.3g}"
+    if verdict.paths and verdict.pvalue <= 1 / (verdict.paths + 1):
+        pvalue += f" (the least that {verdict.paths:,} simulated streams can give)"
+    if math.isnan(verdict.peak_pvalue):
+        return [("p-value", pvalue)]
     distances, peaks = (
         f"{low:.2f} to {high:.2f}"
         for low, high in (verdict.typical_range, verdict.typical_peak_range)
     )
-    parts = f"distance alone {verdict.wasserstein_pvalue:.3g}, peak alone {verdict.peak_pvalue:.3g}"
-    if verdict.pvalue <= 1 / (verdict.paths + 1):
-        parts = f"the least that {verdict.paths:,} simulated streams can give"
     return [
         ("Typical range", f"Wasserstein {distances}, peak {peaks}, for 90% of sound streams"),
-        ("p-value", f"{verdict.pvalue:.3g} ({parts})"),
+        ("p-value", pvalue),
     ]
 
 
-def _in_words(verdict: Verdict, level: float) -> list[str]:
-    once = "The p-value holds for one look at this many values, not for polling."
-    if verdict.pvalue >= level:
-        return [
-            f"Verdict: pass at the {level * 100:g}% level. Nothing here sets this stream apart "
-            f"from a sound one of its length, though that does not prove it sound. {once}"
+def _in_words(verdict: Verdict, level: float, fails: bool) -> list[str]:
+    # The table shows what was observed.
+    findings = [_with_options(f) for f in verdict.findings if not f.startswith("Observed")]
+    told = len(verdict.symptoms) if fails else 0
+    if fails:
+        notes = [" ".join([f"Verdict: fail at the {level * 100:g}% level.", *findings[:told]])]
+        notes.append(f"Possible causes: {_with_options('; '.join(verdict.causes))}.")
+    else:
+        notes = [
+            f"Verdict: pass at the {level * 100:g}% level. No check sets this stream apart from a "
+            "sound one of its length at that level, though that does not prove it sound."
         ]
-    return [
-        f"Verdict: fail at the {level * 100:g}% level. A sound stream of this length seldom strays "
-        f"so far. {once}",
-        f"Possible causes: {_with_options('; '.join(verdict.causes))}.",
-    ]
+    return [*notes, " ".join([*findings[told:], ANY_TIME if verdict.anytime else ONE_LOOK])]
 
 
 def _with_options(text: str) -> str:
-    """The library's advice, in the command's terms."""
-    text = text.replace("Monitor.stationary", "--path stationary").replace("pass std", "pass --std")
-    return text.replace("the monitor has no points yet", "there is nothing to measure")
+    for ours, theirs in _OPTIONS.items():
+        text = text.replace(ours, theirs)
+    return text

@@ -1,7 +1,7 @@
 from enum import Enum
 
 from steinbound._input.containers import Floats
-from steinbound._stream.null_model import Model
+from steinbound._stream.null_model import NullModel
 
 class Walk(Enum):
     sum = ...
@@ -12,5 +12,6 @@ class Walk(Enum):
     product = ...
 
 def simulate(
-    model: Model, seed: int, stops: list[int], unit: Floats, /
+    model: NullModel, seed: int, stops: list[int], unit: Floats, /
 ) -> tuple[Floats, Floats]: ...
+def shuffle_scores(level: Floats, spread: Floats, seed: int, count: int, /) -> Floats: ...

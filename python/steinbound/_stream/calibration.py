@@ -1,6 +1,6 @@
-"""A monitor's distance and peak, judged against simulated streams that obey its claim."""
+"""A monitor's path and its profile, judged against sound streams that are simulated or shuffled."""
 
-from dataclasses import dataclass
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,62 +8,21 @@ from numpy.typing import NDArray
 
 from steinbound._input import options
 from steinbound._input.containers import Floats
-from steinbound._stream.null_model import simulate
+from steinbound._stream import claims
+from steinbound._stream.changes import change_checks
+from steinbound._stream.checks import Check, Sighting, rank
+from steinbound._stream.martingale_checks import martingale_checks
+from steinbound._stream.memory import LEAST_WORTH
+from steinbound._stream.null_model import FlatStart, simulate
+from steinbound._stream.profile import Profile
 from steinbound._stream.state import State
+from steinbound._stream.verdict import LEVEL, Symptom, Verdict, verdict_on
 
-#: About half a minute of simulation, which cannot be interrupted.
+#: About half a minute of simulation.
 MAX_PATHS = 10**6
 
 _TYPICAL = (0.05, 0.5, 0.95)
-_LEVEL = 0.05
-_DEPENDENCE = "autocorrelation, which Monitor.stationary allows for"
-_CAUSES = {
-    "stationary": ("a level that drifts or shifts", "memory that is too long for this n"),
-    "martingale": ("terms whose conditional mean is not 0", "variances that are stated too small"),
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    """How unusual a stream is. It holds for one look at an n fixed beforehand, not for polling."""
-
-    kind: str
-    n: int
-    #: From the distance and the peak together. It is never below 1 / (paths + 1).
-    pvalue: float
-    wasserstein_pvalue: float
-    peak_pvalue: float
-    wasserstein: float
-    peak: float
-    #: The central 90% of the distances of streams that obey the claim, and their median.
-    typical_range: tuple[float, float]
-    typical_median: float
-    #: The central 90% of their peaks.
-    typical_peak_range: tuple[float, float]
-    #: The simulated paths that had a point to compare.
-    paths: int
-    #: What a small p-value may mean for this monitor.
-    causes: tuple[str, ...]
-
-    def __repr__(self) -> str:
-        low, high = self.typical_range
-        least_peak, most_peak = self.typical_peak_range
-        if self.pvalue <= _LEVEL:
-            finding = "\n    ".join(["Rejected at the 5% level. Possible causes:", *self.causes])
-        elif (self.paths + 1) * _LEVEL < 1:
-            finding = "These are too few paths to reject anything at the 5% level."
-        else:
-            finding = "Not rejected at the 5% level."
-        lines = [
-            f"wasserstein {self.wasserstein:.3g} (p = {self.wasserstein_pvalue:.3g}); typically "
-            f"{low:.2f} to {high:.2f}, median {self.typical_median:.2f}",
-            f"peak {self.peak:.3g} (p = {self.peak_pvalue:.3g}); typically "
-            f"{least_peak:.2f} to {most_peak:.2f}",
-            finding,
-            "It holds for one look at an n fixed beforehand, not for polling.",
-        ]
-        title = f"Verdict ({self.kind}, n = {self.n:,}): pvalue = {self.pvalue:.3g}"
-        return "\n  ".join([f"{title}, from {self.paths:,} null paths", *lines])
+_UNTESTED = ("the shape of the values' law", "lone outliers", "the quality of a random generator")
 
 
 class Band(NamedTuple):
@@ -79,51 +38,108 @@ class Band(NamedTuple):
 
 
 def test(state: State, rng: Any, paths: int) -> Verdict:
-    """The combined p-value of the distance and the peak."""
-    reading = state.reading
-    (distances,), (peaks,) = _simulated(state, [reading.n], rng, paths)
-    has_point = ~np.isnan(distances)
-    distances, peaks = distances[has_point], peaks[has_point]
-    # The stream joins the paths as one of them, so that under the null its rank is uniform. Lattice
-    # data give ties, which rounding must not decide against it.
-    by_distance = _shares_at_least(np.append(reading.wasserstein.lower * (1 - 1e-9), distances))
-    by_peak = _shares_at_least(np.append(reading.peak * (1 - 1e-9), peaks))
-    smaller, larger = np.minimum(by_distance, by_peak), np.maximum(by_distance, by_peak)
-    as_extreme = (smaller < smaller[0]) | ((smaller == smaller[0]) & (larger <= larger[0]))
-    low, median, high = _typical(distances)
-    least_peak, _, most_peak = _typical(peaks)
-    return Verdict(
-        kind=state.settings.kind,
-        n=reading.n,
-        pvalue=float(as_extreme.mean()),
-        wasserstein_pvalue=float(by_distance[0]),
-        peak_pvalue=float(by_peak[0]),
-        wasserstein=reading.wasserstein.value,
-        peak=reading.peak,
-        typical_range=(low, high),
-        typical_median=median,
-        typical_peak_range=(least_peak, most_peak),
-        paths=distances.size,
-        causes=_causes(state),
-    )
+    """One p-value from every check that suits the monitor."""
+    paths, rng = options.count(paths, "paths", least=1, most=MAX_PATHS), np.random.default_rng(rng)
+    n, profile, untested = state.reading.n, state.settled, list(_UNTESTED)
+    figures: dict[str, Any] = {}
+    checks: list[Check] = []
+    try:
+        (distances,), (peaks,) = simulate(state, [n], paths, rng)
+    except FlatStart:
+        if profile is None or not profile.std > 0:
+            raise
+        untested.append("the distance and the peak, since the first values are all equal")
+    else:
+        distances, peaks = (each[~np.isnan(distances)] for each in (distances, peaks))
+        (low, median, high), (least, _, most) = _typical(distances), _typical(peaks)
+        figures = {"typical_range": (low, high), "typical_median": median}
+        figures["typical_peak_range"] = least, most
+        if state.kind.has_memory and state.memory.ratio > 2 * state.batch_ratio:
+            untested.append("the distance and the peak, whose unit is too small for this memory")
+        else:
+            checks, paths = _path_checks(state, distances, peaks), distances.size
+
+    with np.errstate(all="ignore"):  # A claim may be wrong by more than float64 can square.
+        if profile is not None and profile.n > 1 and not math.isnan(profile.std):
+            checks = [*_profile_checks(state, profile, paths, rng), *checks]
+        pvalue, alone, adjusted = rank(checks, paths, rng)
+        symptoms = _symptoms(checks, adjusted)
+    if pvalue > LEVEL and (doubt := _reason_for_no_pass(state)):
+        raise ValueError(f"no p-value: {doubt}")
+    for check, its_own in zip(checks, alone.tolist(), strict=True):
+        if check.name in ("wasserstein", "peak"):
+            figures[f"{check.name}_pvalue"] = its_own
+    if state.kind.has_memory:
+        untested.append("independence, which a stationary stream need not have")
+    covers = int(profile.starts[0]) if profile else n, n
+    return verdict_on(state, covers, symptoms, untested, pvalue=pvalue, paths=paths, **figures)
 
 
 def null_band(state: State, rng: Any = None, paths: int = 999) -> Band:
     """What is typical of the distance at each n of the history, for a plot."""
     last = state.reading.n
     counts = [reading.n for reading in state.history() if reading.n < last] + [last]
-    distances, _ = _simulated(state, counts, rng, paths)
+    distances, _ = simulate(state, counts, paths, np.random.default_rng(rng))
     low, median, high = np.array([_typical(row[~np.isnan(row)]) for row in distances]).T
     return Band(np.array(counts), low, median, high)
 
 
-def _simulated(state: State, counts: list[int], rng: Any, paths: int) -> tuple[Floats, Floats]:
-    paths = options.count(paths, "paths", least=1, most=MAX_PATHS)
-    return simulate(state, counts, paths, np.random.default_rng(rng))
+def _path_checks(state: State, distances: Floats, peaks: Floats) -> list[Check]:
+    reading, at = state.reading, state.snapshot.peak_at
+    far = "the running sums lie further from their limit law than chance allows"
+    high = f"the path strays too far for chance: it peaks at {reading.peak:.3g}, at value {at:,}"
+    # Lattice data give ties, which rounding must not decide against the stream.
+    distance, peak = reading.wasserstein.lower * (1 - 1e-9), reading.peak * (1 - 1e-9)
+    return [
+        Check("peak", peak, peaks, lambda: Sighting(high, 0, at, True)),
+        Check("wasserstein", distance, distances, lambda: Sighting(far, 0, reading.n, True)),
+    ]
 
 
-def _shares_at_least(values: Floats) -> Floats:
-    return (values.size - np.searchsorted(np.sort(values), values)) / values.size
+def _profile_checks(
+    state: State, profile: Profile, paths: int, rng: np.random.Generator
+) -> list[Check]:
+    kind, (_, mean, std, _, _) = state.kind, state.settings
+    if kind.has_variances:
+        return martingale_checks(state, profile)
+    checks = change_checks(profile, kind.has_memory, paths, rng)
+    if std is not None:
+        checks.append(claims.std_check(state, profile, std))
+    if mean is not None:
+        checks.append(claims.mean_check(state, profile, mean))
+    if not kind.has_memory and profile.std > 0:
+        checks += claims.correlation_checks(profile, 0, 1)
+    return checks
+
+
+def _symptoms(checks: list[Check], pvalues: Floats) -> list[Symptom]:
+    seen = [(c, float(p), c.describe()) for c, p in zip(checks, pvalues, strict=True) if p <= LEVEL]
+    seen = [each for each in seen if not each[2].is_side_effect] or seen
+    told: list[Symptom] = []
+    for check, pvalue, (text, start, stop, _) in seen:
+        if not any(earlier.text.startswith(text) for earlier in told):  # Two may see one thing.
+            told.append(Symptom(check.name, text, start, stop, pvalue))
+    return told
+
+
+def _reason_for_no_pass(state: State) -> str | None:
+    """Why a stream that no check has rejected still cannot be called sound."""
+    profile = state.settled
+    if profile and math.isnan(profile.std):
+        return "the values' spread is more than 1e140 times off what was claimed or first seen"
+    if profile and profile.std == 0 and not state.unprofiled:
+        return (
+            f"the {profile.n:,} values are all equal, and too few to show whether that is a fault "
+            "or the wait for a rare event"
+        )
+    if state.kind.has_memory and state.memory.is_endless:
+        return "the stream has long memory: its correlations die away too slowly to be summed"
+    if state.kind.has_memory and state.memory.is_too_long:
+        return (
+            "the stream's memory is too long for its length: it is worth fewer than "
+            f"{LEAST_WORTH} independent values"
+        )
+    return None
 
 
 def _typical(values: Floats) -> list[float]:
@@ -131,14 +147,3 @@ def _typical(values: Floats) -> list[float]:
         return [np.nan] * len(_TYPICAL)
     ordered = np.sort(values)
     return [float(ordered[int(share * values.size)]) for share in _TYPICAL]
-
-
-def _causes(state: State) -> tuple[str, ...]:
-    kind, mean, std, _, _ = state.settings
-    if kind == "martingale":
-        return _CAUSES[kind]
-    return (
-        *(["a mean other than the one given"] if mean is not None else []),
-        *(["a standard deviation above the one given"] if std is not None else []),
-        *_CAUSES.get(kind, ("a level that drifts or shifts", _DEPENDENCE)),
-    )

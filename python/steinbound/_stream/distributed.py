@@ -13,6 +13,7 @@ from steinbound._core.input import Refusal
 from steinbound._input import dask
 from steinbound._input.feed import feed
 from steinbound._input.rows import Given, Rows
+from steinbound._saved.envelope import VERSION
 
 _Position: TypeAlias = tuple[int, list[tuple[float, float]]]
 _Result = TypeVar("_Result")
@@ -37,7 +38,7 @@ def feed_lazily(
     # The first values fix the shift and the scale for all the rest.
     while done < len(chunks) and not core.is_tuned:
         task = dask.delayed(_feed)(_Job(core.to_bytes(), omit, threads), chunks[done])
-        core, done = _core.Monitor.from_bytes(dask.compute([task])[0]), done + 1
+        core, done = _core.Monitor.from_bytes(dask.compute([task])[0], VERSION), done + 1
     for first in range(done, len(chunks), _WAVE):
         core = _feed_wave(core.flushed(), chunks[first : first + _WAVE], first, omit, threads)
     return core
@@ -87,7 +88,7 @@ def _feed(job: _Job, chunk: list[Given]) -> bytes:
     def step(core: _core.Monitor, x: Any, variances: Any = None) -> _core.Monitor:
         return core.updated(x, variances, job.threads)
 
-    return feed(step, _core.Monitor.from_bytes(job.state), chunk, job.omit).to_bytes()
+    return feed(step, _core.Monitor.from_bytes(job.state, VERSION), chunk, job.omit).to_bytes()
 
 
 def _summarise(job: _Job, chunk: list[Given], start: _Position, round_: int) -> _Position:
@@ -111,7 +112,7 @@ def _on_chunk(job: _Job, chunk: list[Given], step: Callable[..., _Result]) -> _R
         None,
     )
     try:
-        return step(_core.Monitor.from_bytes(job.state), x, variances, job.threads)
+        return step(_core.Monitor.from_bytes(job.state, VERSION), x, variances, job.threads)
     except Refusal:
         _feed(job, chunk)  # Raises with the position, if the fault is this chunk's alone.
         raise ValueError(

@@ -40,6 +40,10 @@ class Guarantee:
         return concentration.tail_probability(s, self.n, bound=self.bound)
 
     def __repr__(self) -> str:
+        radius = _rounded_up(self.wasserstein_radius)
+        return f"Guarantee(n={self.n}, wasserstein_radius={radius}, exceeded={self.exceeded})"
+
+    def __str__(self) -> str:
         return (
             f"Guarantee (n = {self.n:,}): for i.i.d. values within {self.bound:.6g} std of the "
             f"mean, with probability {self.confidence_level},\n"
@@ -51,7 +55,7 @@ class Guarantee:
 
 def guarantee(state: State, bound: float, confidence_level: float) -> Guarantee:
     kind, mean, std, burn_in, exponent = state.settings
-    if kind != "iid":
+    if not state.kind.has_guarantee:
         raise _refusal(f"the partial sums of independent values, not a {kind} monitor's path")
     if mean is None or std is None:
         raise _refusal(

@@ -1,11 +1,12 @@
 """The public monitor."""
 
-import math
-import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+import numpy as np
+
 from steinbound._cells.enclosure import Enclosure
+from steinbound._core.stream import ORDINARY
 from steinbound._core.stream import Monitor as Core
 from steinbound._input import options
 from steinbound._input.containers import Floats
@@ -13,20 +14,23 @@ from steinbound._input.dask import is_lazy
 from steinbound._input.feed import feed
 from steinbound._input.locks import new_lock
 from steinbound._input.options import NanPolicy
-from steinbound._input.rules import FINITE, Rule
-from steinbound._saved.envelope import Saveable
+from steinbound._input.rules import Rule
+from steinbound._saved.envelope import Payload, Saveable
 from steinbound._stream.distributed import feed_lazily
+from steinbound._stream.kinds import FUNCTIONALS, KINDS, MonitorKind
 from steinbound._stream.measure import Measure
-from steinbound._stream.state import Reading, Settings, State
+from steinbound._stream.state import Reading, Settings, State, known
 
 if TYPE_CHECKING:
-    from steinbound._stream.calibration import Verdict
     from steinbound._stream.guarantee import Guarantee
+    from steinbound._stream.verdict import Verdict
     from steinbound.families import Family, FamilyEnclosure
 
-_FUNCTIONALS = ("maximum", "occupation", "area")
-_FACTOR = Rule("a product needs finite, positive values", math.ulp(0.0))
 _VARIANCE = Rule("must be finite and not negative", 0.0, wide=True, shared=True)
+# Numbers that come one at a time go to the core this many together.
+_MOST_WAITING = 1024
+_NO_RANGE = (1.0, 0.0)
+_PLAIN_NUMBERS = frozenset((float, np.float64))
 
 
 class Monitor(Saveable):
@@ -35,7 +39,7 @@ class Monitor(Saveable):
     The monitor keeps the measure that gives each normalised partial sum ``z_k = S_k / √k`` the
     weight ``1/k``. For i.i.d. values with a finite variance it tends to N(0, 1), but only as fast
     as ``(log n)^(-1/2)``: a Wasserstein distance of 0.4 is typical at n = 1e6. `test` says whether
-    a distance is unusual.
+    the stream is sound, from that measure and from a profile of its level and spread.
 
     Parameters
     ----------
@@ -54,10 +58,12 @@ class Monitor(Saveable):
 
     # An update replaces the core, which never changes; the lock only puts updates in order.
     _core: Core
-    _lock: threading.Lock
+    _kind: MonitorKind
+    _has_variances: bool
     _last_state: State | None
-    _takes_variances: bool
-    _rule: Rule
+    # Single numbers that the core has yet to take, and the range in which it is sure to.
+    _waiting: list[Any]
+    _ordinary: tuple[float, float]
 
     def __init__(
         self,
@@ -67,10 +73,7 @@ class Monitor(Saveable):
         burn_in: int = 0,
         weight_exponent: float = 0.0,
     ) -> None:
-        exponent = options.non_negative(weight_exponent, "weight_exponent")
-        if exponent >= 1:
-            raise ValueError(f"weight_exponent must be below 1, not {weight_exponent}")
-        self._start(_new_core("iid", mean, std, burn_in, exponent))
+        self._start(_new_core("iid", mean, std, burn_in, weight_exponent), KINDS["iid"])
 
     @classmethod
     def stationary(cls, mean: float | None = None, *, burn_in: int = 0) -> Self:
@@ -79,7 +82,7 @@ class Monitor(Saveable):
         The long-run variance is estimated in the same pass, and distances and the peak are in
         long-run standard deviations. See `long_run_variance` and `effective_sample_size`.
         """
-        return cls._of(_new_core("stationary", mean, None, burn_in))
+        return cls._of_kind("stationary", mean=mean, burn_in=burn_in)
 
     @classmethod
     def martingale(cls, *, burn_in: int = 0) -> Self:
@@ -88,7 +91,7 @@ class Monitor(Saveable):
         Feed it with ``update(x, variances=v)``, where each conditional variance was fixed before
         its term. With V their sum, the points are ``S / √V`` and the weights ``v / V``.
         """
-        return cls._of(_new_core("martingale", 0.0, None, burn_in))
+        return cls._of_kind("martingale", burn_in=burn_in)
 
     @classmethod
     def functional(
@@ -104,14 +107,14 @@ class Monitor(Saveable):
         ``"maximum"`` is ``max(0, S_1..S_k) / √k``, half-normal in the limit; ``"occupation"`` is
         the share of the S_j above 0, arcsine; ``"area"`` is ``√3 Σ S_j / k^1.5``, normal.
         """
-        options.choice(kind, "kind", _FUNCTIONALS)
+        options.choice(kind, "kind", FUNCTIONALS)
         mean, std = options.finite(mean, "mean"), options.positive(std, "std")
-        return cls._of(_new_core(kind, mean, std, burn_in))
+        return cls._of_kind(kind, mean=mean, std=std, burn_in=burn_in)
 
     @classmethod
     def product(cls, mean: float, *, burn_in: int = 0) -> Self:
         """For the self-normalised product of the partial sums of positive i.i.d. values."""
-        return cls._of(_new_core("product", options.positive(mean, "mean"), None, burn_in))
+        return cls._of_kind("product", mean=options.finite(mean, "mean"), burn_in=burn_in)
 
     def update(
         self, x: Any, nan_policy: NanPolicy = "raise", workers: int = 1, *, variances: Any = None
@@ -125,24 +128,60 @@ class Monitor(Saveable):
         that nor on how the stream is cut into chunks. A call that is refused or interrupted
         leaves the monitor as it was.
         """
+        if type(x) in _PLAIN_NUMBERS or (type(x) in (int, bool) and abs(x) <= 2**53):
+            # A number that the core is sure to take may wait, which costs far less than a call.
+            low, high = self._ordinary
+            if low <= x <= high and workers == 1 and nan_policy in ("raise", "omit"):
+                if variances is None and not self._has_variances:
+                    self._waiting.append(x)
+                elif (
+                    self._has_variances
+                    and isinstance(variances, float)
+                    and 0 <= variances <= ORDINARY
+                ):
+                    self._waiting.append((x, variances))
+                else:
+                    return self._update(x, variances, nan_policy, workers)
+                if len(self._waiting) >= _MOST_WAITING:
+                    self._catch_up()
+                return self
+        return self._update(x, variances, nan_policy, workers)
+
+    def _update(self, x: Any, variances: Any, nan_policy: NanPolicy, workers: int) -> Self:
         omit, threads = options.omits_nan(nan_policy), options.thread_count(workers)
-        if (variances is not None) != self._takes_variances:
+        if (variances is not None) != self._has_variances:
             raise TypeError(
                 "a martingale monitor needs variances: update(x, variances=v)"
-                if self._takes_variances
+                if self._has_variances
                 else "only Monitor.martingale() takes variances"
             )
-        given = ("x", x, self._rule), ("variances", variances, _VARIANCE)
+        given = ("x", x, self._kind.rule), ("variances", variances, _VARIANCE)
 
         def step(core: Core, x: Any, variances: Any = None) -> Core:
             return core.updated(x, variances, threads)
 
+        self._catch_up()
         with self._lock:
-            if is_lazy(given):
-                self._core = feed_lazily(self._core, given, omit, threads)
+            if type(x) is not np.ndarray and is_lazy(given):
+                core = feed_lazily(self._core, given, omit, threads)
             else:
-                self._core = feed(step, self._core, given, omit)
+                core = feed(step, self._core, given, omit, overflow=self._kind.overflow)
+            ordinary = core.ordinary_range() if isinstance(x, float | int) else _NO_RANGE
+            self._core, self._ordinary = core, ordinary
         return self
+
+    def _catch_up(self) -> Core:
+        """The core, once it has taken the numbers that were waiting."""
+        if self._waiting:
+            with self._lock:
+                if count := len(self._waiting):
+                    rows = np.array(self._waiting[:count], float).T
+                    x, variances = rows if self._has_variances else (rows, None)
+                    core = self._core.updated(x, variances, 1)
+                    ordinary = core.ordinary_range()
+                    # No call comes between these stores, so neither can Ctrl-C or another thread.
+                    self._core, self._ordinary, self._waiting[:count] = core, ordinary, ()
+        return self._core
 
     @property
     def settings(self) -> Settings:
@@ -152,7 +191,11 @@ class Monitor(Saveable):
     @property
     def n(self) -> int:
         """The number of values consumed."""
-        return self._core.n
+        while True:  # Without the lock, so that it neither waits for an update nor hurries one.
+            core = self._core
+            waiting = len(self._waiting)
+            if core is self._core:
+                return core.n + waiting
 
     @property
     def peak(self) -> float:
@@ -168,12 +211,26 @@ class Monitor(Saveable):
     def mean(self) -> float | None:
         """The mean that was given, or else the estimate so far."""
         given = self.settings.mean
-        return _known(self._state.snapshot.mean) if given is None else given
+        return known(self._state.snapshot.mean) if given is None else given
 
     @property
     def std(self) -> float | None:
         """The standard deviation that was given, or else the estimate so far, if there is one."""
-        return self.settings.std or _known(self._state.snapshot.std)
+        return self.settings.std or known(self._state.snapshot.std)
+
+    @property
+    def observed_mean(self) -> float | None:
+        """The mean of the values, whatever was claimed; None before the first."""
+        return self._state.observed_mean
+
+    @property
+    def observed_std(self) -> float | None:
+        """The sample standard deviation of the values, whatever was claimed.
+
+        It is None before the second value, or if it is more than 1e140 times off the claim. After
+        a file of format version 1 it is of the values that the profile covers.
+        """
+        return self._state.observed_std
 
     @property
     def partial_sum(self) -> float:
@@ -187,17 +244,16 @@ class Monitor(Saveable):
 
     @property
     def long_run_variance(self) -> float | None:
-        """A stationary monitor's estimate of ``lim Var(S_n) / n``; None for any other."""
-        root = _known(self._state.snapshot.long_run_std)
-        return root and root * root
+        """A stationary monitor's estimate of ``lim Var(S_n) / n``.
+
+        It is None for any other, and where the stream's memory is too long for its length.
+        """
+        return self._state.long_run()[0]
 
     @property
     def effective_sample_size(self) -> float | None:
-        """A stationary monitor's estimate of ``n Var(x) / long_run_variance``; else None."""
-        state = self._state
-        if not state.snapshot.long_run_std > 0:
-            return None
-        return state.core.n * (state.snapshot.std / state.snapshot.long_run_std) ** 2
+        """``n Var(x) / long_run_variance``, or None where that is None."""
+        return self._state.long_run()[1]
 
     def wasserstein(self) -> Enclosure:
         """The Wasserstein distance from the limit: the largest R(h) over all Lip(h) <= 1."""
@@ -228,11 +284,32 @@ class Monitor(Saveable):
 
         return suprema.family_sup(self.measure(), family)
 
-    def test(self, rng: Any = None, *, paths: int = 999) -> "Verdict":
-        """A p-value for the stream, from its distance and its peak, by simulated null paths.
+    def test(self, rng: Any = None, *, paths: int = 999, anytime: bool = False) -> "Verdict":
+        """Whether the stream keeps to the monitor's claim, and if not, what is wrong and where.
 
-        It holds for one look at an n fixed beforehand, not for polling.
+        It checks the claimed mean and standard deviation, changes of level and spread,
+        autocorrelation, and the path's distance and peak. It is no test of a law's shape.
+
+        Parameters
+        ----------
+        rng
+            A seed or a generator for the simulation.
+        paths
+            The number of sound streams that are simulated. No p-value is under 1 / (paths + 1).
+        anytime
+            By default the p-value holds for one look at an n fixed beforehand. With True it
+            survives polling, and tests the mean alone. That needs a given mean and std, of any
+            law, or a martingale.
+
+        Raises
+        ------
+        ValueError
+            With the reason, where the stream can be neither rejected nor called sound.
         """
+        if anytime:
+            from steinbound._stream.anytime import test_at_any_time
+
+            return test_at_any_time(self._state)
         from steinbound._stream import calibration
 
         return calibration.test(self._state, rng, paths)
@@ -266,31 +343,40 @@ class Monitor(Saveable):
 
     @property
     def _state(self) -> State:
-        state, core = self._last_state, self._core
+        state, core = self._last_state, self._catch_up()
         if state is None or state.core is not core:
             state = self._last_state = State(core)
         return state
 
-    def _start(self, core: Core) -> None:
+    def _start(self, core: Core, kind: MonitorKind) -> None:
         self._core = core
         self._lock = new_lock()
         self._last_state = None
-        self._takes_variances = core.settings[0] == "martingale"
-        self._rule = _FACTOR if core.settings[0] == "product" else FINITE
+        self._waiting = []
+        self._ordinary = _NO_RANGE
+        self._kind, self._has_variances = kind, kind.has_variances
+
+    @classmethod
+    def _of_kind(cls, name: str, **settings: Any) -> Self:
+        if KINDS[name].has_variances:
+            settings["mean"] = 0.0
+        if KINDS[name].is_positive:
+            options.positive(settings["mean"], "mean")
+        return cls._of(_new_core(name, **settings))
 
     @classmethod
     def _of(cls, core: Core) -> Self:
         monitor = cls.__new__(cls)
-        monitor._start(core)
+        monitor._start(core, KINDS[core.settings[0]])
         return monitor
 
     def _payload(self) -> bytes:
-        return self._core.to_bytes()
+        return self._catch_up().to_bytes()
 
     @classmethod
-    def _from_payload(cls, payload: bytes) -> Self:
-        core = Core.from_bytes(payload)
-        if core.settings[0] == "iterate":
+    def _from_payload(cls, payload: Payload) -> Self:
+        core = Core.from_bytes(payload, payload.version)
+        if core.settings[0] not in KINDS:
             raise ValueError("the saved state is damaged: it names no kind of monitor")
         return cls._of(core)
 
@@ -316,8 +402,15 @@ def asclt(
 
 
 def _new_core(
-    kind: str, mean: float | None, std: float | None, burn_in: int, exponent: float = 0.0
+    kind: str,
+    mean: float | None = None,
+    std: float | None = None,
+    burn_in: int = 0,
+    weight_exponent: float = 0.0,
 ) -> Core:
+    exponent = options.non_negative(weight_exponent, "weight_exponent")
+    if exponent >= 1:
+        raise ValueError(f"weight_exponent must be below 1, not {weight_exponent}")
     return Core(
         kind,
         None if mean is None else options.finite(mean, "mean"),
@@ -325,7 +418,3 @@ def _new_core(
         options.count(burn_in, "burn_in"),
         exponent,
     )
-
-
-def _known(estimate: float) -> float | None:
-    return None if math.isnan(estimate) else estimate

@@ -18,7 +18,7 @@ _MOST_LAGS = 32
 _LEAST_SHARE = 0.5
 
 
-class Source(NamedTuple):
+class NullSource(NamedTuple):
     """x_j = a draw + Σ coefficients[i] x_{j-1-i}, started from a random place in `past`."""
 
     draws: Atoms
@@ -36,24 +36,24 @@ def normal_draws() -> Atoms:
     return Atoms(points / points.std(), np.full(size, 1 / size))
 
 
-def independent(deviations: Floats, *, mean_is_claimed: bool) -> Source:
+def independent(deviations: Floats, *, mean_is_claimed: bool) -> NullSource:
     """Draws of mean 0 and variance 1. `deviations` are from the claimed mean, and not all equal."""
     atoms = Sample(deviations / np.abs(deviations).max()).atoms()
     points, masses = (mean_is_claimed and _tilted(atoms, deviations.size)) or atoms
     points = points - masses @ points
-    return Source(Atoms(points / math.sqrt(masses @ points**2), masses))
+    return NullSource(Atoms(points / math.sqrt(masses @ points**2), masses))
 
 
-def factors(x: Floats, mean: float) -> Source:
+def factors(x: Floats, mean: float) -> NullSource:
     """Positive draws of mean 1, for a product."""
     points, masses = Sample(x / mean).atoms()
     if tilted := _tilted(Atoms((points - 1) / np.abs(points - 1).max(), masses), x.size):
         masses = tilted.masses
     points = np.maximum(points / (masses @ points), 1e-300)
-    return Source(Atoms(points, masses), math.sqrt(masses @ (points - 1) ** 2))
+    return NullSource(Atoms(points, masses), math.sqrt(masses @ (points - 1) ** 2))
 
 
-def autoregression(deviations: Floats) -> Source:
+def autoregression(deviations: Floats) -> NullSource:
     """A Yule-Walker fit, which is always stationary, of the order that Akaike's rule picks."""
     x = deviations / np.abs(deviations).max()
     x -= x.mean()
@@ -73,10 +73,10 @@ def autoregression(deviations: Floats) -> Source:
         return independent(x, mean_is_claimed=False)
     long_run_std = residuals.std() / (1 - best.sum())
     draws = Sample((residuals - residuals.mean()) / long_run_std).atoms()
-    return Source(draws, 1.0, best, x / long_run_std)
+    return NullSource(draws, 1.0, best, x / long_run_std)
 
 
-def estimated_spreads(source: Source, j: int, paths: int, rng: np.random.Generator) -> Floats:
+def estimated_spreads(source: NullSource, j: int, paths: int, rng: np.random.Generator) -> Floats:
     """Draws of a stationary monitor's long-run standard deviation after j steps, as a share."""
     size = 1 << 13
     response = np.fft.rfft(np.append(1, -source.coefficients), 2 * size)

@@ -17,7 +17,7 @@ _OVERSHOOT = 0.5825971579390107
 _MOST_GROWTH = 100.0
 
 
-class Steps(NamedTuple):
+class NullSteps(NamedTuple):
     """One entry a step; cpp/calibration/null_paths.hpp describes the fields."""
 
     #: The number of points, burn-in included, at the step's end.
@@ -31,7 +31,7 @@ class Steps(NamedTuple):
 
 def equal_variances(
     early: int, stops: list[int], burn_in: int, exponent: float, spread: float
-) -> Steps:
+) -> NullSteps:
     """Steps that end at each of `stops`, with weights exp((log j)^exponent) / j."""
     index = _indices(early, stops, burn_in, _STEPS_AN_E_FOLD)
     length = np.diff(index, prepend=0)
@@ -41,10 +41,10 @@ def equal_variances(
         weight *= np.exp(np.log(middle) ** exponent)
     root = np.sqrt(length)
     spreads = np.concatenate([root[:early], spread * root[early:]])
-    return Steps(index, index, spreads, weight, _OVERSHOOT * (root - 1), early)
+    return NullSteps(index, index, spreads, weight, _OVERSHOOT * (root - 1), early)
 
 
-def given_variances(variances: Floats, stops: list[int], burn_in: int, total: float) -> Steps:
+def given_variances(variances: Floats, stops: list[int], burn_in: int, total: float) -> NullSteps:
     """A martingale's steps, from its first variances and the `total` of its weights v / V.
 
     In the clock log V the path is stationary, so all that matters of the later variances is the
@@ -71,7 +71,7 @@ def given_variances(variances: Floats, stops: list[int], burn_in: int, total: fl
     ticks *= np.where(silent, min(power, 2.0), power)
     later = np.exp(np.cumsum(ticks))
     spread = np.sqrt(later * -np.expm1(-ticks))
-    return Steps(
+    return NullSteps(
         index,
         np.concatenate([time, later]),
         np.concatenate([np.sqrt(first), spread]),

@@ -1,12 +1,19 @@
 """A monitor at one moment, which no later update disturbs."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from steinbound._cells.enclosure import Enclosure
 from steinbound._core import stream as _core
+from steinbound._stream.kinds import KINDS
 from steinbound._stream.measure import Measure
+from steinbound._stream.memory import Memory, memory_of
+from steinbound._stream.profile import Profile
+
+# The batches' long-run variance is the steadier, and stands while the profile's is this near.
+_AGREEMENT = 1.5
 
 
 class Settings(NamedTuple):
@@ -34,10 +41,8 @@ class State:
 
     def __init__(self, core: _core.Monitor) -> None:
         self.core = core
-
-    @cached_property
-    def settings(self) -> Settings:
-        return Settings(*self.core.settings)
+        self.settings = Settings(*core.settings)
+        self.kind = KINDS[self.settings.kind]
 
     @cached_property
     def snapshot(self) -> _core.Snapshot:
@@ -49,6 +54,54 @@ class State:
         return Reading(
             self.core.n, Enclosure(*wasserstein), Enclosure(*kolmogorov), self.snapshot.peak
         )
+
+    @cached_property
+    def profile(self) -> Profile | None:
+        return Profile.of(self.core)
+
+    @cached_property
+    def settled(self) -> Profile | None:
+        """The profile after the burn-in."""
+        skip = self.settings.burn_in
+        return Profile.of(self.core, skip=skip) if skip else self.profile
+
+    @property
+    def unprofiled(self) -> int:
+        """The first values that have no profile, because they came from a file of version 1."""
+        return int(self.profile.starts[0]) if self.profile else self.core.n
+
+    @property
+    def observed_mean(self) -> float | None:
+        if not self.unprofiled:
+            return self.profile and known(self.profile.centre)
+        mean, snapshot = self.settings.mean, self.snapshot
+        return snapshot.mean if mean is None else mean + snapshot.partial_sum / self.core.n
+
+    @property
+    def observed_std(self) -> float | None:
+        return known(self.profile.std) if self.profile and self.profile.n > 1 else None
+
+    @cached_property
+    def memory(self) -> Memory:
+        profile = self.settled
+        if self.unprofiled and (profile is None or profile.n < self.core.head().size):
+            profile = Profile.of(self.core, head=True, skip=self.settings.burn_in) or profile
+        return memory_of(profile)
+
+    @property
+    def batch_ratio(self) -> float:
+        """A stationary monitor's own long-run variance, the unit of its path, over its variance."""
+        root = self.snapshot.std and self.snapshot.long_run_std / self.snapshot.std
+        return root * root
+
+    def long_run(self) -> tuple[float | None, float | None]:
+        """The long-run variance and the effective sample size, if they can be told."""
+        if not (self.kind.has_memory and self.memory.is_known):
+            return None, None
+        std, ratio = self.snapshot.std, self.batch_ratio
+        if not 1 / _AGREEMENT < ratio / self.memory.ratio < _AGREEMENT:
+            std, ratio = self.memory.std, self.memory.ratio
+        return std * std * ratio, self.core.n / ratio
 
     def measure(self) -> Measure:
         points = self._points()
@@ -68,17 +121,15 @@ class State:
 
     def why_empty(self) -> str:
         """Why there is nothing to measure, where that is so."""
-        n, (kind, mean, _, burn_in, _) = self.core.n, self.settings
+        n, (_, mean, _, burn_in, _) = self.core.n, self.settings
         if n == 0:
             return "it has seen no values"
         if n == 1 and mean is None:
             return "it has one value, and needs two to estimate the mean"
         if n - (mean is None) <= burn_in:
             return f"its {n:,} values are all within the burn-in of {burn_in:,} points"
-        if kind == "martingale":
-            return "every variance since the burn-in has been 0"
-        if kind == "stationary":
-            return "the long-run variance is estimated as 0, as it is for a constant stream"
-        if kind == "product":
-            return "every value has equalled the mean"
-        return "the stream is constant, so its standard deviation cannot be estimated; pass std"
+        return self.kind.why_flat
+
+
+def known(estimate: float) -> float | None:
+    return estimate if math.isfinite(estimate) else None

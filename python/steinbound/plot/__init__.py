@@ -4,6 +4,6 @@ from steinbound.plot._compare import drift
 from steinbound.plot._distances import witness
 from steinbound.plot._mle import interval_width
 from steinbound.plot._prior import posteriors
-from steinbound.plot._stream import history, measure
+from steinbound.plot._stream import history, measure, profile
 
-__all__ = ["drift", "history", "interval_width", "measure", "posteriors", "witness"]
+__all__ = ["drift", "history", "interval_width", "measure", "posteriors", "profile", "witness"]

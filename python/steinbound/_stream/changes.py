@@ -1,0 +1,233 @@
+"""Checks that a stream's level and spread stay the same, by the ranks of its stretches."""
+
+import math
+from functools import cache, cached_property
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from steinbound._core import calibration as _core
+from steinbound._input.containers import Floats
+from steinbound._stream import memory
+from steinbound._stream.checks import Check, Sighting, apart
+from steinbound._stream.claims import whole_stream
+from steinbound._stream.null_model import seed_from
+from steinbound._stream.profile import Profile
+
+_LEAST_STRETCHES = 8
+# The lag-one correlation of 64 batch means, for an autoregression that is worth 40 values.
+_BATCHES, _LONGEST_MEMORY = 64, 0.45
+_FACTORS = {0.5: "halved", 2: "doubled", 3: "tripled", 4: "quadrupled"}
+
+
+class Trace:
+    """The level or the spread of each whole stretch, and the window in which it differs most."""
+
+    def __init__(self, values: Floats, rounding: Floats) -> None:
+        self.values, self.scores = values, _normal_scores(values, rounding)
+
+    @cached_property
+    def window(self) -> tuple[int, int]:
+        """By the values, which see a large change better, unless the ranks find little there."""
+        by_rank, by_value = _best_window(self.scores), _best_window(self.values)
+        sums = _sums(self.scores)
+        enough = _strength(sums, *by_value) > min(_strength(sums, *by_rank) / 2, 5)
+        return by_value if enough and by_value[1] - by_value[0] > 1 else by_rank
+
+    @cached_property
+    def inside(self) -> NDArray[np.bool_]:
+        places = np.arange(self.values.size)
+        return (places >= self.window[0]) & (places < self.window[1])
+
+    def residuals(self, series: Floats) -> Floats:
+        """What the window does not explain."""
+        inside = self.inside
+        fit: Floats = np.where(inside, series[inside].mean(), series[~inside].mean())
+        return series - fit
+
+    def deflated(self) -> Floats:
+        """The scores, shrunk so that long windows of them vary as if they were independent."""
+        time = max(memory.correlation_time(self.residuals(self.scores)), 1)
+        # The estimate is uncertain, and taking out the window has lowered it.
+        return self.scores / math.sqrt(time * (1 + 16 * (time - 1) / self.scores.size))
+
+    def is_plain(self) -> bool:
+        """Whether the window stands out from the way in which the rest wanders."""
+        inside, rest = self.inside, self.residuals(self.values)
+        gap = self.values[inside].mean() - self.values[~inside].mean()
+        variance = max(rest[inside].var(), rest[~inside].var())
+        time = max(memory.correlation_time(rest), 1)
+        return bool(
+            gap**2 > 16 * variance * min(time * (1 / inside.sum() + 1 / (~inside).sum()), 1)
+        )
+
+
+def change_checks(
+    profile: Profile, has_memory: bool, paths: int, rng: np.random.Generator
+) -> list[Check]:
+    if profile.whole.stop < _LEAST_STRETCHES:
+        return []
+    means, spreads = profile.means[profile.whole], profile.spreads()
+    # Equal sums must tie, however they were rounded, or ranks would show the order of addition.
+    rounding = 1e-9 * spreads + 1e-13 * np.abs(means)
+    level, spread = Trace(means, rounding), Trace(spreads, rounding)
+
+    found = _core.shuffle_scores(level.scores, spread.scores, seed_from(rng), paths + 1)
+    seen, null = found[0], found[1:].T
+    if has_memory:
+        seen = _core.shuffle_scores(level.deflated(), spread.deflated(), 0, 1)[0]
+    checks = [
+        Check("level", seen[0], null[0], lambda: _describe_level(profile, level, spread)),
+        Check("spread", seen[1], null[1], lambda: _describe_spread(profile, spread)),
+    ]
+    if means.size < _BATCHES:
+        return checks
+    if has_memory:
+        return [_memory_check(profile, level, spread, rng.standard_normal((2, paths))), *checks]
+    text = "long sums cancel too well, as they do with a period or a negative autocorrelation"
+    return [*checks, Check("period", seen[2], null[2], lambda: whole_stream(profile, text))]
+
+
+def where(profile: Profile, first: int, end: int) -> tuple[str, str]:
+    """Words for the place of the stretches from `first` up to `end`, and for the rest."""
+    digits = 1 - len(str(profile.length))
+    start, stop = (round(int(profile.starts[0]) + i * profile.length, digits) for i in (first, end))
+    if end >= profile.whole.stop:
+        return f"from about value {start:,}", "before"
+    if first == 0:
+        return f"up to about value {stop:,}", "after"
+    return f"between about values {start:,} and {stop:,}", "elsewhere"
+
+
+def in_window(
+    profile: Profile, text: str, window: tuple[int, int], is_side_effect: bool = False
+) -> Sighting:
+    start, stop = (int(profile.starts[0]) + i * profile.length for i in window)
+    if window[1] >= profile.whole.stop:
+        stop = int(profile.starts[0]) + profile.n
+    return Sighting(text, start, stop, is_side_effect)
+
+
+def _describe_level(profile: Profile, level: Trace, spread: Trace) -> Sighting:
+    place, rest = where(profile, *level.window)
+    inside = np.flatnonzero(level.inside)
+    mean, other = profile.mean_of(inside), profile.mean_of(np.flatnonzero(~level.inside))
+    seen, usual = apart(mean, other)
+    verb = ("rose", "fell") if rest != "after" else ("was higher", "was lower")
+    text = f"the level {verb[mean < other]} {place}: the mean was {seen}, against {usual} {rest}"
+    stuck = _is_stuck(profile, spread) and spread.inside[inside].mean() > 0.5
+    # Where the spread is wide, the means are far out by chance.
+    error = profile.unit * np.sqrt(
+        np.mean(spread.values[inside] ** 2) / (inside.size * profile.length)
+    )
+    is_chance = profile.length >= 4 and abs(mean - other) < 4.5 * error
+    return in_window(profile, text, level.window, stuck or is_chance or not level.is_plain())
+
+
+def _describe_spread(profile: Profile, spread: Trace) -> Sighting:
+    place, rest = where(profile, *spread.window)
+    inside = np.flatnonzero(spread.inside)
+    if _is_stuck(profile, spread):
+        value = profile.mean_of(inside[spread.values[inside] == 0])
+        value = 0.0 if abs(value) < 1e-12 * profile.unit else value
+        return in_window(profile, f"the stream was stuck at {value:.6g} {place}", spread.window)
+    std, other = (
+        np.sqrt(np.mean(spread.values[part] ** 2)) * profile.unit
+        for part in (spread.inside, ~spread.inside)
+    )
+    verb = ("rose", "fell") if rest != "after" else ("was higher", "was lower")
+    named = [word for f, word in _FACTORS.items() if abs(std - f * other) < 0.05 * f * other]
+    seen, usual = apart(std, other)
+    text = (
+        f"the spread {named[0] if named and rest != 'after' else verb[int(std < other)]} {place}: "
+        f"the standard deviation was {seen}, against {usual} {rest}"
+    )
+    if other == 0 or np.mean(spread.values[~spread.inside] == 0) > 0.99:
+        text = f"the stream was stuck, except {place}"
+    elif not spread.is_plain():
+        text = (
+            f"the spread wanders; {place} the standard deviation was {seen}, against {usual} {rest}"
+        )
+    return in_window(profile, text, spread.window, profile.length < 4)
+
+
+def _is_stuck(profile: Profile, spread: Trace) -> bool:
+    still = spread.values == 0
+    return profile.length >= 4 and bool(
+        still[spread.inside].mean() > 0.7 > still[~spread.inside].mean()
+    )
+
+
+def _memory_check(profile: Profile, level: Trace, spread: Trace, null: Floats) -> Check:
+    """That a stationary stream forgets its level and its spread within a fortieth of its length."""
+    edges = np.arange(_BATCHES + 1) * level.scores.size // _BATCHES
+    sizes = []
+    for trace in (level, spread):
+        means = np.diff(_sums(trace.scores)[edges]) / np.diff(edges)
+        correlation = means[1:] @ means[:-1] / (means @ means + 1e-9)
+        # Fisher's transformation makes it nearly normal.
+        error = 1 / math.sqrt(_BATCHES * (1 - _LONGEST_MEMORY**2))
+        sizes.append((math.atanh(correlation) - math.atanh(_LONGEST_MEMORY)) / error)
+
+    def describe() -> Sighting:
+        trace = level if sizes[0] > min(sizes[1], 2.5) else spread
+        drifts = "drifts, or has a memory that is too long for this many values"
+        if not trace.is_plain():
+            return whole_stream(profile, f"the {'level' if trace is level else 'spread'} {drifts}")
+        seen = (
+            _describe_level(profile, level, spread)
+            if trace is level
+            else _describe_spread(profile, spread)
+        )
+        if memory.correlation_time(trace.residuals(trace.values)) * memory.LEAST_WORTH < edges[-1]:
+            return seen
+        return seen._replace(text=f"{seen.text}; besides that it {drifts}")
+
+    return Check("memory", max(sizes), null.max(0), describe)
+
+
+def _normal_scores(values: Floats, rounding: Floats) -> Floats:
+    """Normal quantiles of the ranks, with variance 1. Values within `rounding` share their mean."""
+    order = np.argsort(values)
+    groups = np.cumsum(np.append(0, np.diff(values[order]) > rounding[order][1:]))
+    scores = np.empty(values.size)
+    scores[order] = (np.bincount(groups, _quantiles(values.size)) / np.bincount(groups))[groups]
+    return scores / scores.std() if groups[-1] else np.zeros(values.size)
+
+
+@cache
+def _quantiles(m: int) -> Floats:
+    quantile = NormalDist().inv_cdf
+    return np.array([quantile((i + 0.5) / m) for i in range(m)])
+
+
+def _sums(series: Floats) -> Floats:
+    return np.append(0, np.cumsum(series - series.mean()))
+
+
+def _strength(sums: Floats, first: Any, end: Any) -> Any:
+    """A window's sum over its standard error, were the series shuffled and of variance 1."""
+    m, width = sums.size - 1, np.abs(np.subtract(end, first))
+    return np.abs(sums[end] - sums[first]) / np.sqrt(np.maximum(width * (m - width), 1) / m)
+
+
+def _best_window(series: Floats) -> tuple[int, int]:
+    """The best of a ladder of lengths, with each end then moved to its best place."""
+    sums, m = _sums(series), series.size
+    best, first, end = -1.0, 0, 1
+    for width in (2**k for k in range(1, m.bit_length() - 1)):
+        sizes = np.abs(sums[width:] - sums[:-width])
+        place = int(sizes.argmax())
+        if (size := sizes[place] / math.sqrt(width * (m - width))) > best:
+            best, first, end = size, place, place + width
+    for _ in range(2):
+        end = (
+            first + 2 + int(_strength(sums, first, np.arange(first + 2, m + (first > 0))).argmax())
+        )
+        first = int(_strength(sums, np.arange(end == m, end - 1), end).argmax()) + (end == m)
+    # A change at one place is told of the shorter part.
+    if first == 0 and 2 * end >= m:
+        return end, m
+    return (0, first) if end == m and 2 * first < m * 0.9 else (first, end)
