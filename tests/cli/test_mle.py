@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import steinbound as sb
@@ -84,6 +85,12 @@ def test_a_value_outside_the_support_is_located(refusal):
     [
         ("", "--model"),
         ("--model gauss", "invalid choice"),
+        ("--model binomial", "use bernoulli"),
+        ("--low 0", "both --low and --high"),
+        ("--model poisson --planned-n 9", "--planned-n goes with --anytime"),
+        ("--model poisson --exposure 2", "could be a number or a column's position"),
+        ("--model poisson --arms a b", "--arms goes with --by"),
+        ("counts.csv --model poisson --by day", "only one file"),
         ("--model beta", "either --a or --b"),
         ("--model poisson --std 1", "--std goes with --model normal_mean"),
         ("--model poisson --confidence-level 95", "--confidence-level must lie strictly between"),
@@ -112,3 +119,69 @@ def test_horse_kicks(command, real_data):
         "mle --model poisson --column Deaths --json", real_data / "horse_kicks.csv"
     ).json
     assert (found["n"], found["estimate"]) == (280, 0.7)
+
+
+TRIAL = [("placebo", 1), ("drug", 0), ("drug", 1), ("placebo", 1), ("drug", 0), ("placebo", 0)] * 9
+
+
+def arm(name):
+    return [cured for label, cured in TRIAL if label == name]
+
+
+@pytest.mark.parametrize("form", ["files", "csv", "parquet", "numbers"])
+def test_two_arms(command, form):
+    frame = pd.DataFrame(TRIAL, columns=["arm", "cured"])
+    if form == "numbers":
+        frame["arm"] = 1 * (frame["arm"] == "placebo")
+    frame.to_csv("trial.csv", index=False)
+    frame.astype({"arm": "category"}).to_parquet("trial.parquet")
+    np.save("a.npy", arm("drug"))
+    np.save("b.npy", arm("placebo"))
+    files = {"files": "a.npy b.npy", "parquet": "trial.parquet --by arm"}.get(
+        form, "trial.csv --by ARM"
+    )
+    found = command(f"mle {files} --model bernoulli --anytime --json").json
+    for call in sb.mle.difference, sb.mle.ratio, sb.mle.odds_ratio:
+        expected = call(arm("drug"), arm("placebo"), "bernoulli", anytime=True)
+        assert found[call.__name__]["low"] == expected.low
+    assert (found["a"]["n"], found["b"]["estimate"]) == (27, 2 / 3)
+
+
+def test_choosing_the_arms(command, refusal):
+    Path("x.csv").write_text("site,calls,days\nb,3,1\nc,9,1\na,1,2\n,4,1\nb,,1\nb,5,0.5\n")
+    words = "mle x.csv --model poisson --exposure days --by site"
+    assert "line 6, column 'calls': an empty cell is a missing value" in refusal(words)
+    assert "line 5, column 'site': an empty cell names no arm" in refusal(
+        f"{words} --arms a b --until 5"
+    )
+    words += " --nan-policy omit"
+    assert "more than two values, among them 'b', 'c', 'a'" in refusal(words)
+    assert "no row with a value has 'd'" in refusal(f"{words} --arms a d")
+    lines = [" ".join(line.split()) for line in command(f"{words} --arms b a").out.splitlines()]
+    assert "Rows 3 used, 3 dropped" in lines
+    assert "Ratio a / b 10.6667" in lines
+    assert command(f"{words} --arms b a --plot arms.svg").code == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "model", "options"),
+    [
+        ("--low 0 --high 5", sb.mle.Mean(low=0, high=5), {}),
+        ("--model mean --std 2 --anytime", sb.mle.Mean(std=2), {"anytime": True}),
+        ("--model poisson --anytime --planned-n 50", "poisson", {"anytime": True, "planned_n": 50}),
+        ("--model poisson --exposure 0.5", "poisson", {"exposure": 0.5}),
+    ],
+)
+def test_the_new_questions(command, words, model, options):
+    found = command(f"mle counts.csv --json --plot width.svg {words}").json
+    expected = dataclasses.asdict(sb.mle.interval(COUNTS, model, **options))
+    assert {name: found[name] for name in expected} == expected
+
+
+def test_a_contradicted_model_is_not_called_guaranteed(command):
+    np.save("x.npy", [0] * 90 + [30] * 10)
+    code, out, _ = command("mle x.npy --model poisson")
+    assert code == 0
+    assert "exact, not guaranteed" in out
+    assert "the variance is 27.3 times the mean" in out
+    assert "Kolmogorov" not in out

@@ -3,6 +3,8 @@ import math
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import optimize, special, stats
 
@@ -192,3 +194,20 @@ def test_frames_masks_and_missing_values(rng):
 def test_refusals(design, y, options, message):
     with pytest.raises(ValueError, match=message):
         regression(design, y, "logistic", **options)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table])
+def test_a_frame_keeps_its_names(frame):
+    columns = {"one": [1, 1, 1], "<dose>\x1b": [-1, 0, 1]}
+    found = regression(frame(columns), [3, 5, 7], "logistic", trials=10)
+    assert found.names == tuple(columns)
+    assert str(found).splitlines()[3].split() == [
+        r"'<dose>\x1b'",
+        *(
+            f"{x[1]:.5g}"
+            for x in (found.estimate, found.low, found.high, found.wald_low, found.wald_high)
+        ),
+    ]
+    assert "&lt;dose&gt;" in found._repr_html_()
+    with pytest.raises(ValueError, match="column 'twice' is zero or a combination"):
+        regression(frame(columns | {"twice": [2, 2, 2]}), [3, 5, 7], "poisson")

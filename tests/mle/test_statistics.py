@@ -143,6 +143,17 @@ def test_whole_types_at_every_length(isa, rng, dtype):
         assert statistics(x, sb.mle.NormalMean(std=1)).total == float(sum(map(int, x)))
 
 
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i4", "i8", "u8"])
+def test_the_spread_of_whole_types(isa, rng, dtype):
+    for offset in 0, -100, 2**21 - 1, 2**21, 2**32:
+        for n in 1, 2, 77, 3000:
+            x = (offset + rng.integers(0, 2, n)).astype(dtype)
+            x = x.astype("u2") if offset < 0 and dtype == "u8" else x
+            found, (mean, std) = statistics(x, "normal"), twin.mean_and_std(x.astype(float))
+            assert (found.mean, found._extremes) == (mean, (x.min(), x.max()))
+            assert found.std == pytest.approx(std, rel=4 * ULP, abs=0)
+
+
 @pytest.mark.parametrize(
     "x",
     [

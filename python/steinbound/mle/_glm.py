@@ -82,6 +82,16 @@ class Likelihood:
             information += precision
         return Point(position, value, gradient, information if stale is None else stale)
 
+    def half_deviance(self, value: float) -> float:
+        """At most how far a `value` of l lies below that of a parameter for each row."""
+        y, trials = self.y, self.trials
+        best = y @ np.log(np.maximum(y, 1) / trials)
+        if isinstance(self.link, Logit):
+            best += (trials - y) @ np.log(np.maximum(trials - y, 1) / trials)
+        else:
+            best -= y.sum()
+        return float(best) - value - 2 * self.noise
+
     def climb(self, start: Floats, precision: Floats | None = None) -> tuple[Point, Floats]:
         """Newton's method: the last point, and the step that would come next."""
         point = self.at(start, precision)

@@ -75,6 +75,15 @@ def beta_quantile(a: float, b: float, alpha: float, side: int) -> float:
     successes in 1e9 trials, SciPy 1.17 gives twice the right value.
     """
     special, mean = scipy.special, a / (a + b)
+    if (least := min(a, b)) > 1e7:
+        # The forward function is off by up to 0.1 standard deviations at such shapes, while
+        # Cornish and Fisher's expansion is off by less than z⁴ / least^1.5.
+        n, z = a + b, normal_quantile(alpha, side)
+        skew = 2 * (b - a) / (n + 2) * math.sqrt((n + 1) / (a * b))
+        excess_kurtosis = 6 * ((a - b) ** 2 * (n + 1) / (a * b) - n - 2) / ((n + 2) * (n + 3))
+        terms = skew * (z * z - 1) / 6 + excess_kurtosis * (z**3 - 3 * z) / 24
+        terms += side * (1 + z**4) / least**1.5 - skew * skew * (2 * z**3 - 5 * z) / 36
+        return mean + (z + terms) * math.sqrt(a * b / (n + 1)) / n + side * 2 * math.ulp(mean)
     tail = special.betainc if side < 0 else special.betaincc
     # The forward function raises 1 - x to the power b, and its error grows with b.
     alpha *= 1 - min(4 * (a + b) * ROUNDOFF, 1e-6)
@@ -85,8 +94,7 @@ def beta_quantile(a: float, b: float, alpha: float, side: int) -> float:
             return guess + side * error
 
     def excess(logit: float) -> float:
-        chance = float(tail(a, b, special.expit(logit)))  # NaN near the mean of huge shapes
-        return math.log(max(chance / alpha, 1e-300)) if chance == chance else 1.0
+        return math.log(max(float(tail(a, b, special.expit(logit))) / alpha, 1e-300))
 
     start, step = math.log(a / b), side * 2 * math.sqrt(1 / a + 1 / b)
     while excess(start) <= 0:

@@ -1,7 +1,10 @@
-"""Simultaneous intervals for logistic and Poisson regression. docs/mle.md derives them."""
+"""Simultaneous intervals for logistic and Poisson regression. docs/mathematics/mle.md has why."""
 
+import html
 import math
-from dataclasses import dataclass, field
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +14,8 @@ from steinbound._input.containers import Floats, as_floats
 from steinbound._input.options import MAX_COUNT, NanPolicy, choice, omits_nan, positive, probability
 from steinbound._input.rows import Rows
 from steinbound._input.rules import Rule
+from steinbound._input.tables import collected, is_table, labels_of
+from steinbound.mle._contradiction import excess_deviance
 from steinbound.mle._glm import Likelihood, Log, Logit, Point
 from steinbound.mle._numerics import normal_quantile
 
@@ -18,18 +23,19 @@ MAX_COEFFICIENTS = 200
 _LINKS = {"logistic": Logit(), "poisson": Log()}
 # A column is dependent if less than this share of it lies outside the span of those before it.
 _SINGULAR = 1e-10
+_SHOWN = ("estimate", "low", "high", "wald_low", "wald_high")
 _DESIGN = Rule(matrix=True)
 _RESPONSE = Rule("must be a whole number from 0 to 2**53", 0.0, MAX_COUNT, whole=True)
 _TRIALS = Rule("must be a count", 0.0, whole=True, shared=True)
 _EXPOSURE = Rule("must be finite and not negative", 0.0, shared=True)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Regression:
     """Intervals that cover all the coefficients at once, with at least this probability.
 
     They are the box around the region ``log-likelihood > threshold``. ``beta in result`` tests that
-    region, which is smaller than the box.
+    region, which is smaller than the box. Printed, it is a table with Wald's intervals too.
     """
 
     estimate: Floats
@@ -43,8 +49,50 @@ class Regression:
     confidence_level: float
     model: str
     n: int
-    _likelihood: Likelihood = field(repr=False)
-    _factor: Floats = field(repr=False)
+    #: The columns' names in a data frame, or else their positions.
+    names: tuple[str, ...]
+    #: What the data show that the model rules out, in words.
+    contradiction: str | None
+    _likelihood: Likelihood
+    _factor: Floats
+
+    @property
+    def guaranteed(self) -> bool:
+        """False where the data contradict the model."""
+        return self.contradiction is None
+
+    def __repr__(self) -> str:
+        remark = "" if self.guaranteed else ", not guaranteed: the data contradict the model"
+        arrays = [f"{name}={getattr(self, name).round(6).tolist()}" for name in _SHOWN[:3]]
+        return f"Regression(names={self.names}, {', '.join(arrays)}{remark})"
+
+    def __str__(self) -> str:
+        title, rows, note = self._table()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = [
+            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+            for name, *cells in rows
+        ]
+        return "\n".join([title, *lines, textwrap.fill(note, 88)])
+
+    def _repr_html_(self) -> str:
+        title, rows, note = self._table()
+        body = "".join(
+            "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            for tag, row in zip(["th"] + ["td"] * len(self.names), rows, strict=True)
+        )
+        return f"<table><caption>{title}</caption>{body}</table><p>{html.escape(note)}</p>"
+
+    def _table(self) -> tuple[str, list[list[str]], str]:
+        rows = [["", "estimate", "low", "high", "Wald low", "Wald high"]]
+        for j, name in enumerate(self.names):
+            cells = [f"{getattr(self, column)[j]:.5g}" for column in _SHOWN]
+            rows.append([name if name.isprintable() else ascii(name), *cells])
+        level = f"{100 * self.confidence_level:.10g}%"
+        note = f"All the limits hold together at {level}. Wald's have no guarantee."
+        if self.contradiction:
+            note = f"Not guaranteed: the data contradict the model, as {self.contradiction}."
+        return f"{self.model.capitalize()} regression, n = {self.n:,}", rows, note
 
     def __contains__(self, beta: Any) -> bool:
         beta = as_floats(beta, "beta")
@@ -66,8 +114,9 @@ def regression(
 ) -> Regression:
     """Simultaneous intervals for the coefficients β of a regression with the predictor design @ β.
 
-    `design` has a row for each of the independent responses `y`, and at most 200 columns. No
-    intercept is added. `trials` gives each row's number of trials (logistic) or its exposure
+    `design` has a row for each of the independent responses `y`, and at most 200 columns. A
+    data frame's names are kept. No intercept is added.
+    `trials` gives each row's number of trials (logistic) or its exposure
     (Poisson); it is 1 if left out.
 
     `scale` is a rough size of the coefficients. The coverage holds for any value that was chosen
@@ -80,13 +129,16 @@ def regression(
     level, scale = probability(confidence_level, "confidence_level"), positive(scale, "scale")
     if not 1e-50 < scale < 1e50:
         raise ValueError(f"scale must lie between 1e-50 and 1e50, not {scale}")
+    design = collected(design)
     rows, y, trials = _table(design, y, trials, model, omits_nan(nan_policy))
-    basis, factor = _orthonormal(rows)
+    labels = labels_of(design) if is_table(design) else range(rows.shape[1])
+    basis, factor = _orthonormal(rows, labels)
     # β = inverse γ. In γ, a badly scaled or nearly dependent design costs no accuracy.
     inverse = _inverse(factor)
     with np.errstate(all="ignore"):
         likelihood = Likelihood(link, basis, y, trials)
-        best = _maximum(likelihood, inverse, factor)
+        best = _maximum(likelihood, inverse, factor, labels)
+        contradiction = excess_deviance(likelihood.half_deviance(best.value), y.size)
         threshold = _evidence(likelihood, best, inverse / scale) + math.log1p(-level)
         threshold -= likelihood.noise
         low = -np.array([_extreme(likelihood, best, -row, threshold) for row in inverse])
@@ -95,9 +147,8 @@ def regression(
     errors = np.sqrt(np.sum(inverse.T * np.linalg.solve(best.information, inverse.T), axis=0))
     half = normal_quantile((1 - level) / 2, 1) * errors
     wald = (estimate - half, estimate + half)
-    return Regression(
-        estimate, low, high, *wald, threshold, level, model, y.size, likelihood, factor
-    )
+    described = level, model, y.size, tuple(map(str, labels)), contradiction
+    return Regression(estimate, low, high, *wald, threshold, *described, likelihood, factor)
 
 
 def _table(
@@ -129,7 +180,7 @@ def _table(
     return design if kept.all() else design[kept], y[kept], trials[kept]
 
 
-def _orthonormal(rows: Floats) -> tuple[Floats, Floats]:
+def _orthonormal(rows: Floats, labels: Sequence[Any]) -> tuple[Floats, Floats]:
     """Q transposed and R, for design = QR."""
     n, d = rows.shape
     if n < d:
@@ -139,8 +190,8 @@ def _orthonormal(rows: Floats) -> tuple[Floats, Floats]:
     dependent = np.abs(np.diag(r)) <= _SINGULAR * sizes
     if dependent.any():
         raise ValueError(
-            f"design is singular: column {dependent.argmax()} is zero or a combination of the "
-            "columns before it, so the coefficients are not identified"
+            f"design is singular: column {labels[dependent.argmax()]!r} is zero or a combination "
+            "of the columns before it, so the coefficients are not identified"
         )
     if not 1e-50 < sizes.min() <= sizes.max() < 1e50:
         raise ValueError("each column of design must have a length between 1e-50 and 1e50")
@@ -151,7 +202,9 @@ def _inverse(triangle: Any) -> Floats:
     return np.asarray(np.linalg.inv(triangle))  # An upper triangle is its own LU factor.
 
 
-def _maximum(likelihood: Likelihood, inverse: Floats, factor: Floats) -> Point:
+def _maximum(
+    likelihood: Likelihood, inverse: Floats, factor: Floats, labels: Sequence[Any]
+) -> Point:
     """The MLE, or an error if the data are separated.
 
     If Newton's step moves no η by 1 or more, the linearised residuals keep their signs and are
@@ -163,7 +216,9 @@ def _maximum(likelihood: Likelihood, inverse: Floats, factor: Floats) -> Point:
         if np.abs(step @ likelihood.basis).max() < 0.5:
             return likelihood.at(point.position + step)
         sizes = np.abs(inverse @ step) * np.linalg.norm(factor, axis=0)
-        columns = f" along columns {np.flatnonzero(sizes > 1e-3 * sizes.max()).tolist()}"
+        columns = (
+            f" along columns {[labels[j] for j in np.flatnonzero(sizes > 1e-3 * sizes.max())]}"
+        )
     except np.linalg.LinAlgError:
         columns = ""
     raise ValueError(

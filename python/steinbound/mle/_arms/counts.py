@@ -130,6 +130,8 @@ class Events(Counted):
         return self.exposure / theta if self.inverse else self.exposure * theta
 
     def limits(self, alpha: float, sides: list[int]) -> list[float]:
+        if self.law == "gamma" and not self.count:
+            return [self.space[side > 0] for side in sides]
         step, found = 4 * math.sqrt(self.count + 1), []
         for side in sides:
             more = (side > 0) != self.inverse

@@ -31,9 +31,10 @@ def contrast_of(quantity: Quantity, family: Family, a: Fit, b: Fit, question: Qu
             sizes = [abs(fit.estimate) for fit in (a, b) if math.isfinite(fit.estimate)]
             rounded = sum(sizes) if quantity == "difference" else 2 * abs(found)
             found += side * (family.rounding * rounded + 2.0**-44 * abs(found))
-            found = min(max(found, space[0]), space[1])
         if found == found:
-            ends[side > 0] = found + 0.0
+            ends[side > 0] = (
+                found if method == "wald" else min(max(found + 0.0, space[0]), space[1])
+            )
     faults = [
         f"in {name} {fault}"
         for name, fit in (("a", a), ("b", b))
