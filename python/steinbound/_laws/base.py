@@ -10,7 +10,10 @@ from numpy.typing import ArrayLike
 
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Atoms
+from steinbound._laws.nodes import LawNodes
 from steinbound._numerics.quadrature import Integral
+
+_FEW_ATOMS = 1 << 11
 
 
 class Law(ABC):
@@ -35,7 +38,7 @@ class Law(ABC):
     def median(self) -> float:
         return self.loc + self.scale * self._median
 
-    @property
+    @cached_property
     def cdf_error(self) -> float:
         """An allowance for the absolute error of `cdf` and `sf`."""
         return 2.0**-42
@@ -73,6 +76,11 @@ class Law(ABC):
     def atoms(self, most: int) -> Atoms | None:
         """The law as at most `most` atoms, or None if it is not that to within float64."""
         return None
+
+    def nodes(self) -> LawNodes:
+        """Weighted points that stand for the law in an expectation."""
+        atoms = self.atoms(_FEW_ATOMS)
+        return LawNodes.of_density(self) if atoms is None else LawNodes.of_atoms(self, atoms)
 
     def cdf_integral(self, a: ArrayLike, b: ArrayLike) -> Integral:
         """∫ P(X <= x) dx from a to b >= a. `a` may be -inf."""
@@ -127,8 +135,20 @@ class Law(ABC):
         return Integral(value[back].reshape(np.shape(a)), error[back].reshape(np.shape(a)))
 
     @cached_property
+    def _quartiles(self) -> list[float]:
+        return list(map(float, self._quantile(np.array([0.25, 0.5, 0.75]))))
+
+    @property
     def _median(self) -> float:
-        return float(self._quantile(np.array(0.5)))
+        return self._quartiles[1]
+
+    @property
+    def _spread(self) -> float:
+        return self._quartiles[2] - self._quartiles[0] or 1.0
+
+    def _density(self, z: Floats) -> Floats:
+        """Or the mass function. A law that is nothing but its atoms needs none."""
+        raise NotImplementedError
 
     @abstractmethod
     def _cdf(self, z: Floats) -> Floats: ...

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Atoms
 from steinbound._laws.base import Law
+from steinbound._laws.nodes import LawNodes
 from steinbound._laws.numerical import Numerical
 from steinbound._numerics.quadrature import Integral, PieceRule, lattice_rule
 
@@ -72,6 +73,9 @@ class AtomicLaw(Law):
     def atoms(self, most: int) -> Atoms | None:
         points, masses = self._atoms
         return Atoms(self.loc + points, masses) if points.size <= most else None
+
+    def nodes(self) -> LawNodes:
+        return LawNodes.of_atoms(self, self._atoms._replace(points=self.loc + self._atoms.points))
 
     def _cdf(self, z: Floats) -> Floats:
         return self._below[np.searchsorted(self._atoms.points, z, "right")]

@@ -26,6 +26,9 @@ class Normal(Law):
     def _upper_quantile(self, p: Floats) -> Floats:
         return -self._quantile(p)
 
+    def _density(self, z: Floats) -> Floats:
+        return np.asarray(np.exp(-z * z / 2) / np.sqrt(2 * np.pi))
+
     def _areas(self, a: Floats, b: Floats, upper: bool) -> Integral:
         if upper:
             a, b = -b, -a

@@ -1,12 +1,15 @@
 """Laws whose CDF is integrated numerically."""
 
+import math
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from steinbound._input.containers import Floats
 from steinbound._laws.base import Law
+from steinbound._laws.nodes import LawNodes
 from steinbound._numerics.functions import UserFunction
 from steinbound._numerics.quadrature import (
     Integral,
@@ -16,6 +19,7 @@ from steinbound._numerics.quadrature import (
     integrate,
     smooth_rule,
 )
+from steinbound._numerics.roots import least_float
 from steinbound._numerics.tails import to_infinity
 
 # Beyond this share of the mass a tail is integrated from the density, because many laws compute
@@ -23,6 +27,13 @@ from steinbound._numerics.tails import to_infinity
 _TAIL = 1e-3
 # What such a subtraction from 1 leaves of a small probability.
 _ROUNDING = 1e-14
+# A quantile is searched for anew if the CDF there is off by more than this share.
+_AGREEMENT = 1e-9
+# The CDF is checked at about a hundred points, and may be this much worse between them.
+_MARGIN = 8
+# The allowance where the density has too few digits to check the CDF. It is thirty times the worst
+# that SciPy is known to do there, in the far tail of a large gamma or Poisson law.
+_UNCHECKED = 1e-4
 
 
 class LawFunctions(NamedTuple):
@@ -51,6 +62,18 @@ class Numerical(Law):
         self._functions = LawFunctions(*(UserFunction(f, "the law") for f in functions))
         self._tails: dict[tuple[float, bool], tuple[float, float]] = {}
 
+    @cached_property
+    def cdf_error(self) -> float:
+        """Several times the most by which the CDF was seen to differ from the summed density."""
+        nodes = LawNodes.of_density(self)
+        if not nodes.divisible or self._scatter(self._median + self._spread / math.pi) > 1e-3:
+            return _UNCHECKED
+        starts, stops, masses = nodes.in_order()
+        edges = stops[starts < stops] - self.discrete
+        summed = (np.cumsum(masses) / masses.sum())[starts < stops]
+        worst = np.abs([self._cdf(edges) - summed, self._sf(edges) - (1 - summed)]).max(initial=0)
+        return max(super().cdf_error, _MARGIN * float(worst))
+
     # SciPy's new-style laws interpolate their CDF between integers.
     def _cdf(self, z: Floats) -> Floats:
         return self._probability(self._functions.cdf, self._whole(z), upper=False)
@@ -59,13 +82,45 @@ class Numerical(Law):
         return self._probability(self._functions.sf, self._whole(z), upper=True)
 
     def _quantile(self, p: Floats) -> Floats:
-        return self._functions.quantile(p).clip(*self._ends)
+        return self._inverse(p, upper=False)
 
     def _upper_quantile(self, p: Floats) -> Floats:
-        return self._functions.upper_quantile(p).clip(*self._ends)
+        return self._inverse(p, upper=True)
 
     def _density(self, z: Floats) -> Floats:
         return self._functions.density(z)
+
+    def _inverse(self, p: Floats, *, upper: bool) -> Floats:
+        """The law's own quantiles where its CDF bears them out, and elsewhere the CDF's inverse."""
+        own = self._functions
+        level, quantile, sign = (
+            (own.sf, own.upper_quantile, -1) if upper else (own.cdf, own.quantile, 1)
+        )
+        try:
+            z = np.array(quantile(p).clip(*self._ends))
+        except (ArithmeticError, RuntimeError, ValueError):  # SciPy's own search has failed.
+            z = np.full(p.shape, np.nan)
+        with np.errstate(invalid="ignore", over="ignore"):
+            step = np.maximum(4 * np.spacing(np.abs(z)), self.discrete or 1e-300)
+            around = np.nan_to_num([z - step, self._whole(z + step / 2)])
+        before, after = sign * (level(around) - p)
+        slack = _AGREEMENT * p + _ROUNDING
+        wrong = (~np.isfinite(z) | (before > slack) | (after < -slack)) & (p > 0) & (p < 1)
+        if not wrong.any():
+            return z
+        centre = min(max(0.0, self._ends[0]), self._ends[1])
+
+        def reached(y: Floats) -> NDArray[np.bool_]:
+            excess = sign * (level(self._whole(y)) - p[wrong])
+            return np.where(np.isnan(excess), y > centre, excess >= 0)
+
+        # A CDF is least sound far from the mass, so the search goes no further than it must.
+        for reach in [*2 ** (np.arange(64) ** 2 / 4), np.inf]:
+            low, high = np.clip([centre - reach, centre + reach], *self._ends)
+            if reached(high).all() and (low == self._ends[0] or not reached(low).any()):
+                break
+        z[wrong] = least_float(reached, np.nextafter(low, -np.inf), high)
+        return z
 
     def _probability(self, function: Integrand, z: Floats, *, upper: bool) -> Floats:
         p = function(z)
@@ -86,11 +141,6 @@ class Numerical(Law):
         """Where the two tails begin."""
         share = np.array(_TAIL)
         return float(self._quantile(share)), float(self._upper_quantile(share))
-
-    @cached_property
-    def _spread(self) -> float:
-        first, third = self._quantile(np.array([0.25, 0.75]))
-        return float(third - first) or 1.0
 
     def _middle(self, a: Floats, b: Floats) -> Floats:
         """Halves a piece, or the logarithm of its distance from the bulk if it spans decades."""
@@ -129,6 +179,13 @@ class Numerical(Law):
             self._tails[start, upper] = self._tail(start, upper)
         return self._tails[start, upper]
 
+    def _scatter(self, z: float) -> float:
+        """The relative noise in the density, over a stretch from z too short to have a shape."""
+        ends = self._whole(np.array([[z], [z + self._spread / 1024 + self.discrete]]))
+        with np.errstate(all="ignore"):
+            value, error = self._rule(self._density, *ends)
+            return float(error[0] / value[0])
+
     def _whole(self, z: Floats) -> Floats:
         """Where a piece may be cut, at z or just before."""
         return np.floor(z) if self.discrete else z
@@ -161,9 +218,10 @@ class Numerical(Law):
             )
 
         mass = beyond(np.zeros(1))[0] + (density(np.zeros(1))[0] if self.discrete else 0)
-        if not abs(outside(density, density)[0] - mass) <= 1e-11 * mass + _ROUNDING:
-            # The nodes missed a narrow bump of the density, far out. The CDF hides none.
+        noisy = self._scatter(start) > 1e-6
+        if noisy or not abs(outside(density, density)[0] - mass) <= 1e-11 * mass + _ROUNDING:
+            # The density has lost its digits, or the nodes missed a bump. The CDF hides none.
             value, error = outside(beyond, beyond, _ROUNDING)
-            if error <= 1e-9 * value < np.inf:
+            if error <= (1e-6 if noisy else 1e-9) * value < np.inf:
                 return value, error
         return outside(lambda distance: distance * density(distance), density)

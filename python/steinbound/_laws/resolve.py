@@ -10,9 +10,11 @@ import numpy as np
 from steinbound._input.samples import Sample
 from steinbound._laws.base import Law
 from steinbound._laws.discrete import AtomicLaw, Lattice
+from steinbound._laws.integrated import IntegratedCdf
 from steinbound._laws.normal import Normal
 from steinbound._laws.numerical import LawFunctions, Numerical
 from steinbound._laws.summed import Summed
+from steinbound._numerics.functions import quietly
 
 
 def is_law(v: object) -> bool:
@@ -90,16 +92,40 @@ def _classic(family: Any, args: tuple[Any, ...], keywords: dict[str, Any], name:
         family.pmf if discrete else family.pdf,
     )
     functions = LawFunctions(*(partial(_with_shapes, method, shapes) for method in methods))
-    if discrete and low > -math.inf and not _defines_cdf(family):
+    if discrete and low > -math.inf and not _defines(family, "_cdf"):
         functions = Summed(functions.density, float(low), float(high)).functions
-    return (Lattice if discrete else Numerical)(functions, (float(low), float(high)), loc, scale)
+    ends = float(low), float(high)
+    if not discrete and not _defines(family, "_cdf"):
+        functions = _integrated(functions, ends)
+        if not _defines(family, "_ppf"):  # Searching our CDF is far quicker than searching SciPy's.
+            unknown = partial(np.full_like, fill_value=np.nan)
+            functions = functions._replace(quantile=unknown, upper_quantile=unknown)
+    return (Lattice if discrete else Numerical)(functions, ends, loc, scale)
 
 
-def _defines_cdf(family: Any) -> bool:
-    own = (
-        base for base in type(family).__mro__ if base.__name__ not in ("rv_discrete", "rv_generic")
+def _defines(family: Any, method: str) -> bool:
+    generic = ("rv_continuous", "rv_discrete", "rv_generic")
+    return any(
+        method in vars(base) for base in type(family).__mro__ if base.__name__ not in generic
     )
-    return any("_cdf" in vars(base) for base in own)
+
+
+def _has_cdf_formula(law: Any) -> bool:
+    """For a new-style law, and for every law that it is made from."""
+    if hasattr(law, "components"):
+        return all(map(_has_cdf_formula, law.components))
+    if hasattr(law, "_dist") and not _has_cdf_formula(law._dist):
+        return False
+    try:
+        quietly(lambda: law.cdf(0.5, method="formula"))
+    except NotImplementedError:
+        return False
+    return True
+
+
+def _integrated(functions: LawFunctions, ends: tuple[float, float]) -> LawFunctions:
+    ours = IntegratedCdf(Numerical(functions, ends))
+    return functions._replace(cdf=ours.cdf, sf=ours.sf)
 
 
 def _with_shapes(method: Any, shapes: list[Any], x: Any) -> Any:
@@ -117,7 +143,10 @@ def _new_style(law: Any, name: str) -> Law:
     functions = LawFunctions(
         law.cdf, law.ccdf, law.icdf, law.iccdf, law.pmf if discrete else law.pdf
     )
-    return (Lattice if discrete else Numerical)(functions, (float(low), float(high)))
+    ends = float(low), float(high)
+    if not discrete and not _has_cdf_formula(law):
+        functions = _integrated(functions, ends)
+    return (Lattice if discrete else Numerical)(functions, ends)
 
 
 def _require_single(name: str, *parameters: Any) -> None:

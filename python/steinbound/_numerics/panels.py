@@ -31,8 +31,8 @@ _SLOPES = _DERIVATIVE @ chebyshev.chebvander(2 * NODES - 1, DEGREE - 1).T
 _RISING = _ANTIDERIVATIVE @ chebyshev.chebvander(2 * NODES - 1, DEGREE + 1).T
 _RISING[:, 0] = 0
 _FALLING = _RISING[::-1, ::-1].copy()
-_WEIGHTS = _RISING[:, -1].copy()
-_HIGHEST = _COEFFICIENTS[:, -4:].copy()
+WEIGHTS = _RISING[:, -1].copy()
+HIGHEST = _COEFFICIENTS[:, -4:].copy()
 
 
 def nodes(starts: Floats, stops: Floats) -> Floats:
@@ -43,7 +43,7 @@ def nodes(starts: Floats, stops: Floats) -> Floats:
 
 def integrals(table: Floats, widths: Floats) -> Floats:
     """The integral over each panel."""
-    return np.asarray(table @ _WEIGHTS * widths)
+    return np.asarray(table @ WEIGHTS * widths)
 
 
 def from_panel_start(table: Floats, widths: Floats) -> Floats:
@@ -82,7 +82,7 @@ def slopes(table: Floats) -> Floats:
 
 def roughness(table: Floats) -> Floats:
     """An estimate of the error of each panel's polynomial: the size of its highest terms."""
-    return np.asarray(np.abs((table - table[..., :1]) @ _HIGHEST) @ np.ones(4))
+    return np.asarray(np.abs((table - table[..., :1]) @ HIGHEST) @ np.ones(4))
 
 
 def without_jump(table: Floats, roughness: Floats) -> np.ndarray:

@@ -123,18 +123,22 @@ def _roughness(coefficients: Floats) -> Floats:
     return np.asarray(np.abs(coefficients[:, -2:]).sum(axis=1))
 
 
-def _interpolated_sum(f: Integrand, a: Floats, b: Floats) -> Integral:
-    """Fits a polynomial through a few integers of each run, and sums it over them all."""
+def lattice_nodes(counts: Floats) -> tuple[Floats, Floats, Floats]:
+    """For a column of long runs of integers, the rule that fits a polynomial through a few of each.
+
+    It is their offsets, the matrices that give coefficients, and each polynomial's mean on its run.
+    """
     nodes, _, means = chebyshev_rule(DEGREE)
-    count = np.maximum(b - a, _SHORTEST_RUN)[:, None]
-    offsets = np.rint((count - 1) * nodes)
-    basis = chebyshev.chebvander((offsets + 0.5) / count * 2 - 1, DEGREE)
-    heights = f(a[:, None] + offsets)
-    coefficients = np.linalg.solve(basis, heights[..., None])[..., 0].astype(np.float64)
-    step = 2 / count
-    lattice_means = means + step ** np.arange(2, 2 * len(_MIDPOINT) + 1, 2) @ _corrections()
-    value = (coefficients * lattice_means).sum(axis=1)
-    return Integral(np.multiply(b - a, value), (b - a) * _roughness(coefficients))
+    offsets = np.rint((counts - 1) * nodes)
+    basis = chebyshev.chebvander((offsets + 0.5) / counts * 2 - 1, DEGREE)
+    powers = (2 / counts) ** np.arange(2, 2 * len(_MIDPOINT) + 1, 2)
+    return offsets, np.linalg.inv(basis).astype(np.float64), means + powers @ _corrections()
+
+
+def _interpolated_sum(f: Integrand, a: Floats, b: Floats) -> Integral:
+    offsets, to_coefficients, means = lattice_nodes(np.maximum(b - a, _SHORTEST_RUN)[:, None])
+    coefficients = np.vecdot(to_coefficients, f(a[:, None] + offsets)[:, None])
+    return Integral((b - a) * np.vecdot(coefficients, means), (b - a) * _roughness(coefficients))
 
 
 @cache

@@ -1,111 +1,163 @@
-"""Expectations under a user's law, as weighted sums."""
+"""A function of X under a user's law: its moments and its tilt, each with its error."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from steinbound._input.containers import Floats
-from steinbound._laws.base import Law
+from steinbound._laws.nodes import TOLERANCE, LawNodes
 from steinbound._numerics.roots import root_beyond
 
-# The trapezoid rule in z, for X the quantile at Φ(z). It converges geometrically for smooth
-# integrands, and reaches probabilities of 1e-299 in each tail.
-_Z = np.arange(-37 * 32, 37 * 32 + 1) / 32
-_WEIGHTS = np.exp(-_Z * _Z / 2) / (32 * math.sqrt(2 * math.pi))
-_MOST_ATOMS = 1 << 16
 # Values beyond this size are left out, so that their cubes can be added.
 HUGE = 1e100
+# The third absolute moment has a kink at the mean, and needs fewer digits than the others.
+_THIRD_MOMENT_WEIGHT = 1e-6
+# A panel on which the function is partly undefined is split until it holds no more than this.
+_LEAST_LOSS = 1e-30
+#: Moments in doubt by this share of a standard deviation are of no use.
+MOST_DOUBT = 1e-3
+_ROUNDING = 2.0**-50
 
 
-class Variable(NamedTuple):
-    """A function of X at the nodes."""
+class Spread(NamedTuple):
+    mean: float
+    std: float
+    #: E |Y - mean|³ / std³, raised by its error.
+    rho: float
+    #: The error of `mean` and of `std`, as a share of `std`.
+    doubt: float
+
+
+class Tilt(NamedTuple):
+    """With K the cumulant function and λ near its minimiser. Each errs on the safe side."""
+
+    #: -K(λ)
+    divergence: float
+    #: |λ| √K''(λ), less the tilted mean in units of √K''(λ).
+    steepness: float = 0.0
+    #: Under the tilted law.
+    rho: float = math.inf
+
+
+class _Weighed(NamedTuple):
+    """The function at the nodes, given that it is defined."""
 
     values: Floats
     weights: Floats
-    #: The weights of a rule with half the nodes. The two rules' difference estimates the error.
-    coarse: Floats
-    #: The probability of the nodes at which it could not be evaluated.
     lost: float
+    spread: Spread
 
-    def mean(self) -> float:
-        return float(self.weights @ self.values)
 
-    def moments(self) -> tuple[float, float, float]:
-        """The mean, the standard deviation, and ρ, raised by the error of the rule."""
-        mean = self.mean()
-        sizes = np.abs(self.values - mean)
-        std = math.sqrt(self.weights @ (sizes * sizes))
-        if not std > 1e-100:
-            return mean, 0.0, math.inf
-        cubes = sizes * sizes * sizes
-        third = float(self.weights @ cubes)
-        return mean, std, (third + abs(third - float(self.coarse @ cubes))) / std**3
+class Variable:
+    """Y = function(X, *arguments), given that it is defined, on nodes refined to resolve it."""
 
-    def tilted(self) -> tuple[float, float, "Variable | None"]:
-        """-K(λ) and λ at the minimiser λ of the cumulant function K, and the tilted variable.
+    def __init__(self, nodes: LawNodes, function: Callable[..., Floats], *arguments: float) -> None:
+        self._function, self._arguments = function, arguments
+        with np.errstate(all="ignore"):
+            self.nodes, self._at = nodes.refined(partial(self._measure, 0.0))
+        self.spread = self._at.spread
+        #: The probability of the X at which the function, or X itself, is beyond float64.
+        self.lost = self._at.lost
 
-        The last is None if there is no minimiser, or if the rule cannot resolve that law.
-        """
-        mean, std, _ = self.moments()
-        values = -self.values if mean > 0 else self.values
-        if not abs(mean) > 1e-14 * std:
-            return 0.0, 0.0, self
-        if values.max() <= 0 or not std:
-            stays = self.weights[values >= 0].sum()
-            return -math.log(stays) if stays else math.inf, 0.0, None
-        logs = np.log(self.weights)
+    @property
+    def reach(self) -> float:
+        """The furthest that Y was seen from its mean."""
+        return float(np.abs(self._at.values - self.spread.mean).max(initial=0))
 
-        def tilt(log_rate: float) -> tuple[float, Floats]:
-            exponents = logs + math.exp(log_rate) * values
-            top = exponents.max()
-            return top, np.exp(exponents - top)
+    def tilt(self, enough: float) -> Tilt:
+        """A divergence that is known to be `enough` is not worked out further."""
+        mean, std, rho, doubt = self.spread
+        if abs(mean) <= min(doubt, MOST_DOUBT) * std:
+            return Tilt(0.0, -2 * doubt, rho)
+        toward = -1.0 if mean > 0 else 1.0
+        nodes, at = self.nodes, self._at
+        with np.errstate(all="ignore"):
+            if (toward * at.values).max() <= 0 or not std:
+                stays = at.weights * (toward * at.values >= 0)
+                chance = stays.sum() + nodes.errors(stays[:, None]).sum()
+                return Tilt(max(-math.log(chance), 0.0) if chance else math.inf)
+            # The tilted law lies elsewhere, and may need other nodes, which move λ in turn.
+            rate = abs(mean) / std**2
+            for rounds_left in reversed(range(4)):
+                rate = toward * _minimiser(toward * at.values, at.weights, abs(rate))
+                if (divergence := _divergence(nodes, at, rate)) >= enough or not rounds_left:
+                    return Tilt(divergence)
+                before, (nodes, at) = nodes, nodes.refined(partial(self._measure, rate))
+                if at.lost > 2 * self.lost + _LEAST_LOSS:
+                    return Tilt(0.0)
+                if nodes is before:
+                    break
+        mean, std, rho, doubt = at.spread
+        if not (doubt < MOST_DOUBT and std):
+            return Tilt(divergence)
+        return Tilt(divergence, abs(rate) * std * (1 - doubt) - doubt - abs(mean) / std, rho)
 
-        def slope(log_rate: float) -> float:
-            weights = tilt(log_rate)[1]
-            return float(weights @ values / weights.sum())
-
-        start = min(math.log(abs(mean) / std**2), math.log(1500) - math.log(values.max()))
-        way = 1 if slope(start) < 0 else -1
-        log_rate = root_beyond(
-            lambda v: -way * slope(v), start, way, 1e-14, 400 if way > 0 else -700
+    def _measure(self, rate: float, nodes: LawNodes) -> tuple[_Weighed, Floats, Floats]:
+        """The moments of Y tilted by exp(rate Y), and the error and size in each panel."""
+        weights, values = nodes.rows.weights, self._function(nodes.points, *self._arguments)
+        lost, partly = nodes.lost, np.zeros(len(weights))
+        usable = np.abs(values) < HUGE
+        if not usable.all():
+            masses, spoilt = nodes.masses, (~usable & (weights > 0)).any(axis=1)
+            lost += float(masses[spoilt].sum() / masses.sum())
+            partly = spoilt & usable.any(axis=1) & (masses > _LEAST_LOSS)
+            weights = weights * ~spoilt[:, None]
+        if not (total := weights.sum()) > 0:
+            nothing = _Weighed(weights, weights, 1.0, Spread(0.0, 0.0, math.inf, 0.0))
+            return nothing, 2 * TOLERANCE * partly, np.zeros(len(weights))
+        weights = weights / total
+        values = np.where(weights > 0, values, values.flat[weights.argmax()])
+        tilted = _tilted(values, weights, rate)[0] if rate else weights
+        mean = float(np.vdot(tilted, values))
+        centred = values - mean
+        std = math.sqrt(np.vdot(tilted, centred * centred))
+        std *= std > 1e-100
+        u = centred / (std or math.inf)
+        terms = np.stack(
+            [tilted, first := tilted * u, second := first * u, second * abs(u)], axis=1
         )
-        if math.isinf(log_rate):
-            return 0.0, 0.0, None
-        top, weights = tilt(log_rate)
-        rate, total = math.exp(log_rate), weights.sum()
-        least = top + math.log(total)
-        if least > -0.1:  # E exp(λY) is near 1, and n will multiply the error of its logarithm.
-            least = math.log1p(self.weights @ np.expm1(rate * values))
-        coarse = weights / total * (self.coarse / self.weights)
-        error = abs(coarse.sum() - 1)
-        tilted = Variable(values, weights / total, coarse, self.lost) if error < 1e-6 else None
-        return max(-least - (error if error > 1e-13 else 0), 0.0), rate, tilted
+        errors, sizes = nodes.errors(terms), np.abs(terms).sum(axis=2)
+        *lower, third = errors.sum(axis=0).tolist()
+        doubt = sum(lower) + _ROUNDING * (4 + abs(mean) / (std or math.inf))
+        rho = (sizes[:, 3].sum() + third) / (1 - doubt) ** 4 if std and doubt < 0.5 else math.inf
+        # A spread that is lost in the rounding of the mean needs no digits.
+        worth = (std / (std + 1e-3 * abs(mean)) if std else 0.0) ** np.arange(4)
+        worth[3] *= _THIRD_MOMENT_WEIGHT
+        found = _Weighed(values, weights, lost, Spread(mean, std, float(rho), doubt))
+        return found, errors @ worth + 2 * TOLERANCE * partly, sizes @ worth
 
 
-class Nodes:
-    """Points that stand for a law."""
+def _tilted(values: Floats, weights: Floats, rate: float) -> tuple[Floats, float]:
+    """The weights of the tilted law, and K(rate)."""
+    exponents = np.log(weights) + rate * values
+    top = exponents.max()
+    tilted = np.exp(exponents - top)
+    return tilted / tilted.sum(), float(top + math.log(tilted.sum()))
 
-    def __init__(self, law: Law) -> None:
-        if (atoms := law.atoms(_MOST_ATOMS)) is not None:
-            self.points, self._weights = atoms
-            self._coarse, self._lost = self._weights, 1e-30
-            return
-        half = _Z.size // 2
-        points = np.r_[
-            law.quantile(scipy.special.ndtr(_Z[:half])),
-            law.upper_quantile(scipy.special.ndtr(-_Z[half:])),
-        ]
-        kept = ~np.isnan(points)
-        self.points, self._weights = points[kept], _WEIGHTS[kept]
-        self._coarse = (2 * _WEIGHTS * (np.arange(_Z.size) % 2))[kept]
-        self._lost = float(_WEIGHTS[~kept].sum())
 
-    def variable(self, values: Floats) -> Variable:
-        """From a function's values at `points`."""
-        kept = np.abs(values) < HUGE
-        if kept.all():
-            return Variable(values, self._weights, self._coarse, self._lost)
-        lost = self._lost + float(self._weights[~kept].sum())
-        return Variable(values[kept], self._weights[kept], self._coarse[kept], lost)
+def _divergence(nodes: LawNodes, at: _Weighed, rate: float) -> float:
+    """-K(rate) less its error. n will multiply that, so it is taken from E exp(λY - K) - 1."""
+    tilted, cumulant = _tilted(at.values, at.weights, rate)
+    exponents = rate * at.values - cumulant
+    change = np.where(exponents < 1, at.weights * np.expm1(exponents), tilted - at.weights)
+    error = nodes.errors(change[:, None]).sum() + _ROUNDING * np.abs(change).sum()
+    return max(-cumulant - math.log1p(change.sum() + error), 0.0)
+
+
+def _minimiser(values: Floats, weights: Floats, guess: float) -> float:
+    """Where K is least, for a negative mean. Any rate gives a bound, so a miss only widens it."""
+    held = weights > 0
+    values, logs = values[held], np.log(weights[held])
+
+    def mean(log_rate: float) -> float:
+        exponents = logs + math.exp(log_rate) * values
+        tilted = np.exp(exponents - exponents.max())
+        return float(tilted @ values / tilted.sum())
+
+    start = math.log(min(guess, 1500 / max(values.max(), 1e-100)))
+    way, limit = (0.25, 400.0) if mean(start) < 0 else (-0.25, -700.0)
+    root = root_beyond(lambda v: -way * mean(v), start, way, 1e-12, limit) if mean(start) else start
+    return math.exp(root if math.isfinite(root) else start)

@@ -1,5 +1,7 @@
 """A user's `Model` as a family: its expectations by quadrature, and spot checks of its claims."""
 
+import contextlib
+import copy
 import math
 from functools import lru_cache
 from typing import Any
@@ -11,17 +13,22 @@ from steinbound._input.containers import Floats, is_dask
 from steinbound._input.options import omits_nan, thread_count
 from steinbound._input.rules import FINITE
 from steinbound._laws import as_law
-from steinbound._numerics.functions import UserFunction
+from steinbound._numerics.functions import UserFunction, quietly
 from steinbound._numerics.roots import root_beyond
+from steinbound.mle._expansion import Expansion
 from steinbound.mle._family import Crossing, Fit, berry_esseen
 from steinbound.mle._implicit import ImplicitFamily, Smoothness
 from steinbound.mle._models.user import Model
-from steinbound.mle._nodes import HUGE, Nodes, Variable
+from steinbound.mle._nodes import HUGE, MOST_DOUBT, Spread, Variable
 from steinbound.mle._statistics import Statistics
 
 # The score is summed a block at a time, so that the user's temporary arrays stay in the cache.
 _BLOCK = 1 << 14
 _AGREEMENT = 1e-5
+# A model is refused if float64 cannot hold its values, or their scores, with this probability.
+_MOST_LOSS = 1e-3
+# exp(-n K) is then below any level, and too small to add to an integral.
+_DECISIVE = 200.0
 
 
 class Custom(ImplicitFamily):
@@ -32,15 +39,18 @@ class Custom(ImplicitFamily):
         low, high = map(float, model.space)
         if not low < high:
             raise ValueError(f"{self.name}.space must be (low, high), not {model.space}")
-        self._s, self._c, self._m = (
+        self._score, self._curvature, self._envelope = (
             UserFunction(getattr(model, key), f"{self.name}.{key}")
             for key in ("score", "curvature", "envelope")
         )
         self.space, self.monotone = (low, high), bool(model.monotone)
-        self._law = lru_cache(4)(lambda theta: as_law(model.law(theta), f"{self.name}.law(theta)"))
-        self._nodes = lru_cache(4)(lambda theta: Nodes(self._law(theta)))
-        self._own_moments = lru_cache(4)(lambda theta: self._score(theta, theta).moments())
-        self._curvature = lru_cache(4)(lambda theta: self._of(self._c, theta, theta))
+        self._law = lru_cache(4)(
+            lambda theta: as_law(quietly(model.law, theta), f"{self.name}.law(theta)")
+        )
+        self._nodes = lru_cache(4)(lambda theta: self._law(theta).nodes())
+        self._at_truth = lru_cache(8)(lambda function, theta: self._of(function, theta, theta))
+        #: The sample size of an expansion, which multiplies the errors of quadrature.
+        self._n = 1.0
 
     def parameter(self, theta: Any) -> float:
         number = super().parameter(theta)
@@ -50,10 +60,7 @@ class Custom(ImplicitFamily):
     def fit(self, x: Any, nan_policy: str, workers: int) -> Fit:
         thread_count(workers)
         values = self._values(x, nan_policy)
-        low, high = self.space
-        start = float(np.median(values[:: 1 + values.size // 1000]))
-        if not low < start < high:
-            start = (low + high) / 2 if high - low < math.inf else min(max(0, low + 1), high - 1)
+        start = self._start(values)
         law = self._law(start)
         refused = ~np.isfinite(values) | (values < law.support[0]) | (values > law.support[1])
         if law.discrete:
@@ -69,57 +76,81 @@ class Custom(ImplicitFamily):
         return Fit(values.size, estimate)
 
     def deviation(self, theta: float) -> float:
-        std = self._own_moments(self._inside(theta))[1]
-        return 1 / std if std else math.inf
+        _, std, _, doubt = self._own_spread(self._inside(theta))
+        return (1 + doubt) / std if std else math.inf
 
     def rho(self, theta: float) -> float:
-        return self._own_moments(theta)[2]
+        return self._own_spread(theta).rho
+
+    def expansion(self, theta: float, n: float) -> Expansion:
+        sized = copy.copy(self)
+        sized._n = n
+        return ImplicitFamily.expansion(sized, theta, n)
 
     def smoothness(self, theta: float, epsilon: float) -> Smoothness:
-        unit = self.deviation(theta)
-        curvature = self._curvature(theta)
-        envelope = self._of(self._m, theta, theta, epsilon)
-        if max(curvature.lost, envelope.lost) > 1e-12:
+        unit, allowed = self.deviation(theta), _AGREEMENT + 4 * self._own_spread(theta).doubt
+        curvature = _whole(self._at_truth(self._curvature, theta))
+        third = _whole(self._of(self._envelope, theta, theta, epsilon))
+        if math.inf in (curvature.doubt, third.doubt):
             return Smoothness(math.inf, math.inf, math.inf)
-        mean, spread, _ = curvature.moments()
-        if not abs(mean * unit**2 + 1) < _AGREEMENT:
+        if (
+            not abs(curvature.mean * unit**2 + 1)
+            < allowed + curvature.doubt * curvature.std * unit**2
+        ):
             raise ValueError(
-                f"{self.name}.curvature has the mean {mean:.6g} at theta = {theta}, but that must "
-                f"be minus the variance of the score, {-(unit**-2):.6g}"
+                f"{self.name}.curvature has the mean {curvature.mean:.6g} at theta = {theta}, but "
+                f"that must be minus the variance of the score, {-(unit**-2):.6g}"
             )
         self._check_envelope(theta, epsilon)
-        third, third_spread, _ = envelope.moments()
-        return Smoothness(spread * unit**2, third * unit**3, third_spread * unit**3)
+        return Smoothness(
+            curvature.std * (1 + curvature.doubt) * unit**2,
+            (third.mean + third.std * third.doubt) * unit**3,
+            third.std * (1 + third.doubt) * unit**3,
+        )
 
     def shifts(self, theta: float, y: Floats) -> tuple[Floats, Floats]:
-        pairs = np.array([_shift(self._score(theta, point)) for point in y.tolist()]).reshape(-1, 2)
-        return pairs[:, 0], pairs[:, 1]
+        shifts, errors, root = np.zeros(y.size), np.full(y.size, math.inf), math.sqrt(self._n)
+        nodes, own = self._at_truth(self._score, theta).nodes, self._own_spread(theta)
+        for k, point in enumerate(y.tolist()):
+            score = Variable(nodes, self._score, point)
+            mean, std, rho, doubt = score.spread
+            if std:
+                # Φ has a slope under 0.4, and |z| φ(z) is under 0.25.
+                slack = 0.4 * root * doubt + doubt + own.doubt
+                shifts[k] = -mean / std
+                errors[k] = berry_esseen(rho) + root * (slack + self._n * score.lost)
+        return shifts, errors
 
     def divergence(self, theta: float, y: float) -> float:
         score = self._crossing_score(theta, y, self.deviation(theta))
-        return score.tilted()[0] if score.lost < 1e-12 else 0.0
+        return score.tilt(_DECISIVE / self._n).divergence if self._n * score.lost < 1e-9 else 0.0
 
     def crossing(self, theta: float, y: float) -> Crossing:
+        try:
+            self._law(theta)
+        except (ValueError, OverflowError):  # No law has this θ, so it is not the truth.
+            return Crossing(math.inf, 0.0, math.inf, 0.0, math.inf)
         score = self._crossing_score(theta, self._inside(y), self.deviation(y))
-        if not score.values.size:
-            return Crossing(0.0, 0.0, math.inf, 0.0, math.inf, 1.0)
-        shift, error = _shift(score)
-        divergence, rate, tilted = score.tilted()
-        _, std, rho = tilted.moments() if tilted else (0.0, 0.0, math.inf)
-        if score.mean() * (y - theta) > 0:  # The sum drifts toward the crossing.
-            divergence, rho = 0.0, math.inf
-        return Crossing(divergence, rate * std, berry_esseen(rho), shift, error, score.lost)
+        mean, std, rho, doubt = score.spread
+        divergence, steepness, tilted_rho = score.tilt(_DECISIVE)
+        if mean * (y - theta) > 0:  # The sum drifts toward the crossing.
+            divergence, tilted_rho = 0.0, math.inf
+        size = max(abs(mean) / std - doubt, 0.0) / (1 + doubt) if std else 0.0
+        shift, errors = math.copysign(size, -mean), (berry_esseen(tilted_rho), berry_esseen(rho))
+        return Crossing(divergence, steepness, errors[0], shift, errors[1], score.lost)
 
-    def _score(self, theta: float, y: float) -> Variable:
-        """s(X; y) under θ."""
-        return self._of(self._s, theta, y)
+    def _own_spread(self, theta: float) -> Spread:
+        """That of s(X; θ) under θ."""
+        return _whole(self._at_truth(self._score, theta))
 
     def _crossing_score(self, theta: float, y: float, unit: float) -> Variable:
-        """The same, with overflows away from the crossing cut back. That makes it likelier."""
+        """s(X; y) under θ, with overflows away from the crossing cut back to make it likelier."""
         nodes, side = self._nodes(theta), 1 if y > theta else -1
-        toward = side * self._s(nodes.points, y)
-        least = toward.min(initial=-1 / unit, where=toward > -HUGE)
-        return nodes.variable(side * np.maximum(toward, least))
+        toward = side * self._score(nodes.points, y)
+        if (toward > -HUGE).all():
+            return self._of(self._score, theta, y)
+        least = max(toward.min(initial=-1 / unit, where=toward > -HUGE), -100 / unit, -HUGE / 2)
+        return Variable(nodes, lambda x: side * np.maximum(side * self._score(x, y), least))
 
     def _inside(self, y: float) -> float:
         """An MLE at a finite end is beyond any point just inside it, where scores are finite."""
@@ -129,8 +160,7 @@ class Custom(ImplicitFamily):
         return high - max(1e-12 * abs(high), 1e-40) if y == high else y
 
     def _of(self, function: UserFunction, theta: float, *arguments: float) -> Variable:
-        nodes = self._nodes(theta)
-        return nodes.variable(function(nodes.points, *arguments))
+        return Variable(self._nodes(theta), function, *arguments)
 
     def _values(self, x: Any, nan_policy: str) -> Floats:
         if isinstance(x, Statistics) or is_dask(x):
@@ -146,13 +176,23 @@ class Custom(ImplicitFamily):
             raise ValueError("x is empty, or has only masked and missing values")
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
+    def _start(self, values: Floats) -> float:
+        """The median, as suits a location or a scale, if the model can be evaluated there."""
+        (low, high), few = self.space, values[:: 1 + values.size // 1000]
+        median = float(np.median(few))
+        with contextlib.suppress(OverflowError, ValueError):
+            if low < median < high and (np.abs(self._score(few, median)) < 1e15).all():
+                self._law(median)
+                return median
+        return (low + high) / 2 if high - low < math.inf else min(max(0, low + 1), high - 1)
+
     def _maximiser(self, values: Floats, start: float) -> float:
         """The root of l'. Where there is none, a finite end of the space."""
 
         @lru_cache
         def slope(y: float) -> float:
             blocks = (values[first : first + _BLOCK] for first in range(0, values.size, _BLOCK))
-            total = sum(float(self._s(block, y).sum()) for block in blocks)
+            total = sum(float(self._score(block, y).sum()) for block in blocks)
             if math.isnan(total):
                 raise ValueError(f"{self.name}.score gives NaN for these data at theta = {y}")
             return total
@@ -162,26 +202,45 @@ class Custom(ImplicitFamily):
         if not slope(start):
             return start
         end = self._inside(edge) if math.isfinite(edge) else None
-        root = root_beyond(lambda y: side * slope(y), start, side * step, 1e-300, end)
+        precision = 1e-18 * step if end is None else 1e-300
+        root = root_beyond(lambda y: side * slope(y), start, side * step, precision, end)
         if math.isinf(root) and math.isinf(edge):
             raise ValueError(f"the {self.name} likelihood has no maximum for these data")
+        if math.isinf(slope(last := root if math.isfinite(root) else self._inside(edge))):
+            value = values[np.abs(self._score(values, last)).argmax()]
+            raise ValueError(f"x has {value}, at which {self.name}.score is infinite")
         return root if math.isfinite(root) else edge
 
     def _check_score(self, theta: float) -> None:
-        score, (mean, std, _) = self._score(theta, theta), self._own_moments(theta)
-        if not (std and score.lost < 1e-9 and abs(mean) < _AGREEMENT * std):
+        score, law = self._at_truth(self._score, theta), f"{self.name}.law({theta})"
+        mean, std, _, doubt = score.spread
+        if score.lost > _MOST_LOSS:
+            raise ValueError(
+                f"under {law}, the value or its score is NaN or beyond float64's range with "
+                f"probability {score.lost:.2g}; the limit is {_MOST_LOSS}"
+            )
+        if doubt > MOST_DOUBT:
+            raise ValueError(
+                f"{self.name}.score cannot be integrated under {law}: the error stays at "
+                f"{doubt:.2g} of its standard deviation, and the limit is {MOST_DOUBT}. The score "
+                "or the law's density is too rough, or has lost too many digits"
+            )
+        # By Cauchy and Schwarz, what is lost moves the mean by at most the root of its probability.
+        if not abs(mean) < (_AGREEMENT + 4 * doubt + math.sqrt(score.lost)) * std:
             raise ValueError(
                 f"{self.name}.score has the mean {mean:.6g} and the standard deviation {std:.6g} "
-                f"under law({theta}), but a score is smooth, varies, and has mean 0"
+                f"under law({theta}), but a score varies and has mean 0"
             )
         # Two-point samples in several proportions. Along y, l' may only go from + to -.
         tails = np.array([1e-4, 0.02, 0.3])
-        law = self._law(theta)
-        x = np.r_[law.quantile(tails), law.upper_quantile(tails)]
+        x = np.r_[self._law(theta).quantile(tails), self._law(theta).upper_quantile(tails)]
         steps = 2.0 ** np.arange(-2, 14, 0.5) / std
         ladder = theta + np.r_[-steps[::-1], 0, steps]
         ladder = ladder[(ladder > self.space[0]) & (ladder < self.space[1])]
-        scores = np.array([self._s(x, y) for y in ladder.tolist()])
+        scores = np.full((ladder.size, x.size), np.nan)
+        for k, y in enumerate(ladder.tolist()):
+            with contextlib.suppress(OverflowError):
+                scores[k] = self._score(x, y)
         for share in (1, 4):
             with np.errstate(invalid="ignore", over="ignore"):
                 slopes = share * scores[:, :, None] + scores[:, None, :]
@@ -194,10 +253,10 @@ class Custom(ImplicitFamily):
 
     def _check_envelope(self, theta: float, epsilon: float) -> None:
         x = self._law(theta).quantile([0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
-        here = self._c(x, theta)
-        allowed = self._m(x, theta, epsilon)
+        here = self._curvature(x, theta)
+        allowed = self._envelope(x, theta, epsilon)
         for y in (theta - epsilon, theta + epsilon):
-            change = np.abs(self._c(x, y) - here)
+            change = np.abs(self._curvature(x, y) - here)
             if (change > allowed * abs(y - theta) * (1 + _AGREEMENT) + 1e-12 * np.abs(here)).any():
                 raise ValueError(
                     f"{self.name}.envelope is too small: between theta = {theta} and {y}, the "
@@ -205,6 +264,13 @@ class Custom(ImplicitFamily):
                 )
 
 
-def _shift(score: Variable) -> tuple[float, float]:
-    mean, std, rho = score.moments()
-    return (-mean / std, berry_esseen(rho)) if std else (0.0, math.inf)
+def _whole(variable: Variable) -> Spread:
+    """Its spread, allowing for what is lost as if that lay twice as far out as anything seen."""
+    mean, std, rho, doubt = variable.spread
+    if variable.lost > _MOST_LOSS:
+        return Spread(mean, std, math.inf, math.inf)
+    if variable.lost < 1e-25 or not std:
+        return variable.spread
+    reach = 2 * variable.reach / std
+    share = variable.lost * reach * reach
+    return Spread(mean, std, rho + share * reach, doubt + share)
