@@ -28,6 +28,8 @@ _TOLERANCE = 2e-14
 # An error that halving does not reduce is the integrand's noise. The larger its share of the
 # integral, the more halvings in a row must fail: these are the shares after 0, 1, 2 and 3.
 _NOISE = np.array([0, 1e-12, 1e-10, 1e-6])
+# What rounding leaves of an integrand that is about to underflow.
+_UNDERFLOW = 1e-321
 _ROUNDS = 120
 _SPARE_PIECES = 1 << 17
 _PIECES_A_CALL = 1 << 14
@@ -70,7 +72,7 @@ def integrate(
             value[part], error[part] = (rule or smooth_rule)(f, a[part], b[part])
         whole = np.abs(total + np.bincount(owner, value, size)) + beside
         cut = middle(a, b)
-        rough = (error > _TOLERANCE * whole[owner]) & (a < cut) & (cut < b)
+        rough = (error > _TOLERANCE * whole[owner] + _UNDERFLOW * (b - a)) & (a < cut) & (cut < b)
         if np.isfinite(parent_error[0]):
             # A kink spoils one half of a piece. Noise spoils both.
             stuck = np.tile((error > parent_error / 5).reshape(2, -1).all(axis=0), 2)
