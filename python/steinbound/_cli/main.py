@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from enum import IntEnum
 from importlib import import_module
+from signal import SIGINT
 from typing import Any, NoReturn
 
 from steinbound import __version__
@@ -38,7 +39,6 @@ class Exit(IntEnum):
     BUG = 70
     #: Plus the number of the signal that stopped the reading, as a shell would have it.
     SIGNALLED = 128
-    INTERRUPTED = 130
     BROKEN_PIPE = 141
 
 
@@ -78,9 +78,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _run(_parse(list(sys.argv[1:] if argv is None else argv)))
     except SystemExit as stop:
         return int(stop.code or 0)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         remark("interrupted")
-        return Exit.INTERRUPTED
+        return Exit.SIGNALLED + getattr(stop, "signal", SIGINT)
     except BrokenPipeError:
         return Exit.BROKEN_PIPE
     except OSError as error:

@@ -21,6 +21,9 @@ class Stop(KeyboardInterrupt):
     #: The signal that came, or 0.
     signal = 0
 
+    def __init__(self) -> None:
+        self.signal = Stop.signal
+
     @classmethod
     @contextmanager
     def on_signals(cls) -> Iterator[None]:
