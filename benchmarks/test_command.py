@@ -143,6 +143,23 @@ def test_tables(race, folder, suffix, shape, n):
     assert peak < 400
 
 
+@pytest.mark.parametrize("n", [10**4, ROWS // 2])
+def test_a_pipe_with_a_checkpoint(race, folder, n):
+    write_table(path := folder / "x.csv", n)
+
+    def piped(*words):
+        def run():
+            (folder / "run.sb").unlink(missing_ok=True)
+            with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
+                subprocess.check_output([sys.executable, *words], stdin=cat.stdout, cwd=folder)
+
+        return run
+
+    ours = piped("-m", "steinbound", "asclt", "-", "--column", "x", "--checkpoint", "run.sb")
+    read = piped("-c", f"import sys; FILE = sys.stdin.buffer\n{READERS['csv']}")
+    race("steinbound asclt", "csv from a pipe, with --checkpoint", n, ours, read=read)
+
+
 @pytest.mark.parametrize("options", [[], ["--sketch"]], ids=["exact", "sketch"])
 def test_distance(race, folder, options):
     rng, n = np.random.default_rng(0), 4 * 10**6

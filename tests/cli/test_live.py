@@ -195,3 +195,15 @@ def test_a_total_is_refused_again_and_never_saved(refusal):
     for _ in range(2):
         assert "may be a summary" in refusal("asclt t.csv --checkpoint ck")
     assert not Path("ck").exists()
+
+
+def test_a_total_is_known_by_a_run_that_resumes_midway(command, refusal, monkeypatch):
+    monkeypatch.setattr("steinbound._cli.files.text.blocks.BLOCK_BYTES", 2000)
+    Path("t.csv").write_text("k,x\n" + "".join(f"k,{i}\n" for i in range(1000)) + "all,499500\n")
+    update = sb.Monitor.update
+    with monkeypatch.context() as patch:
+        stopping = lambda *a, **k: signal.raise_signal(signal.SIGTERM) or update(*a, **k)  # noqa: E731
+        patch.setattr(sb.Monitor, "update", stopping)
+        assert command("asclt t.csv --checkpoint ck").code == 143
+    assert 0 < saved_count() < 500
+    assert "may be a summary" in refusal("asclt t.csv --checkpoint ck")

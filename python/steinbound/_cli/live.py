@@ -156,6 +156,7 @@ class Run(Generic[_State]):
         source, record = self._source, saved.progress
         self._require_same({"columns": self._record["columns"]}, record)
         if self._record["stamp"] and self._record["stamp"] == record["stamp"]:
+            source.table.sums = list(map(float, record.get("totals", ())))
             yield from arrivals
             return
         start: Start | None = Start()
@@ -211,6 +212,7 @@ class Run(Generic[_State]):
 
     def _to_bytes(self) -> bytes:
         record = self._record | self._ledger.to_json() | {"notes": self.notes}
+        record["totals"] = list(map(repr, self._source.table.sums))
         return Checkpoint(self.state, record).to_bytes()
 
     def _save(self) -> None:

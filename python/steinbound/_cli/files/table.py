@@ -87,6 +87,8 @@ class Table(ABC):
     rows: int | None = None
     #: Whether all that is left is a line without an end, which may yet grow.
     unfinished = False
+    #: For text: each column's sum and the count of the rows so far, by which totals are known.
+    sums: Sequence[float] = ()
     #: The columns of a text file that are to stay words. None where the file has types of its own.
     as_text: list[str] | None = None
 

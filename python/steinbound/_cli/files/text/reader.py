@@ -78,7 +78,8 @@ class TextTable(Table):
             self._require_one_unit(column)
         columns = [*zip(numbers, notations, strict=True), *((column, None) for column in others)]
         careful, self._width = CarefulParser(self.layout, columns, self.options), len(columns)
-        totals, doubt, held = Totals(careful), None, None
+        self.sums = sums = list(self.sums or [0.0] * (len(columns) + 1))
+        totals, doubt, held = Totals(careful, sums), None, None
         try:
             for parsed in self._parsed(self._blocks(after), careful):
                 if parsed and not len(parsed[1][0]):

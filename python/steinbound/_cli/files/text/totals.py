@@ -21,16 +21,15 @@ _STEPS_IF_ODD, _STEPS_IF_NAMED, _STEPS_IF_BARE = 1, 15, 100
 
 
 class Totals:
-    """Keeps the sums of the columns that are read."""
+    """Adds to `sums`: one for each column that is read, and then the count of rows."""
 
-    def __init__(self, parser: CarefulParser) -> None:
+    def __init__(self, parser: CarefulParser, sums: list[float]) -> None:
         self._parser, self._layout = parser, parser.layout
-        self._sums = [0.0] * len(parser.columns)
-        self._rows = 0
+        self._sums = sums
 
     def doubt(self, block: Block, columns: Sequence[Any]) -> FileError | None:
         """Takes the next rows. Returns the error to raise if the last of them ends the file."""
-        self._rows += len(columns[0])
+        self._sums[-1] += len(columns[0])
         row = self._last_row(block)
         above = [other for other in self._layout.sample if other.line < row.line]
         matches = []
@@ -44,7 +43,9 @@ class Totals:
                     matches.append((column, how, self._sums[i] - last))
         if not above or row.text.count('"') % 2:  # It may be the end of a cell of several lines.
             return None
-        if len(above) == self._rows - 1:  # All is at hand, so columns that are not read count too.
+        if (
+            len(above) == self._sums[-1] - 1
+        ):  # All is at hand, so columns that are not read count too.
             matches += self._unread_sums(above)
         words = [cell for cell in row.cells if _SUMMARY.fullmatch(cell)]
         named = len(row.cells) > 1 and any(all(w not in r.cells for r in above) for w in words)
@@ -81,7 +82,7 @@ class Totals:
         digits = next((d for d in range(10) if all(round(x, d) == x for x in [*others, last])), 12)
         unit = 10.0**-digits
         # Figures that were rounded for display miss their total by a few units.
-        slack = unit * math.sqrt(self._rows) / 2 * bool(digits) + 1e-12 * abs(last)
+        slack = unit * math.sqrt(self._sums[-1]) / 2 * bool(digits) + 1e-12 * abs(last)
         if len(others) < 2 or not abs(last - total) <= slack or max(map(abs, others)) > 1e200:
             return 0.0
         step = max(unit * math.gcd(*(round(x / unit) for x in others)), 2 * slack)
