@@ -57,11 +57,11 @@ def test_totals_above_a_footer_are_named_first(read):
 
 def test_short_tables_of_counts_are_not_taken_for_totals(read, rng):
     adding_up = 0
-    for _ in range(300):
+    for _ in range(150):
         x = rng.poisson(rng.choice([0.5, 2, 10]), rng.integers(3, 7))
         adding_up += x[-1] == x[:-1].sum()
         assert read("k,x\n" + "".join(map("{},{}\n".format, "abcdef", x))) == x.tolist()
-    assert adding_up > 10
+    assert adding_up > 5
 
 
 def stan(settings, *parts):

@@ -12,7 +12,7 @@ import numpy as np
 from steinbound._cli.files.pipes import Stop
 from steinbound._cli.files.table import FileError
 
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 22
 #: Room for a row of half a million numbers at full precision.
 MAX_LINE_BYTES = 1 << 24
 #: How far a block may be cut back so that a quoted cell of several lines stays whole.
@@ -82,7 +82,7 @@ def occurrences(data: bytes, character: str) -> int:
 def pieces_of(stream: BinaryIO, encoding: str | None, width: Callable[[], int]) -> Iterator[bytes]:
     """The bytes in UTF-8, as they come. No piece is empty."""
     # A block costs something for each column that is read, so a wide table has longer ones.
-    stored = iter(lambda: stream.read(BLOCK_BYTES * min(1 + width() // 256, 4)), b"")
+    stored = iter(lambda: stream.read(BLOCK_BYTES * (1 + (width() > 256))), b"")
     if encoding is None:
         return stored
     try:
