@@ -122,6 +122,7 @@ def test_a_small_sample(race):
     x = draws(100)
     peers = {"SciPy": lambda: stats.ttest_1samp(x, 0).confidence_interval()}
     race("mle.interval", "normal_mean", 100, lambda: sb.mle.interval(x, "normal_mean"), peers)
+    race_normal(race, "one call", x)
 
 
 @pytest.mark.parametrize(

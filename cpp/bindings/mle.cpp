@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "bindings/area.hpp"
+#include "mle/capital.hpp"
 #include "mle/glm.hpp"
 #include "mle/mixture.hpp"
 #include "mle/sums.hpp"
@@ -9,7 +10,7 @@
 namespace steinbound::bindings::for_mle {
 namespace {
 
-using mle::Conjugate, mle::CountMixture, mle::Sums;
+using mle::Capitals, mle::Conjugate, mle::CountMixture, mle::Sums;
 
 auto evaluate(const Doubles& columns, const Doubles& y, const Doubles& trials, bool logistic,
               const Doubles& position, bool curvature) {
@@ -36,10 +37,10 @@ auto evaluate(const Doubles& columns, const Doubles& y, const Doubles& trials, b
 }
 
 Doubles terms(const CountMixture& mixture, const Doubles& thetas) {
-  Doubles rows({thetas.size(), std::ssize(mixture.worths)});
+  Doubles rows({thetas.size(), static_cast<py::ssize_t>(mixture.rungs())});
   double* next = rows.mutable_data();
   for (const double theta : span_of(thetas)) {
-    for (std::size_t rung = 0; rung < mixture.worths.size(); ++rung) {
+    for (std::size_t rung = 0; rung < mixture.rungs(); ++rung) {
       *next++ = mixture.term(rung, theta);
     }
   }
@@ -62,10 +63,23 @@ void bind(py::module_& m) {
           throw py::value_error("a mixture needs one weight for each of its priors");
         }
         const auto a = span_of(worths), w = span_of(weights);
-        return CountMixture{prior, count, size, {a.begin(), a.end()}, {w.begin(), w.end()}};
+        return CountMixture(prior, count, size, a, w);
       }))
       .def("terms", terms)
       .def("log_evidence", &CountMixture::log_evidence);
+
+  py::class_<Capitals>(m, "Capitals")
+      .def(py::init([](double count, double gap, double variance, const Doubles& bets) {
+        return Capitals(count, gap, variance, span_of(bets));
+      }))
+      .def_readonly("bases", &Capitals::bases)
+      .def_readonly("slopes", &Capitals::slopes)
+      .def("distance", [](const Capitals& capitals, const Doubles& weights, double level) {
+        if (weights.size() != std::ssize(capitals.bases)) {
+          throw py::value_error("each bet needs one weight");
+        }
+        return capitals.distance(span_of(weights), level);
+      });
 
   py::class_<mle::Recipe>(m, "Recipe")
       .def(py::init([](double least, double most, bool whole, int extra) {

@@ -8,46 +8,59 @@ namespace steinbound::mle {
 namespace {
 
 // Where a mean is cut off, so that it stands for 0 or infinity and no quotient overflows.
-constexpr double kLeast = 1e-280, kMost = 1e280;
+constexpr double kLeast = 1e-150, kMost = 1e150;
 
-// ln Γ(x) less Stirling's formula.
+// ln Γ(x) less Stirling's formula. The series is off by under 1e-10, which the caller allows for.
 double stirling_error(double x) {
-  if (x < 16)
-    return std::log(std::tgamma(x) * std::exp(x) / std::sqrt(2 * std::numbers::pi) /
-                    std::pow(x, x - 0.5));
-  const double v = 1 / x / x;
-  return (1.0 / 12 - v * (1.0 / 360 - v * (1.0 / 1260 - v / 1680))) / x;
+  if (x < 6) return std::lgamma(x) - (x - 0.5) * std::log(x) + x - std::log(2 * std::numbers::pi) / 2;
+  const double r = 1 / x, v = r * r;
+  return r * (1.0 / 12 - v * (1.0 / 360 - v * (1.0 / 1260 - v / 1680)));
 }
 
-// ln of Γ(a + k) a^a e^μ / (Γ(a) (a + μ)^(a + k)). Its factors are huge and their product is not,
-// so it is rearranged around a divergence whose error is that of rounding k - μ.
-double gamma_term(double k, double mean, double a) {
+// For k events, the mean μ and a gamma prior of shape a, the ratio is
+// Γ(a + k) a^a e^μ / (Γ(a) (a + μ)^(a + k)). Its factors are huge and their product is not, so its
+// logarithm is taken as `gain` less `cost`. The error is then that of rounding k - μ.
+double gain(double k, double mean, double a) {
   const double excess = k - mean, relative = excess / (a + mean);
-  const double ratio = relative > -0.5 ? std::log1p(relative) : std::log((a + k) / (a + mean));
-  const double divergence = (a + k) * ratio - excess;
-  if (k == 0) return divergence;
-  return divergence - std::log1p(k / a) / 2 + stirling_error(a + k) - stirling_error(a);
+  return (a + k) * (relative > -0.5 ? std::log1p(relative) : std::log((a + k) / (a + mean))) - excess;
+}
+
+double cost(double k, double a) {
+  return k == 0 ? 0 : std::log(1 + k / a) / 2 + stirling_error(a) - stirling_error(a + k);
 }
 
 }  // namespace
 
-double CountMixture::term(std::size_t rung, double theta) const {
-  const double worth = worths[rung], mean = std::clamp(theta * size, kLeast, kMost);
-  if (prior == Conjugate::gamma) return gamma_term(count, mean, worth);
-  if (prior == Conjugate::inverse_gamma) {
-    return gamma_term(count, mean, worth) + std::log((worth + count) / (worth + mean));
+CountMixture::CountMixture(Conjugate prior, double count, double size,
+                           std::span<const double> worths, std::span<const double> weights)
+    : prior_(prior), count_(count), size_(size) {
+  for (std::size_t j = 0; j < worths.size(); ++j) {
+    const double constant = prior == Conjugate::beta            ? cost(size, worths[j])
+                            : prior == Conjugate::gamma_by_size ? 0
+                                                                : -cost(count, worths[j]);
+    rungs_.push_back({worths[j], weights[j], constant});
   }
-  const double share = worth / size, events = gamma_term(count, mean, share * mean);
-  if (prior == Conjugate::gamma_by_size) return events;
-  const double rest = std::max((1 - theta) * size, kLeast);
-  return events + gamma_term(size - count, rest, share * rest) - gamma_term(size, size, worth);
+}
+
+double CountMixture::term(std::size_t rung, double theta) const {
+  const double worth = rungs_[rung].worth, constant = rungs_[rung].constant;
+  const auto by_size = [&](double k, double share) {
+    const double mean = std::clamp(share * size_, kLeast, kMost), a = worth / size_ * mean;
+    return gain(k, mean, a) - cost(k, a);
+  };
+  if (prior_ == Conjugate::gamma_by_size) return by_size(count_, theta);
+  if (prior_ == Conjugate::beta) {
+    return by_size(count_, theta) + by_size(size_ - count_, 1 - theta) + constant;
+  }
+  const double mean = std::min(theta * size_, kMost), plain = gain(count_, mean, worth) + constant;
+  return prior_ == Conjugate::gamma ? plain : plain + std::log((worth + count_) / (worth + mean));
 }
 
 double CountMixture::log_evidence(double theta) const {
-  double largest = term(0, theta), sum = weights[0];
-  for (std::size_t rung = 1; rung < worths.size(); ++rung) {
+  double largest = term(0, theta), sum = rungs_[0].weight;
+  for (std::size_t rung = 1; rung < rungs(); ++rung) {
     const double next = term(rung, theta), scale = std::exp(-std::abs(next - largest));
-    sum = next > largest ? sum * scale + weights[rung] : sum + scale * weights[rung];
+    sum = next > largest ? sum * scale + rungs_[rung].weight : sum + scale * rungs_[rung].weight;
     largest = std::max(largest, next);
   }
   return largest + std::log(sum);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 namespace steinbound::mle {
@@ -13,17 +14,28 @@ enum class Conjugate {
   beta,           // the count is of successes in `size` trials, and a prior is worth so many trials
 };
 
-struct CountMixture {
-  Conjugate prior = Conjugate::gamma;
-  double count = 0;
-  double size = 0;
-  std::vector<double> worths;
-  std::vector<double> weights;
+class CountMixture {
+ public:
+  CountMixture(Conjugate prior, double count, double size, std::span<const double> worths,
+               std::span<const double> weights);
 
+  std::size_t rungs() const { return rungs_.size(); }
   // The logarithm of one prior's ratio. It is convex in θ, and at an end of the space is its limit.
   double term(std::size_t rung, double theta) const;
   // The logarithm of the weighted sum of the ratios.
   double log_evidence(double theta) const;
+
+ private:
+  struct Rung {
+    double worth;
+    double weight;
+    double constant;  // the part of its term that is free of θ
+  };
+
+  Conjugate prior_;
+  double count_;
+  double size_;
+  std::vector<Rung> rungs_;
 };
 
 }  // namespace steinbound::mle

@@ -77,6 +77,6 @@ def score_width(k, n, j, m, quantity):
         return (k / n - slope * j / m - shift) / math.sqrt(variance)
 
     middle = k / n * m / j if quantity == "ratio" else k / n - j / m
-    ends = (middle / 50, middle * 50) if quantity == "ratio" else (-0.999, 0.999)
+    ends = (middle / 50, middle * 50) if quantity == "ratio" else (-1 + 1e-7, 1 - 1e-7)
     low = optimize.brentq(lambda v: z(v) - 1.959964, ends[0], middle - 1e-9)
     return optimize.brentq(lambda v: z(v) + 1.959964, middle + 1e-9, ends[1]) - low

@@ -44,10 +44,15 @@ def test_it_shows_through_merges_arms_exposures_and_regressions(rng):
         assert interval(sum(halves), "poisson", anytime=True).guaranteed == verdict
         assert mle.regression(design, counts, "poisson", trials=exposure).guaranteed == verdict
     found = mle.ratio(good, bad, "poisson", exposure=(exposure, exposure))
-    assert found.contradiction.startswith("in b the deviance is")
+    assert found.contradiction.startswith("in arm b, the deviance is")
     for p, verdict in (0.3, True), (rng.beta(1, 2, 400), False):
         y = rng.binomial(50, p, 400)
         assert mle.regression(design, y, "logistic", trials=50).guaranteed == verdict
+
+
+def test_a_normal_region_says_so_too(rng):
+    assert mle.normal_region(x := rng.normal(size=500)).contradiction is None
+    assert "standard deviations from the mean" in repr(mle.normal_region(np.exp(2 * x)))
 
 
 @pytest.fixture

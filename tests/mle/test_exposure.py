@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 from steinbound.mle import Statistics, interval, ratio, statistics
+from tests.mle.test_anytime import WEIGHTS, WORTHS, gamma_ratio
 
 
 def ends(found):
@@ -45,10 +46,15 @@ def test_censored_lifetimes_have_the_likelihood_of_a_count():
     rate, mean = interval(x, "exponential_rate"), interval(x, "exponential_mean")
     assert (rate.n, rate.anytime, rate.guaranteed) == (7, True, True)
     assert mean.estimate == pytest.approx(stats.expon.fit(x, floc=0)[1], rel=1e-4)
-    assert ends(rate) == pytest.approx(ends(interval([5], "poisson", exposure=9.7, anytime=True)))
+    for end in ends(rate):
+        priors = [(2**-10, 0.05), (2**-4, 0.05)]
+        priors += [(a, 0.9 * w) for a, w in zip(WORTHS[:7], WEIGHTS[:7], strict=True)]
+        mixed = sum(w * gamma_ratio(5, 9.7, end, a + 1, a / end) for a, w in priors)
+        assert mixed + 0.9 * sum(WEIGHTS[7:]) == pytest.approx(20, rel=1e-5)
     assert ends(mean) == pytest.approx((1 / rate.high, 1 / rate.low))
     merged = statistics(x, "exponential_rate") + statistics([1.0], "exponential_rate")
     assert (merged.n, merged.events) == (8, 6)
+    assert interval(Statistics(9, total=5, events=1), "exponential_mean").high < math.inf
     assert 1 in ratio(x, [1.0, 2, 3], "exponential_rate")
 
 

@@ -43,12 +43,15 @@ def test_the_capital_is_bounded_from_the_first_two_moments(rng, law):
     x, bets = law.rvs(50, random_state=rng), np.geomspace(1e-3, 1e3, 13)
     arm = Bounded(x.size, x.mean(), x.std(), (0, 1), None)
     for side, y in (-1, x), (1, 1 - x):
-        base, slopes = arm._capital(bets, side)
+        capitals = arm._capitals(bets, side)
         d = y.mean() / 3
         true = np.log((1 + bets * y[:, None]) / (1 + bets * (y.mean() - d))).sum(axis=0)
-        slack = true - (base - x.size * np.log1p(-slopes * d))
+        slack = true - (capitals.bases - x.size * np.log1p(-d * np.array(capitals.slopes)))
         assert slack.min() > -1e-11
         assert (slack.max() < 1e-11) == (law.dist.name == "bernoulli")
+        d = capitals.distance(np.full(13, 1 / 13), 3.0)
+        mixed = np.exp(capitals.bases - x.size * np.log1p(-d * np.array(capitals.slopes))).mean()
+        assert math.log(mixed) == pytest.approx(3, abs=2e-7)
 
 
 @pytest.mark.parametrize("p", [0.5, 0.02])

@@ -134,8 +134,10 @@ class Reader:
         def step(state: _Exposed, x: Any, exposure: Any) -> _Exposed:
             counts = state[0].added(x, self._recipe, False, threads)
             exposures = state[1].added(exposure, recipe, False, threads)
-            logs = np.log(np.maximum(x, 1, dtype=np.float64) / exposure)
-            return counts, exposures, state[2] + float((x * logs).sum())
+            x = x.astype(np.float64, copy=False)
+            rates = np.maximum(x, 1.0)
+            rates /= exposure
+            return counts, exposures, state[2] + float(np.einsum("i,i", x, np.log(rates, out=rates)))
 
         start = _core.Sums(), _core.Sums(), 0.0
         counts, exposures, logs = feed(step, start, given, omit, slab=1 << 15)

@@ -50,6 +50,8 @@ class NormalRegion(Region):
 
     #: A bound on the Euclidean Wasserstein distance of the standardised MLE from N(0, I).
     wasserstein: float
+    #: What the data show that the model rules out, in words. The coverage is then not guaranteed.
+    contradiction: str | None = None
 
     def means(self, variance: float) -> Pair:
         """The region's section at one variance in its range."""
@@ -98,7 +100,8 @@ def normal_region(
     )
     low, high = _normal_means(mean, fit.n, most, level)
     distance = padded((family.rho + 1 / math.sqrt(2)) / math.sqrt(fit.n))
-    return NormalRegion((mean, fit.estimate), (low, least), (high, most), level, fit.n, distance)
+    box = (mean, fit.estimate), (low, least), (high, most)
+    return NormalRegion(*box, level, fit.n, distance, family.contradiction(sample))
 
 
 def gamma_region(

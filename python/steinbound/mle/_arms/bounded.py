@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steinbound._core.mle import Capitals
 from steinbound._input.containers import Floats
-from steinbound._numerics.roots import root_beyond
 from steinbound.mle._arms.base import Arm, log_threshold
 from steinbound.mle._family import berry_esseen
 from steinbound.mle._numerics import normal_quantile
@@ -93,9 +93,9 @@ class Bounded(Arm):
             weights = _favouring(3 / math.sqrt(self._planned), 96 / math.sqrt(self._planned))
         found = np.zeros(low.size)
         for side, nearest in ((-1, high), (1, low)):
-            base, slopes = self._capital(_BETS, side)
+            capitals = self._capitals(_BETS, side)
             distances = np.minimum(side * (nearest - self.mean) / self.range, self._gaps[side])
-            logs = base - self.n * np.log1p(-slopes * distances[:, None])
+            logs = capitals.bases - self.n * np.log1p(np.multiply.outer(-distances, capitals.slopes))
             found += np.exp(logs.clip(-300, 300)) @ weights / 2
         return found[:, None]
 
@@ -118,33 +118,21 @@ class Bounded(Arm):
         reach, slack = max(self._gaps.values()), math.sqrt(level / (2 * n))
         return Moments(max(least, 0.0), most, max(reach - slack, 0.5), min(reach + slack, 1.0))
 
-    def _capital(self, bets: Floats, side: int) -> tuple[Floats, Floats]:
-        """At the distance d from the mean, ln capital is at least base - n ln(1 - slope d)."""
-        gap = self._gaps[side]
-        if not gap:
-            return np.zeros(bets.size), bets
-        other, staked = gap + self._variance / gap, bets * gap
-        base = self.n * (gap / other * np.log1p(bets * other) - np.log1p(staked))
-        return base, bets / (1 + staked)
+    def _capitals(self, bets: Floats, side: int) -> Capitals:
+        return Capitals(self.n, self._gaps[side], self._variance, bets)
 
     def _distance(
         self, alpha: float, side: int, planned: float | None, bets: tuple[float, ...]
     ) -> float:
         """Where the capital reaches 1 / alpha. Of two planned `bets`, the worse one counts."""
-        base, slopes = self._capital(np.concatenate((_BETS, bets)), side)
         # One bet does badly only where σ √n is small, which calls for bold ones.
         weights = _WEIGHTS if planned is None else _favouring(max(5 / math.sqrt(planned), 0.5), 32)
-        level, gap, n = log_threshold(alpha), self._gaps[side], self.n
-
-        def shortfall(distance: float) -> float:
-            capitals = np.exp(np.minimum(base - n * np.log1p(slopes * -distance), 600.0))
-            mixed = float(capitals[: _BETS.size] @ weights)
-            if bets:
-                mixed = _LADDER_SHARE * mixed + (1 - _LADDER_SHARE) * min(capitals[-2:].tolist())
-            return level - math.log(max(mixed, 1e-300))
-
-        step = 4 * math.sqrt(self._variance / n) + 8 / n
-        return min(root_beyond(shortfall, 0.0, step, 1e-8 * step, gap), gap)
+        level = log_threshold(alpha)
+        if not bets:
+            return self._capitals(_BETS, side).distance(weights, level)
+        weights = np.concatenate((_LADDER_SHARE * weights, [1 - _LADDER_SHARE]))
+        each = (self._capitals(np.concatenate((_BETS, [bet])), side) for bet in bets)
+        return max(capitals.distance(weights, level) for capitals in each)
 
     def _limit(self, distance: float, side: int) -> float:
         # The capital's rounding amounts to a few dozen ulps of the range.

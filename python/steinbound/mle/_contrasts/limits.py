@@ -36,7 +36,7 @@ def contrast_of(quantity: Quantity, family: Family, a: Fit, b: Fit, question: Qu
                 found if method == "wald" else min(max(found + 0.0, space[0]), space[1])
             )
     faults = [
-        f"in {name} {fault}"
+        f"in arm {name}, {fault}"
         for name, fit in (("a", a), ("b", b))
         if fit.sample and (fault := family.contradiction(fit.sample))
     ]
@@ -54,7 +54,7 @@ def contrast_of(quantity: Quantity, family: Family, a: Fit, b: Fit, question: Qu
         None,
         method == "mixture",
         quantity,
-        " and ".join(faults) or None,
+        ", and ".join(faults) or None,
     )
 
 
@@ -76,7 +76,9 @@ def _limits(
         if quantity == "difference":
             return "wald", [estimate + step for step in steps]
         return "wald", [estimate * float(np.exp(step * np.sign(estimate))) for step in steps]
-    if question.anytime or a.is_censored or b.is_censored:
+    if a.sample and b.sample and a.is_censored != b.is_censored:  # The arms share their priors.
+        a, b = (f if f.is_censored else f._replace(sample=s._with(events=s.n)) for f, s in ((a, a.sample), (b, b.sample)))
+    if question.anytime or a.is_censored:
         x, y = (arm_of(family, fit, question.planned(fit)) for fit in (a, b))
         return "mixture", _mixture_limits(quantity, x, y, alpha, sides)
     first, second = family.arm(a, None), family.arm(b, None)

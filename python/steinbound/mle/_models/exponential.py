@@ -1,12 +1,12 @@
 """The exponential law, by its mean or by its rate."""
 
 import math
-from typing import Literal
 
 import numpy as np
 
+from steinbound._core.mle import Conjugate
 from steinbound._input.containers import Floats
-from steinbound._numerics.evidence import priors
+from steinbound._numerics.evidence import Priors, priors
 from steinbound.mle import _contradiction
 from steinbound.mle._arms.counts import Events
 from steinbound.mle._expansion import Expansion, Remainder
@@ -41,8 +41,12 @@ class _Lifetimes(Summarised):
             time = fit.n * fit.estimate if self.inverse else fit.n / fit.estimate
         else:
             time = fit.sample.total or 0.0
-        law: Literal["censored", "gamma"] = "censored" if fit.is_censored else "gamma"
-        return Events(fit.n, time, priors(planned), law, inverse=self.inverse)
+        if not fit.is_censored:
+            return Events(fit.n, time, priors(planned), "gamma", inverse=self.inverse)
+        worths, weights = priors(planned)
+        # Events may be very few. Two vague priors let even one of them bound the mean life.
+        vague = Priors(np.r_[2**-10, 2**-4, worths], np.r_[0.05, 0.05, 0.9 * weights])
+        return Events(fit.n, time, vague, "censored", inverse=self.inverse, prior=Conjugate.inverse_gamma)
 
     def contradiction(self, sample: Statistics) -> str | None:
         return _contradiction.exponential_spread(sample)
