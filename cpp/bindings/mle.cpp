@@ -10,7 +10,7 @@
 namespace steinbound::bindings::for_mle {
 namespace {
 
-using mle::Capitals, mle::Conjugate, mle::CountMixture, mle::Sums;
+using mle::Capitals, mle::PriorKind, mle::CountMixture, mle::SampleSums;
 
 auto evaluate(const Doubles& columns, const Doubles& y, const Doubles& trials, bool logistic,
               const Doubles& position, bool curvature) {
@@ -50,14 +50,14 @@ Doubles terms(const CountMixture& mixture, const Doubles& thetas) {
 void bind(py::module_& m) {
   m.def("evaluate", evaluate);
 
-  py::enum_<Conjugate>(m, "Conjugate")
-      .value("gamma", Conjugate::gamma)
-      .value("gamma_by_size", Conjugate::gamma_by_size)
-      .value("inverse_gamma", Conjugate::inverse_gamma)
-      .value("beta", Conjugate::beta);
+  py::enum_<PriorKind>(m, "PriorKind")
+      .value("gamma", PriorKind::gamma)
+      .value("gamma_by_size", PriorKind::gamma_by_size)
+      .value("inverse_gamma", PriorKind::inverse_gamma)
+      .value("beta", PriorKind::beta);
 
   py::class_<CountMixture>(m, "CountMixture")
-      .def(py::init([](Conjugate prior, double count, double size, const Doubles& worths,
+      .def(py::init([](PriorKind prior, double count, double size, const Doubles& worths,
                        const Doubles& weights) {
         if (worths.size() == 0 || worths.size() != weights.size()) {
           throw py::value_error("a mixture needs one weight for each of its priors");
@@ -86,23 +86,24 @@ void bind(py::module_& m) {
         return mle::Recipe{least, most, whole, static_cast<mle::Extra>(extra)};
       }));
 
-  py::class_<Sums>(m, "Sums")
+  py::class_<SampleSums>(m, "SampleSums")
       .def(py::init<>())
       .def(py::init([](double count, double total, double residue, double spread) {
-        Sums sums;
+        SampleSums sums;
         sums.count = count;
         sums.total = {total, residue};
         sums.set_spread(spread);
         return sums;
       }))
       .def("added",
-           [](const Sums& sums, const py::array& x, const mle::Recipe& recipe, bool omit_nan,
+           [](const SampleSums& sums, const py::array& x, const mle::Recipe& recipe, bool omit_nan,
               std::size_t workers) {
              const Rows rows = rows_of(x);
              return unlocked([&] { return added(sums, rows, recipe, omit_nan, workers); });
            })
-      .def("merge", [](Sums& sums, const Sums& other) { sums.merge(other, mle::Extra::squares); })
-      .def("read", [](const Sums& sums) {
+      .def("merge", [](SampleSums& sums,
+                       const SampleSums& other) { sums.merge(other, mle::Extra::squares); })
+      .def("read", [](const SampleSums& sums) {
         Sum<> total{sums.total.high, 0};
         total.add(sums.total.low);
         return std::tuple(sums.count, total.high, total.low, sums.spread(), sums.logs.value(),

@@ -48,14 +48,14 @@ struct Batches {
   }
 };
 
-struct Extremes {
+struct BlockRange {
   double least;
   double most;
 };
 
 // It may overlook a NaN. With Whole, both ends are NaN if a value has a fraction.
 template <bool Whole>
-Extremes range_of(const Batches& block) {
+BlockRange range_of(const Batches& block) {
   const Batch first(block.values[0]);
   Batch least[kChains] = {first, first, first, first};
   Batch most[kChains] = {first, first, first, first};
@@ -75,7 +75,7 @@ Extremes range_of(const Batches& block) {
 // Each chain starts from a bias above any partial sum. What an addition rounds away is then found
 // in two operations, not the five of Sum::add. And the chains less their bias all lie on one grid,
 // so they add up exactly.
-Sum<> total_of(const Batches& block, Extremes range) {
+Sum<> total_of(const Batches& block, BlockRange range) {
   const double size = -range.least > range.most ? -range.least : range.most;
   const Batch bias(size * (4 * kBlock));
   Batch highs[kChains] = {bias, bias, bias, bias};
@@ -105,7 +105,7 @@ bool has_nan(const Batches& block) {
 }
 
 // The corrected two-pass formula: with d = x - c for c near the mean, Σd² - (Σd)²/n.
-void squares_of(const Batches& block, Extremes range, Sums& out) {
+void squares_of(const Batches& block, BlockRange range, SampleSums& out) {
   if (range.least == range.most) return;
   out.unit = unit_for(range.most - range.least);
   const double centre = out.total.value() / out.count, scale = 1 / out.unit;
@@ -157,7 +157,7 @@ double log_near_one(const Batches& block, Excess excess) {
 // The most that a factor may differ from 1 in log_near_one: a lane's product then stays above 1/e.
 constexpr double kNear = 2.0 / kBlock;
 
-double logs_of(const Batches& block, Extremes range) {
+double logs_of(const Batches& block, BlockRange range) {
   if (range.least >= 1 - kNear && range.most <= 1 + kNear) {
     return log_near_one(block, [](Batch x) { return x - 1.0; });
   }
@@ -169,16 +169,16 @@ double logs_of(const Batches& block, Extremes range) {
   return logs.value();
 }
 
-double complement_logs_of(const Batches& block, Extremes range) {
+double complement_logs_of(const Batches& block, BlockRange range) {
   return range.most <= kNear ? log_near_one(block, [](Batch x) { return -x; })
                              : log_of_product(block, [](Batch x) { return 1.0 - x; });
 }
 
-bool summarise(const double* values, std::size_t size, const Recipe& recipe, Sums& out) {
+bool summarise(const double* values, std::size_t size, const Recipe& recipe, SampleSums& out) {
   const Batches block{values, size};
   out = {};
   out.count = static_cast<double>(size);
-  const Extremes range = recipe.whole ? range_of<true>(block) : range_of<false>(block);
+  const BlockRange range = recipe.whole ? range_of<true>(block) : range_of<false>(block);
   if (!(range.least >= recipe.least && range.most <= recipe.most)) return false;
   out.least = range.least;
   out.most = range.most;

@@ -12,7 +12,7 @@ using simd::kLanes;
 constexpr std::size_t kRows = 512;
 
 // Some rows of the data. A load past the last of them gives 0, and a row of zeros adds nothing.
-struct Rows {
+struct DesignRows {
   std::size_t first;
   std::size_t size;
 
@@ -74,7 +74,7 @@ double evaluate(const Regression& data, std::span<const double> position, double
   Sum<Batch> value;
   Batch slopes[kRows / kLanes], weights[kRows / kLanes], weighted[kRows / kLanes];
   for (std::size_t first = 0; first < n; first += kRows) {
-    const Rows rows{first, n - first < kRows ? n - first : kRows};
+    const DesignRows rows{first, n - first < kRows ? n - first : kRows};
     for (std::size_t i = 0; i < rows.size; i += kLanes) {
       Batch eta(0.0);
       for (std::size_t k = 0; k < d; ++k) {

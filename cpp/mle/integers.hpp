@@ -14,7 +14,7 @@ struct IntegerKernels {
   // Fills `out` from 1 to kMostIntegers values. Returns false, and leaves the work to the general
   // kernel, unless they are contiguous native integers that the recipe allows, below 2^44 in size
   // for a total and 2^21 for squares too.
-  bool (*summarise)(const Values& values, const Recipe& recipe, Sums& out);
+  bool (*summarise)(const Values& values, const Recipe& recipe, SampleSums& out);
 
   template <simd::Isa>
   static const IntegerKernels& build();

@@ -12,7 +12,7 @@ namespace steinbound::mle {
 namespace {
 
 template <class T, bool Squares>
-bool sums_of(const Values& values, const Recipe& recipe, double largest, Sums& out) {
+bool sums_of(const Values& values, const Recipe& recipe, double largest, SampleSums& out) {
   // Narrow values are added in runs that cannot overflow 32 bits. Unsigned sums may wrap freely.
   using Partial = std::conditional_t<sizeof(T) <= 2, std::int32_t, std::uint64_t>;
   constexpr std::size_t kRun = 1 << 14;
@@ -55,7 +55,7 @@ bool sums_of(const Values& values, const Recipe& recipe, double largest, Sums& o
 }
 
 template <class T, bool Boolean = false>
-bool sums_as(const Values& values, const Recipe& recipe, Sums& out) {
+bool sums_as(const Values& values, const Recipe& recipe, SampleSums& out) {
   if (values.swapped || values.stride != sizeof(T)) return false;
   if (recipe.extra == Extra::none)
     return sums_of<T, false>(values, recipe, Boolean ? 1 : 0x1p44, out);
@@ -63,7 +63,7 @@ bool sums_as(const Values& values, const Recipe& recipe, Sums& out) {
          sums_of<T, true>(values, recipe, Boolean ? 1 : 0x1p21, out);
 }
 
-bool summarise(const Values& values, const Recipe& recipe, Sums& out) {
+bool summarise(const Values& values, const Recipe& recipe, SampleSums& out) {
   using enum ValueType;
   switch (values.type) {
     case boolean:

@@ -12,7 +12,8 @@ constexpr double kLeast = 1e-150, kMost = 1e150;
 
 // ln Γ(x) less Stirling's formula. The series is off by under 1e-10, which the caller allows for.
 double stirling_error(double x) {
-  if (x < 6) return std::lgamma(x) - (x - 0.5) * std::log(x) + x - std::log(2 * std::numbers::pi) / 2;
+  if (x < 6)
+    return std::lgamma(x) - (x - 0.5) * std::log(x) + x - std::log(2 * std::numbers::pi) / 2;
   const double r = 1 / x, v = r * r;
   return r * (1.0 / 12 - v * (1.0 / 360 - v * (1.0 / 1260 - v / 1680)));
 }
@@ -22,7 +23,8 @@ double stirling_error(double x) {
 // logarithm is taken as `gain` less `cost`. The error is then that of rounding k - μ.
 double gain(double k, double mean, double a) {
   const double excess = k - mean, relative = excess / (a + mean);
-  return (a + k) * (relative > -0.5 ? std::log1p(relative) : std::log((a + k) / (a + mean))) - excess;
+  return (a + k) * (relative > -0.5 ? std::log1p(relative) : std::log((a + k) / (a + mean))) -
+         excess;
 }
 
 double cost(double k, double a) {
@@ -31,12 +33,12 @@ double cost(double k, double a) {
 
 }  // namespace
 
-CountMixture::CountMixture(Conjugate prior, double count, double size,
+CountMixture::CountMixture(PriorKind prior, double count, double size,
                            std::span<const double> worths, std::span<const double> weights)
     : prior_(prior), count_(count), size_(size) {
   for (std::size_t j = 0; j < worths.size(); ++j) {
-    const double constant = prior == Conjugate::beta            ? cost(size, worths[j])
-                            : prior == Conjugate::gamma_by_size ? 0
+    const double constant = prior == PriorKind::beta            ? cost(size, worths[j])
+                            : prior == PriorKind::gamma_by_size ? 0
                                                                 : -cost(count, worths[j]);
     rungs_.push_back({worths[j], weights[j], constant});
   }
@@ -48,12 +50,12 @@ double CountMixture::term(std::size_t rung, double theta) const {
     const double mean = std::clamp(share * size_, kLeast, kMost), a = worth / size_ * mean;
     return gain(k, mean, a) - cost(k, a);
   };
-  if (prior_ == Conjugate::gamma_by_size) return by_size(count_, theta);
-  if (prior_ == Conjugate::beta) {
+  if (prior_ == PriorKind::gamma_by_size) return by_size(count_, theta);
+  if (prior_ == PriorKind::beta) {
     return by_size(count_, theta) + by_size(size_ - count_, 1 - theta) + constant;
   }
   const double mean = std::min(theta * size_, kMost), plain = gain(count_, mean, worth) + constant;
-  return prior_ == Conjugate::gamma ? plain : plain + std::log((worth + count_) / (worth + mean));
+  return prior_ == PriorKind::gamma ? plain : plain + std::log((worth + count_) / (worth + mean));
 }
 
 double CountMixture::log_evidence(double theta) const {

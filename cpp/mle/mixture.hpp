@@ -7,7 +7,7 @@
 
 namespace steinbound::mle {
 
-enum class Conjugate {
+enum class PriorKind {
   gamma,          // the count has the mean θ size, and a prior is worth so many events
   gamma_by_size,  // as `gamma`, but a prior is worth so much of `size`
   inverse_gamma,  // as `gamma`, but it is 1 / θ whose mean the prior has right
@@ -16,7 +16,7 @@ enum class Conjugate {
 
 class CountMixture {
  public:
-  CountMixture(Conjugate prior, double count, double size, std::span<const double> worths,
+  CountMixture(PriorKind prior, double count, double size, std::span<const double> worths,
                std::span<const double> weights);
 
   std::size_t rungs() const { return rungs_.size(); }
@@ -32,7 +32,7 @@ class CountMixture {
     double constant;  // the part of its term that is free of θ
   };
 
-  Conjugate prior_;
+  PriorKind prior_;
   double count_;
   double size_;
   std::vector<Rung> rungs_;

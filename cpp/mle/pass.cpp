@@ -11,12 +11,12 @@ namespace {
 // Long enough to repay the start of a thread.
 constexpr std::size_t kPart = kMostIntegers;
 
-Sums sums_of_part(const Rows& part, const Recipe& recipe, bool omit_nan) {
-  Sums all;
+SampleSums sums_of_part(const Rows& part, const Recipe& recipe, bool omit_nan) {
+  SampleSums all;
   if (simd::kernels<IntegerKernels>().summarise(part.x, recipe, all)) return all;
   const auto summarise = simd::kernels<BlockKernels>().summarise;
   offer_blocks<kBlock>(part, omit_nan, [&](const Block& block) {
-    Sums sums;
+    SampleSums sums;
     if (!summarise(block.x.data(), block.size(), recipe, sums)) return false;
     all.merge(sums, recipe.extra);
     return true;
@@ -26,12 +26,13 @@ Sums sums_of_part(const Rows& part, const Recipe& recipe, bool omit_nan) {
 
 }  // namespace
 
-Sums added(Sums sums, const Rows& rows, const Recipe& recipe, bool omit_nan, std::size_t workers) {
-  std::vector<Sums> parts(parts_of(rows.size(), kPart));
+SampleSums added(SampleSums sums, const Rows& rows, const Recipe& recipe, bool omit_nan,
+                 std::size_t workers) {
+  std::vector<SampleSums> parts(parts_of(rows.size(), kPart));
   for_each_part(rows, kPart, workers, [&](std::size_t index, const Rows& part) {
     parts[index] = sums_of_part(part, recipe, omit_nan);
   });
-  for (const Sums& part : parts) sums.merge(part, recipe.extra);
+  for (const SampleSums& part : parts) sums.merge(part, recipe.extra);
   return sums;
 }
 

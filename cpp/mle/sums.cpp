@@ -7,12 +7,12 @@ namespace steinbound::mle {
 namespace {
 
 // The mean as two numbers, so that the difference of two close means keeps its digits.
-Sum<> mean_of(const Sums& sums) {
+Sum<> mean_of(const SampleSums& sums) {
   const double high = sums.total.high / sums.count;
   return {high, (std::fma(-high, sums.count, sums.total.high) + sums.total.low) / sums.count};
 }
 
-void add_squares(Sums& sums, Sum<> squares, double unit) {
+void add_squares(SampleSums& sums, Sum<> squares, double unit) {
   if (squares.high == 0) return;
   if (sums.squares.high == 0 || unit > sums.unit) {
     std::swap(squares, sums.squares);
@@ -23,7 +23,7 @@ void add_squares(Sums& sums, Sum<> squares, double unit) {
 }
 
 // Adds weight * size^2.
-void add_square(Sums& sums, double size, double weight) {
+void add_square(SampleSums& sums, double size, double weight) {
   const double unit = unit_for(std::abs(size));
   add_squares(sums, {weight * (size / unit) * (size / unit), 0}, unit);
 }
@@ -32,15 +32,15 @@ void add_square(Sums& sums, double size, double weight) {
 
 double unit_for(double size) { return size > 0x1p400 ? 0x1p600 : size < 0x1p-400 ? 0x1p-600 : 1; }
 
-double Sums::spread() const { return std::sqrt(squares.value()) * unit; }
+double SampleSums::spread() const { return std::sqrt(squares.value()) * unit; }
 
-void Sums::set_spread(double spread) {
+void SampleSums::set_spread(double spread) {
   squares = {};
   add_square(*this, spread, 1);
 }
 
 // Squared deviations merge as Q = Qa + Qb + (mean_a - mean_b)^2 na nb / (na + nb).
-void Sums::merge(const Sums& other, Extra extra) {
+void SampleSums::merge(const SampleSums& other, Extra extra) {
   if (extra == Extra::squares && count > 0 && other.count > 0) {
     const Sum<> ours = mean_of(*this), theirs = mean_of(other);
     add_square(*this, (ours.high - theirs.high) + (ours.low - theirs.low),

@@ -20,7 +20,7 @@ struct Recipe {
   Extra extra = Extra::none;
 };
 
-struct Sums {
+struct SampleSums {
   double count = 0;
   Sum<> total;
   Sum<> logs;
@@ -34,7 +34,7 @@ struct Sums {
   // The root of the sum of squared deviations.
   double spread() const;
   void set_spread(double spread);
-  void merge(const Sums& other, Extra extra);
+  void merge(const SampleSums& other, Extra extra);
 };
 
 // A power of two in which numbers of about this size can be squared and added. Usually 1.
@@ -42,6 +42,7 @@ double unit_for(double size);
 
 // `sums` with the rows added. Throws a Refusal if the recipe does not allow them all. The result
 // does not depend on `workers`.
-Sums added(Sums sums, const Rows& rows, const Recipe& recipe, bool omit_nan, std::size_t workers);
+SampleSums added(SampleSums sums, const Rows& rows, const Recipe& recipe, bool omit_nan,
+                 std::size_t workers);
 
 }  // namespace steinbound::mle

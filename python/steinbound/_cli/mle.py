@@ -216,7 +216,9 @@ def _notes(found: mle.Interval) -> list[str]:
             "may be far below its level. For a mean with no model, give --low and --high."
         ]
     when = "at every n at once" if found.anytime else "at this n"
-    law = "any law with that range or spread" if found.model == "mean" else f"the {found.model} model"
+    law = (
+        "any law with that range or spread" if found.model == "mean" else f"the {found.model} model"
+    )
     each = "Each interval's" if found.quantity else "The"
     return [f"{each} coverage holds {when}, for independent values from {law}."]
 

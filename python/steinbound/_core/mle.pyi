@@ -14,7 +14,7 @@ def evaluate(
     /,
 ) -> tuple[float, NDArray[np.float64], NDArray[np.float64]]: ...
 
-class Conjugate(Enum):
+class PriorKind(Enum):
     gamma = 0
     gamma_by_size = 1
     inverse_gamma = 2
@@ -23,7 +23,7 @@ class Conjugate(Enum):
 class CountMixture:
     def __init__(
         self,
-        prior: Conjugate,
+        prior: PriorKind,
         count: float,
         size: float,
         worths: NDArray[np.float64],
@@ -36,17 +36,21 @@ class CountMixture:
 class Capitals:
     bases: list[float]
     slopes: list[float]
-    def __init__(self, count: float, gap: float, variance: float, bets: NDArray[np.float64], /) -> None: ...
+    def __init__(
+        self, count: float, gap: float, variance: float, bets: NDArray[np.float64], /
+    ) -> None: ...
     def distance(self, weights: NDArray[np.float64], level: float, /) -> float: ...
 
 class Recipe:
     def __init__(self, least: float, most: float, whole: bool, extra: int, /) -> None: ...
 
-class Sums:
+class SampleSums:
     @overload
     def __init__(self) -> None: ...
     @overload
     def __init__(self, count: float, total: float, residue: float, spread: float, /) -> None: ...
-    def added(self, x: NDArray[Any], recipe: Recipe, omit_nan: bool, workers: int, /) -> Sums: ...
-    def merge(self, other: Sums, /) -> None: ...
+    def added(
+        self, x: NDArray[Any], recipe: Recipe, omit_nan: bool, workers: int, /
+    ) -> SampleSums: ...
+    def merge(self, other: SampleSums, /) -> None: ...
     def read(self) -> tuple[float, float, float, float, float, float, float]: ...

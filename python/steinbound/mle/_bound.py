@@ -8,7 +8,7 @@ from typing import Literal
 
 from steinbound._input.options import MAX_COUNT, choice, count, positive
 from steinbound._numerics.roots import root_beyond
-from steinbound.mle._family import Family
+from steinbound.mle._family import Parametric
 from steinbound.mle._models import ModelLike, family_of
 from steinbound.mle._numerics import minimiser, padded
 
@@ -69,7 +69,7 @@ class Theorem:
     """The bounds at one θ inside the space and one n, each worked out on demand."""
 
     def __init__(
-        self, family: Family, theta: float, n: float, form: str, epsilon: float | None = None
+        self, family: Parametric, theta: float, n: float, form: str, epsilon: float | None = None
     ) -> None:
         self._expansion = expansion = family.expansion(theta, n)
         self._classic, self._given = form == "classic", epsilon

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from steinbound._input.options import finite
 from steinbound.mle._numerics import ROUNDOFF
-from steinbound.mle._reader import Reader
+from steinbound.mle._reader import Summariser
 from steinbound.mle._statistics import Statistics
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def berry_esseen(rho: float) -> float:
     return SHEVTSOVA * (rho + 0.415)
 
 
-class Family(ABC):
+class Parametric(ABC):
     """A model with one parameter. Users define theirs through `Model`."""
 
     name: str
@@ -114,7 +114,7 @@ class Family(ABC):
         """What Wald's interval uses."""
         return self.deviation(fit.estimate) / math.sqrt(fit.n)
 
-    def without_nuisance(self, fit: Fit) -> tuple["Family", Fit] | None:
+    def without_nuisance(self, fit: Fit) -> tuple["Parametric", Fit] | None:
         """An equivalent problem with no other unknown, if there is one."""
         return self, fit
 
@@ -131,10 +131,10 @@ class Family(ABC):
         return number
 
 
-class Summarised(Family):
+class Summarised(Parametric):
     """A family with sufficient statistics."""
 
-    reader: Reader
+    reader: Summariser
 
     def fit(
         self, x: Any, nan_policy: str, workers: int, exposure: Any = None, name: str = "x"

@@ -37,7 +37,7 @@ class Logit(Link):
         return np.log(successes / failures), successes * failures / (trials + 1)
 
 
-class Log(Link):
+class LogLink(Link):
     def mixed(self, eta: Floats, variance: Floats) -> Floats:
         return np.exp(eta + variance / 2)
 
@@ -45,7 +45,7 @@ class Log(Link):
         return np.log((y + 0.5) / trials), y + 0.5
 
 
-class Point(NamedTuple):
+class Evaluation(NamedTuple):
     position: Floats
     value: float
     gradient: Floats
@@ -67,7 +67,7 @@ class Likelihood:
 
     def at(
         self, position: Floats, precision: Floats | None = None, *, stale: Floats | None = None
-    ) -> Point:
+    ) -> Evaluation:
         """With `precision`, l plus the log density of that centred normal prior.
 
         A `stale` information matrix stands in for the true one, which costs d times the rest.
@@ -80,7 +80,7 @@ class Likelihood:
             pull = precision @ position
             value, gradient = value - float(pull @ position) / 2, gradient - pull
             information += precision
-        return Point(position, value, gradient, information if stale is None else stale)
+        return Evaluation(position, value, gradient, information if stale is None else stale)
 
     def half_deviance(self, value: float) -> float:
         """At most how far a `value` of l lies below that of a parameter for each row."""
@@ -92,7 +92,7 @@ class Likelihood:
             best -= y.sum()
         return float(best) - value - 2 * self.noise
 
-    def climb(self, start: Floats, precision: Floats | None = None) -> tuple[Point, Floats]:
+    def climb(self, start: Floats, precision: Floats | None = None) -> tuple[Evaluation, Floats]:
         """Newton's method: the last point, and the step that would come next."""
         point = self.at(start, precision)
         if not math.isfinite(point.value):
@@ -104,7 +104,7 @@ class Likelihood:
             point = self._advance(point, step, point.value, precision=precision)
         return point, step
 
-    def extreme(self, best: Point, direction: Floats, level: float) -> float:
+    def extreme(self, best: Evaluation, direction: Floats, level: float) -> float:
         """The greatest direction·γ with l(γ) >= level, or inf if the search fails.
 
         Each step solves the problem for l's quadratic model. Far from the profile, where that model
@@ -141,7 +141,9 @@ class Likelihood:
             point = self._advance(point, back + along * (t / variance), floor, stale=stale)
         return math.inf
 
-    def _advance(self, point: Point, step: Floats, floor: float, **options: Floats | None) -> Point:
+    def _advance(
+        self, point: Evaluation, step: Floats, floor: float, **options: Floats | None
+    ) -> Evaluation:
         """Take the step, shortened until the value stays above `floor`."""
         for _ in range(_STEPS):
             reached = self.at(point.position + step, **options)

@@ -13,7 +13,7 @@ import numpy as np
 
 from steinbound._input.containers import Floats
 from steinbound.mle._expansion import Expansion, Remainder
-from steinbound.mle._family import Family
+from steinbound.mle._family import Parametric
 from steinbound.mle._kolmogorov import by_score
 from steinbound.mle._numerics import ROUNDOFF, gauss_rule
 
@@ -32,7 +32,7 @@ class Smoothness(NamedTuple):
     third_spread: float
 
 
-class ImplicitFamily(Family):
+class ImplicitFamily(Parametric):
     #: Whether s(x; y) is a function of x less a concave function of y.
     natural = False
 

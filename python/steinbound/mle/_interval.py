@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from steinbound._input.options import NanPolicy, choice
 from steinbound.mle._arms.base import Arm
-from steinbound.mle._family import Family, Fit
+from steinbound.mle._family import Fit, Parametric
 from steinbound.mle._models import ModelLike, family_of, fit_of
 from steinbound.mle._models.mean import Mean
 from steinbound.mle._numerics import normal_quantile, outward
@@ -69,7 +69,7 @@ def interval(
     return interval_of(family, fit_of(family, x, nan_policy, workers, exposure), question)
 
 
-def interval_of(family: Family, fit: Fit, question: Question) -> Interval:
+def interval_of(family: Parametric, fit: Fit, question: Question) -> Interval:
     """`interval`, once the data are read and the options checked."""
     method, limits, required_n = _limits(family, fit, question)
     ends, unbounded = list(family.space), False
@@ -100,7 +100,7 @@ def interval_of(family: Family, fit: Fit, question: Question) -> Interval:
     )
 
 
-def arm_of(family: Family, fit: Fit, planned: float | None) -> Arm:
+def arm_of(family: Parametric, fit: Fit, planned: float | None) -> Arm:
     if (arm := family.arm(fit, planned)) is None:
         raise UnavailableError(
             f"the {family.name} model has no conjugate mixture, and so no any-time interval; "
@@ -109,7 +109,9 @@ def arm_of(family: Family, fit: Fit, planned: float | None) -> Arm:
     return arm
 
 
-def _limits(family: Family, fit: Fit, question: Question) -> tuple[str, list[float], int | None]:
+def _limits(
+    family: Parametric, fit: Fit, question: Question
+) -> tuple[str, list[float], int | None]:
     """The method used, a limit for each side, and `Interval.required_n`."""
     method, sides = question.method, question.sides
     alpha = question.alpha / len(sides)

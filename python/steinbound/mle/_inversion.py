@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from steinbound._numerics.roots import root_beyond
-from steinbound.mle._family import Family, Fit
+from steinbound.mle._family import Fit, Parametric
 
 # A search for the hull starts so many deviations of one observation from the estimate, or so many
 # times nearer to a finite end than the estimate is.
@@ -14,7 +14,7 @@ _REACH = 2.0**10
 class Ray:
     """The parameters on one side of the estimate, by s >= 0, which starts in standard errors."""
 
-    def __init__(self, family: Family, fit: Fit, side: int) -> None:
+    def __init__(self, family: Parametric, fit: Fit, side: int) -> None:
         self.start, self.edge, self._side = fit.estimate, family.space[side > 0], side
         on_edge = fit.estimate in family.space
         self._step = 1 / fit.n if on_edge else family.deviation(fit.estimate) / math.sqrt(fit.n)

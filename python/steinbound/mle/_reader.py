@@ -23,10 +23,10 @@ _ONLY_FOR = {
     "events": "censored lifetimes go with the exponential_rate or exponential_mean model",
 }
 #: The sums of the counts and of the exposures, and Σ x ln(x / exposure).
-_Exposed: TypeAlias = tuple[_core.Sums, _core.Sums, float]
+_Exposed: TypeAlias = tuple[_core.SampleSums, _core.SampleSums, float]
 
 
-class Reader:
+class Summariser:
     """Gathers the total and one `extra` statistic, and refuses values outside `support`.
 
     `takes` names what else a sample of this model may have: an "exposure", or censored "events".
@@ -42,7 +42,7 @@ class Reader:
         self._recipe = _recipe(support, extra)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Reader, (self.model, self.support, self.extra, self.takes)
+        return Summariser, (self.model, self.support, self.extra, self.takes)
 
     def read(
         self, x: Any, nan_policy: str, workers: int, exposure: Any = None, name: str = "x"
@@ -123,10 +123,10 @@ class Reader:
         return (ended + going)._with(events=ended.n)
 
     def _summarise(self, given: Sequence[Given], omit: bool, threads: int) -> Statistics:
-        def step(sums: _core.Sums, x: Any) -> _core.Sums:
+        def step(sums: _core.SampleSums, x: Any) -> _core.SampleSums:
             return sums.added(x, self._recipe, omit, threads)
 
-        return from_sums(feed(step, _core.Sums(), given, omit), self.extra, self.support)
+        return from_sums(feed(step, _core.SampleSums(), given, omit), self.extra, self.support)
 
     def _summarise_exposed(self, given: Sequence[Given], omit: bool, threads: int) -> Statistics:
         recipe = _recipe(EXPOSURE, None)
@@ -137,9 +137,13 @@ class Reader:
             x = x.astype(np.float64, copy=False)
             rates = np.maximum(x, 1.0)
             rates /= exposure
-            return counts, exposures, state[2] + float(np.einsum("i,i", x, np.log(rates, out=rates)))
+            return (
+                counts,
+                exposures,
+                state[2] + float(np.einsum("i,i", x, np.log(rates, out=rates))),
+            )
 
-        start = _core.Sums(), _core.Sums(), 0.0
+        start = _core.SampleSums(), _core.SampleSums(), 0.0
         counts, exposures, logs = feed(step, start, given, omit, slab=1 << 15)
         _, total, *_, least, most = exposures.read()
         # The spread of counts says something of the model only if their exposures are equal.

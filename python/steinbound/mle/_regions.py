@@ -98,10 +98,10 @@ def normal_region(
         outward(family.exact(fit, _tail(level), side), side, fit.estimate, family.space)
         for side in (-1, 1)
     )
-    low, high = _normal_means(mean, fit.n, most, level)
+    low, high = _normal_means(mean, sample.n, most, level)
     distance = padded((family.rho + 1 / math.sqrt(2)) / math.sqrt(fit.n))
     box = (mean, fit.estimate), (low, least), (high, most)
-    return NormalRegion(*box, level, fit.n, distance, family.contradiction(sample))
+    return NormalRegion(*box, level, sample.n, distance, family.contradiction(sample))
 
 
 def gamma_region(

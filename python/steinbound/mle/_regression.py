@@ -16,11 +16,11 @@ from steinbound._input.rows import Rows
 from steinbound._input.rules import Rule
 from steinbound._input.tables import collected, is_table, labels_of
 from steinbound.mle._contradiction import excess_deviance
-from steinbound.mle._glm import Likelihood, Log, Logit, Point
+from steinbound.mle._glm import Evaluation, Likelihood, Logit, LogLink
 from steinbound.mle._numerics import normal_quantile
 
 MAX_COEFFICIENTS = 200
-_LINKS = {"logistic": Logit(), "poisson": Log()}
+_LINKS = {"logistic": Logit(), "poisson": LogLink()}
 # A column is dependent if less than this share of it lies outside the span of those before it.
 _SINGULAR = 1e-10
 _SHOWN = ("estimate", "low", "high", "wald_low", "wald_high")
@@ -67,7 +67,7 @@ class Regression:
         return f"Regression(names={self.names}, {', '.join(arrays)}{remark})"
 
     def __str__(self) -> str:
-        title, rows, note = self._table()
+        title, rows, note = self._cells()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [
             "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
@@ -76,14 +76,14 @@ class Regression:
         return "\n".join([title, *lines, textwrap.fill(note, 88)])
 
     def _repr_html_(self) -> str:
-        title, rows, note = self._table()
+        title, rows, note = self._cells()
         body = "".join(
             "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
             for tag, row in zip(["th"] + ["td"] * len(self.names), rows, strict=True)
         )
         return f"<table><caption>{title}</caption>{body}</table><p>{html.escape(note)}</p>"
 
-    def _table(self) -> tuple[str, list[list[str]], str]:
+    def _cells(self) -> tuple[str, list[list[str]], str]:
         rows = [["", "estimate", "low", "high", "Wald low", "Wald high"]]
         for j, name in enumerate(self.names):
             cells = [f"{getattr(self, column)[j]:.5g}" for column in _SHOWN]
@@ -146,9 +146,9 @@ def regression(
     estimate = inverse @ best.position
     errors = np.sqrt(np.sum(inverse.T * np.linalg.solve(best.information, inverse.T), axis=0))
     half = normal_quantile((1 - level) / 2, 1) * errors
-    wald = (estimate - half, estimate + half)
+    limits = low, high, estimate - half, estimate + half
     described = level, model, y.size, tuple(map(str, labels)), contradiction
-    return Regression(estimate, low, high, *wald, threshold, *described, likelihood, factor)
+    return Regression(estimate, *limits, threshold, *described, likelihood, factor)
 
 
 def _table(
@@ -190,7 +190,7 @@ def _orthonormal(rows: Floats, labels: Sequence[Any]) -> tuple[Floats, Floats]:
     dependent = np.abs(np.diag(r)) <= _SINGULAR * sizes
     if dependent.any():
         raise ValueError(
-            f"design is singular: column {labels[dependent.argmax()]!r} is zero or a combination "
+            f"design is singular: column {labels[int(dependent.argmax())]!r} is zero or a combination "
             "of the columns before it, so the coefficients are not identified"
         )
     if not 1e-50 < sizes.min() <= sizes.max() < 1e50:
@@ -204,7 +204,7 @@ def _inverse(triangle: Any) -> Floats:
 
 def _maximum(
     likelihood: Likelihood, inverse: Floats, factor: Floats, labels: Sequence[Any]
-) -> Point:
+) -> Evaluation:
     """The MLE, or an error if the data are separated.
 
     If Newton's step moves no η by 1 or more, the linearised residuals keep their signs and are
@@ -227,7 +227,7 @@ def _maximum(
     )
 
 
-def _evidence(likelihood: Likelihood, best: Point, whitening: Floats) -> float:
+def _evidence(likelihood: Likelihood, best: Evaluation, whitening: Floats) -> float:
     """L, a lower bound on the log of the likelihood mixed over β ~ N(0, scale² I).
 
     By Jensen's inequality that is at least E l - KL, for any normal law of β, with KL its
@@ -257,7 +257,7 @@ def _evidence(likelihood: Likelihood, best: Point, whitening: Floats) -> float:
     return evidence
 
 
-def _extreme(likelihood: Likelihood, best: Point, direction: Floats, level: float) -> float:
+def _extreme(likelihood: Likelihood, best: Evaluation, direction: Floats, level: float) -> float:
     try:
         return likelihood.extreme(best, direction, level) if level > -math.inf else math.inf
     except (np.linalg.LinAlgError, ZeroDivisionError):

@@ -162,9 +162,9 @@ class Statistics:
         names = ("total", "std", "mean_log", "mean_log1m", "exposure", "events")
         return [name for name in names if getattr(self, name) is not None]
 
-    def _sums(self) -> _core.Sums:
+    def _sums(self) -> _core.SampleSums:
         spread = (self.std or 0.0) * math.sqrt(self.n - 1)
-        return _core.Sums(self.n, self.total or 0.0, self._residue, spread)
+        return _core.SampleSums(self.n, self.total or 0.0, self._residue, spread)
 
     def _with(self, **fields: Any) -> "Statistics":
         vars(changed := object.__new__(Statistics)).update(vars(self), **fields)
@@ -178,7 +178,7 @@ def exposure_of(value: Any, name: str = "exposure") -> float:
     return number
 
 
-def from_sums(sums: _core.Sums, extra: str | None, support: Rule | None) -> Statistics:
+def from_sums(sums: _core.SampleSums, extra: str | None, support: Rule | None) -> Statistics:
     """Name what the core found. `extra` is the statistic that it gathered beside the total."""
     count, total, residue, spread, logs, least, most = sums.read()
     if not math.isfinite(total) or not math.isfinite(spread):

@@ -6,7 +6,7 @@ from functools import cached_property
 import scipy
 
 from steinbound.mle._bound import Theorem, least_size
-from steinbound.mle._family import Family, Fit
+from steinbound.mle._family import Fit, Parametric
 from steinbound.mle._inversion import Ray, limit
 from steinbound.mle._numerics import normal_cdf, padded
 
@@ -14,8 +14,8 @@ from steinbound.mle._numerics import normal_cdf, padded
 _MOST = 1e80
 
 
-def tilted_tail(family: Family, fit: Fit, theta: float) -> float:
-    """The least of three bounds on the chance that Σ s(X; t) crosses 0. See docs/mle.md."""
+def tilted_tail(family: Parametric, fit: Fit, theta: float) -> float:
+    """The least of three bounds on the chance that Σ s(X; t) crosses 0. See docs/mathematics/mle.md."""
     y, root = family.crossing(theta, fit.estimate), math.sqrt(fit.n)
     share = float(scipy.special.erfcx(root * y.tilt / math.sqrt(2))) / 2 + 2 * y.tilted_error / root
     tilted = math.exp(-fit.n * y.divergence) * min(1.0, share)
@@ -23,7 +23,7 @@ def tilted_tail(family: Family, fit: Fit, theta: float) -> float:
     return padded(min(tilted, 1 / (1 + z * z), normal_cdf(-z) + y.error / root) + fit.n * y.lost)
 
 
-def tilted_limit(family: Family, fit: Fit, alpha: float, side: int) -> float:
+def tilted_limit(family: Parametric, fit: Fit, alpha: float, side: int) -> float:
     ray = Ray(family, fit, side)
     return limit(
         lambda theta: tilted_tail(family, fit, theta), alpha, ray, hull=not family.monotone
@@ -33,7 +33,7 @@ def tilted_limit(family: Family, fit: Fit, alpha: float, side: int) -> float:
 class Stein:
     """The classic interval: every θ at which Φ(-|W|) + 2 √B > alpha, for B the classic bound."""
 
-    def __init__(self, family: Family, fit: Fit, alpha: float, sides: list[int]) -> None:
+    def __init__(self, family: Parametric, fit: Fit, alpha: float, sides: list[int]) -> None:
         self._family, self._fit, self._alpha = family, fit, alpha
         self._rays = {side: Ray(family, fit, side) for side in sides}
 

@@ -95,7 +95,9 @@ class Bounded(Arm):
         for side, nearest in ((-1, high), (1, low)):
             capitals = self._capitals(_BETS, side)
             distances = np.minimum(side * (nearest - self.mean) / self.range, self._gaps[side])
-            logs = capitals.bases - self.n * np.log1p(np.multiply.outer(-distances, capitals.slopes))
+            logs = capitals.bases - self.n * np.log1p(
+                np.multiply.outer(-distances, capitals.slopes)
+            )
             found += np.exp(logs.clip(-300, 300)) @ weights / 2
         return found[:, None]
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import scipy
 
-from steinbound._core.mle import Conjugate, CountMixture
+from steinbound._core.mle import CountMixture, PriorKind
 from steinbound._input.containers import Floats
 from steinbound._numerics.evidence import Priors
 from steinbound._numerics.roots import root_beyond
@@ -59,7 +59,7 @@ class Trials(Counted):
 
     def __init__(self, count: int, n: int, priors: Priors) -> None:
         self.count, self.n, self._weights = count, n, priors.weights
-        self._mixture = CountMixture(Conjugate.beta, count, n, *priors)
+        self._mixture = CountMixture(PriorKind.beta, count, n, *priors)
         self.centre = math.log((count + 0.5) / (n - count + 0.5))
         self.step = math.sqrt(1 / (count + 0.5) + 1 / (n - count + 0.5))
 
@@ -112,12 +112,12 @@ class Events(Counted):
         law: Literal["poisson", "gamma", "censored"],
         *,
         inverse: bool = False,
-        prior: Conjugate = Conjugate.gamma,
+        prior: PriorKind = PriorKind.gamma,
     ) -> None:
         self.count, self.exposure, self.law, self.inverse = count, exposure, law, inverse
         by_exposure, middle = (
-            prior == Conjugate.gamma_by_size,
-            count + (prior == Conjugate.inverse_gamma),
+            prior == PriorKind.gamma_by_size,
+            count + (prior == PriorKind.inverse_gamma),
         )
         self._weights, self._valley = priors.weights, (middle - by_exposure, middle)
         # The mixture is taken as a function of the expected count.

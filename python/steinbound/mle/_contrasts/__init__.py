@@ -75,7 +75,7 @@ def ratio(
 def odds_ratio(
     a: Any,
     b: Any,
-    model: Literal["bernoulli"] = "bernoulli",
+    model: ModelLike = "bernoulli",
     *,
     confidence_level: float = 0.95,
     method: TwoArmMethod = "auto",

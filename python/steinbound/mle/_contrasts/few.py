@@ -23,7 +23,7 @@ _FEW = 64
 _END_SHARE, _LEFT_OUT_SHARE = 1 / 400, 1 / 4000
 
 
-class Window:
+class CountRange:
     """One arm's plausible θ, and the counts that they are likely to give."""
 
     def __init__(self, arm: Trials | Events, alpha: float) -> None:
@@ -97,11 +97,12 @@ def with_few_counts(
 
     Which test a pair faces does not depend on the data, so each may spend the whole of alpha.
     """
-    first, second = Window(a, alpha), Window(b, alpha)
+    first, second = CountRange(a, alpha), CountRange(b, alpha)
     allowed = alpha * (1 - 4 * _END_SHARE - 8 * _LEFT_OUT_SHARE - 1e-6)
     # The lower limit of a against b is the upper limit of b against a.
     raised, lowered = (first, second)[::side]
-    tail = cache(lambda: _tail(raised, lowered, *(a.count, b.count)[::side], quantity))
+    above, below = (a.count, b.count)[::side]
+    tail = cache(lambda: _tail(raised, lowered, above, below, quantity))
 
     def rejects(x: Sides, y: Sides) -> Flags:
         kept = first.has_many(*x[:2])[x.of] | second.has_many(*y[:2])[y.of]
@@ -120,7 +121,7 @@ def with_few_counts(
     return rejects
 
 
-def _tail(a: Window, b: Window, first: float, second: float, quantity: Quantity) -> Floats:
+def _tail(a: CountRange, b: CountRange, first: float, second: float, quantity: Quantity) -> Floats:
     """1 for the pairs of counts whose rough upper limit is at most that of ours, and else 0.
 
     The limits combine the arms' own as if they were normal (Newcombe; Donner and Zou).

@@ -11,14 +11,16 @@ from steinbound.mle._contrasts.few import with_few_counts
 from steinbound.mle._contrasts.quantity import Quantity, extent
 from steinbound.mle._contrasts.scores import by_scores
 from steinbound.mle._contrasts.search import by_mixtures, reach
-from steinbound.mle._family import Family, Fit
+from steinbound.mle._family import Fit, Parametric
 from steinbound.mle._interval import arm_of, interval_of
 from steinbound.mle._models.mean import Mean
 from steinbound.mle._numerics import normal_quantile
 from steinbound.mle._result import Interval, Question
 
 
-def contrast_of(quantity: Quantity, family: Family, a: Fit, b: Fit, question: Question) -> Interval:
+def contrast_of(
+    quantity: Quantity, family: Parametric, a: Fit, b: Fit, question: Question
+) -> Interval:
     """The interval, once the data are read and the options checked."""
     # Ends of the space make infinities and NaN here, and each step gives them a safe meaning.
     with np.errstate(all="ignore"):
@@ -65,7 +67,7 @@ def _estimate(quantity: Quantity, a: float, b: float) -> float:
 
 
 def _limits(
-    quantity: Quantity, family: Family, a: Fit, b: Fit, question: Question, estimate: float
+    quantity: Quantity, family: Parametric, a: Fit, b: Fit, question: Question, estimate: float
 ) -> tuple[str, list[float]]:
     """The method used, and a limit for each side. NaN stands for the end of the space."""
     sides, alpha = question.sides, question.alpha
@@ -77,7 +79,10 @@ def _limits(
             return "wald", [estimate + step for step in steps]
         return "wald", [estimate * float(np.exp(step * np.sign(estimate))) for step in steps]
     if a.sample and b.sample and a.is_censored != b.is_censored:  # The arms share their priors.
-        a, b = (f if f.is_censored else f._replace(sample=s._with(events=s.n)) for f, s in ((a, a.sample), (b, b.sample)))
+        a, b = (
+            f if f.is_censored else f._replace(sample=s._with(events=s.n))
+            for f, s in ((a, a.sample), (b, b.sample))
+        )
     if question.anytime or a.is_censored:
         x, y = (arm_of(family, fit, question.planned(fit)) for fit in (a, b))
         return "mixture", _mixture_limits(quantity, x, y, alpha, sides)
@@ -113,7 +118,7 @@ def _mixture_limits(
 
 
 def _box_limits(
-    quantity: Quantity, family: Family, a: Fit, b: Fit, question: Question
+    quantity: Quantity, family: Parametric, a: Fit, b: Fit, question: Question
 ) -> list[float]:
     """The arms are independent, so their own intervals at √(the level) hold together."""
     own = Question(math.nextafter(math.sqrt(question.confidence_level), 1), "auto")
@@ -122,7 +127,7 @@ def _box_limits(
     return [ends[side > 0] for side in question.sides]
 
 
-def _wald_error(quantity: Quantity, family: Family, a: Fit, b: Fit) -> float:
+def _wald_error(quantity: Quantity, family: Parametric, a: Fit, b: Fit) -> float:
     """The standard error of a difference, or of the logarithm of a ratio."""
     errors, p = np.array([(family.standard_error(fit), fit.estimate) for fit in (a, b)]).T
     if quantity != "difference":

@@ -3,16 +3,16 @@
 from typing import Any, TypeAlias
 
 from steinbound._input.options import NanPolicy, choice
-from steinbound.mle._family import Family, Fit, Summarised
+from steinbound.mle._family import Fit, Parametric, Summarised
 from steinbound.mle._models.counts import Bernoulli, Poisson
 from steinbound.mle._models.custom import Custom
 from steinbound.mle._models.exponential import ExponentialMean, ExponentialRate
 from steinbound.mle._models.normal import NormalMean, NormalVariance
 from steinbound.mle._models.user import Model
-from steinbound.mle._reader import Reader
+from steinbound.mle._reader import Summariser
 from steinbound.mle._statistics import POSITIVE, REALS, Statistics
 
-ModelLike: TypeAlias = str | Family | Model
+ModelLike: TypeAlias = str | Parametric | Model
 
 FAMILIES = {
     family.name: family
@@ -26,7 +26,10 @@ FAMILIES = {
     )
 }
 #: The models with two parameters.
-JOINT = {"normal": Reader("normal", REALS, "std"), "gamma": Reader("gamma", POSITIVE, "mean_log")}
+JOINT = {
+    "normal": Summariser("normal", REALS, "std"),
+    "gamma": Summariser("gamma", POSITIVE, "mean_log"),
+}
 
 _ELSEWHERE = {
     "beta": "pass sb.mle.Beta(b=...) or Beta(a=...), with the shape that is known",
@@ -41,12 +44,12 @@ _ELSEWHERE = {
 }
 
 
-def family_of(model: ModelLike) -> Family:
+def family_of(model: ModelLike) -> Parametric:
     if isinstance(model, str):
         if model in _ELSEWHERE:
             raise ValueError(f"model is {model!r}: {_ELSEWHERE[model]}")
         return FAMILIES[choice(model, "model", FAMILIES)]
-    if isinstance(model, Family):
+    if isinstance(model, Parametric):
         return model
     if isinstance(model, Model):
         return Custom(model)
@@ -55,7 +58,7 @@ def family_of(model: ModelLike) -> Family:
 
 
 def fit_of(
-    family: Family, x: Any, nan_policy: str, workers: int, exposure: Any = None, name: str = "x"
+    family: Parametric, x: Any, nan_policy: str, workers: int, exposure: Any = None, name: str = "x"
 ) -> Fit:
     if isinstance(family, Summarised):
         return family.fit(x, nan_policy, workers, exposure, name)

@@ -16,7 +16,7 @@ from steinbound.mle._contradiction import LEVEL
 from steinbound.mle._family import Crossing, Fit, Summarised, berry_esseen
 from steinbound.mle._implicit import ImplicitFamily, Smoothness
 from steinbound.mle._numerics import gamma_quantile, gauss_rule, log_ratio
-from steinbound.mle._reader import Reader
+from steinbound.mle._reader import Summariser
 from steinbound.mle._statistics import BELOW_ONE, UP_TO_ONE, Statistics
 
 _KNOWN = (1e-6, 1e12)
@@ -45,7 +45,7 @@ class Beta(Summarised, ImplicitFamily):
         if not _KNOWN[0] <= self._b <= _KNOWN[1]:
             raise ValueError(f"{self._label} must lie between 1e-6 and 1e12, not {self._b}")
         self._statistic = "mean_log" if a is None else "mean_log1m"
-        self.reader = Reader(self.name, UP_TO_ONE if a is None else BELOW_ONE, self._statistic)
+        self.reader = Summariser(self.name, UP_TO_ONE if a is None else BELOW_ONE, self._statistic)
 
     def __repr__(self) -> str:
         return f"Beta({self._label}={self._b})"

@@ -2,14 +2,14 @@
 
 import math
 
-from steinbound._core.mle import Conjugate
+from steinbound._core.mle import PriorKind
 from steinbound._numerics.evidence import priors
 from steinbound.mle import _contradiction
 from steinbound.mle._arms.counts import Events, Trials
 from steinbound.mle._expansion import Expansion
 from steinbound.mle._family import SHEVTSOVA, Crossing, Fit, Summarised, berry_esseen
 from steinbound.mle._numerics import beta_quantile, divergence, gamma_quantile, log_ratio
-from steinbound.mle._reader import Reader
+from steinbound.mle._reader import Summariser
 from steinbound.mle._statistics import BINARY, COUNTS, Statistics
 
 
@@ -17,7 +17,7 @@ class Bernoulli(Summarised):
     name = "bernoulli"
     space = (0.0, 1.0)
     closed = True
-    reader = Reader(name, BINARY)
+    reader = Summariser(name, BINARY)
 
     def deviation(self, theta: float) -> float:
         return math.sqrt(theta * (1 - theta))
@@ -57,7 +57,7 @@ class Poisson(Summarised):
 
     name = "poisson"
     closed = True
-    reader = Reader(name, COUNTS, "std", "exposure")
+    reader = Summariser(name, COUNTS, "std", "exposure")
 
     def fit_statistics(self, sample: Statistics) -> Fit:
         if sample.exposure is None:
@@ -84,7 +84,7 @@ class Poisson(Summarised):
 
     def arm(self, fit: Fit, planned: float | None) -> Events:
         # The unit of an exposure is arbitrary, so untuned priors are then worth events.
-        prior = Conjugate.gamma if fit.has_exposure and not planned else Conjugate.gamma_by_size
+        prior = PriorKind.gamma if fit.has_exposure and not planned else PriorKind.gamma_by_size
         count = round(fit.n * fit.estimate)
         return Events(count, fit.n, priors(planned), "poisson", prior=prior)
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from steinbound._core.mle import Conjugate
+from steinbound._core.mle import PriorKind
 from steinbound._input.containers import Floats
 from steinbound._numerics.evidence import Priors, priors
 from steinbound.mle import _contradiction
@@ -14,7 +14,7 @@ from steinbound.mle._family import Crossing, Fit, Summarised, berry_esseen
 from steinbound.mle._kolmogorov import by_score
 from steinbound.mle._models.scale import GammaScale
 from steinbound.mle._numerics import ROUNDOFF, divergence, gamma_quantile
-from steinbound.mle._reader import Reader
+from steinbound.mle._reader import Summariser
 from steinbound.mle._statistics import NON_NEGATIVE, Statistics
 
 _RHO = 12 / math.e - 2
@@ -46,7 +46,9 @@ class _Lifetimes(Summarised):
         worths, weights = priors(planned)
         # Events may be very few. Two vague priors let even one of them bound the mean life.
         vague = Priors(np.r_[2**-10, 2**-4, worths], np.r_[0.05, 0.05, 0.9 * weights])
-        return Events(fit.n, time, vague, "censored", inverse=self.inverse, prior=Conjugate.inverse_gamma)
+        return Events(
+            fit.n, time, vague, "censored", inverse=self.inverse, prior=PriorKind.inverse_gamma
+        )
 
     def contradiction(self, sample: Statistics) -> str | None:
         return _contradiction.exponential_spread(sample)
@@ -57,7 +59,7 @@ class _Lifetimes(Summarised):
 
 class ExponentialMean(_Lifetimes, GammaScale):
     name = "exponential_mean"
-    reader = Reader(name, NON_NEGATIVE, "std", "events")
+    reader = Summariser(name, NON_NEGATIVE, "std", "events")
     inverse = True
     shape = 1.0
     rho = _RHO
@@ -68,7 +70,7 @@ class ExponentialRate(_Lifetimes):
 
     name = "exponential_rate"
     pivotal = True
-    reader = Reader(name, NON_NEGATIVE, "std", "events")
+    reader = Summariser(name, NON_NEGATIVE, "std", "events")
     inverse = False
 
     def deviation(self, theta: float) -> float:

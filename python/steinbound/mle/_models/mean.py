@@ -11,7 +11,7 @@ from steinbound.mle._arms.bounded import Bounded
 from steinbound.mle._arms.location import AnyLaw
 from steinbound.mle._family import Fit, Summarised
 from steinbound.mle._models.normal import fitted_std
-from steinbound.mle._reader import Reader
+from steinbound.mle._reader import Summariser
 from steinbound.mle._statistics import REALS, Statistics
 
 
@@ -51,7 +51,7 @@ class Mean(Summarised):
                 )
             self.closed = True
             support = Rule(f"between {low:.15g} and {high:.15g}", low, high)
-        self.reader = Reader(self.name, support, "std")
+        self.reader = Summariser(self.name, support, "std")
 
     def __repr__(self) -> str:
         low, high = self.space

@@ -4,17 +4,17 @@ import math
 
 import scipy
 
-from steinbound._core.mle import Conjugate
+from steinbound._core.mle import PriorKind
 from steinbound._input.options import finite, positive
 from steinbound._numerics.evidence import Priors, priors
 from steinbound.mle import _contradiction
 from steinbound.mle._arms.counts import Events
 from steinbound.mle._arms.location import KnownNormal, Student
 from steinbound.mle._expansion import Expansion
-from steinbound.mle._family import Crossing, Family, Fit, Summarised, berry_esseen
+from steinbound.mle._family import Crossing, Fit, Parametric, Summarised, berry_esseen
 from steinbound.mle._models.scale import GammaScale
 from steinbound.mle._numerics import normal_quantile
-from steinbound.mle._reader import Reader
+from steinbound.mle._reader import Summariser
 from steinbound.mle._statistics import REALS, Statistics
 
 
@@ -24,7 +24,7 @@ class NormalMean(Summarised):
     name = "normal_mean"
     space = (-math.inf, math.inf)
     pivotal = True
-    reader = Reader(name, REALS, "std")
+    reader = Summariser(name, REALS, "std")
 
     def __init__(self, *, std: float | None = None) -> None:
         self.std = None if std is None else positive(std, "std")
@@ -67,7 +67,7 @@ class NormalMean(Summarised):
     def standard_error(self, fit: Fit) -> float:
         return (self.std or fit.nuisance or 0.0) / math.sqrt(fit.n)
 
-    def without_nuisance(self, fit: Fit) -> tuple[Family, Fit] | None:
+    def without_nuisance(self, fit: Fit) -> tuple[Parametric, Fit] | None:
         return (self, fit) if self.std else None
 
 
@@ -75,7 +75,7 @@ class NormalVariance(GammaScale):
     """The variance of a normal law whose mean is `mean`, or unknown if that is None."""
 
     name = "normal_variance"
-    reader = Reader(name, REALS, "std")
+    reader = Summariser(name, REALS, "std")
     shape = 0.5
     #: E|Z² - 1|³ / 2^1.5, rounded up.
     rho = 3.07293153381332
@@ -122,14 +122,14 @@ class NormalVariance(GammaScale):
         # A value is worth half an event. One value alone, about its own mean, is worth nothing.
         worths, weights = priors(planned)
         shape, half_squares = (fit.n - (self.mean is None)) / 2, fit.n * fit.estimate / 2
-        halved, prior = Priors(worths / 2, weights), Conjugate.inverse_gamma
+        halved, prior = Priors(worths / 2, weights), PriorKind.inverse_gamma
         return Events(shape, half_squares or 1e-300, halved, "gamma", inverse=True, prior=prior)
 
     def contradiction(self, sample: Statistics) -> str | None:
         centre = None if self.mean is None else _contradiction.other_mean(sample, self.mean)
         return centre or _contradiction.outlier(sample)
 
-    def without_nuisance(self, fit: Fit) -> tuple[Family, Fit] | None:
+    def without_nuisance(self, fit: Fit) -> tuple[Parametric, Fit] | None:
         """n squared deviations from the sample's mean add up as n - 1 from the true mean do."""
         if self.mean is not None:
             return self, fit
@@ -138,7 +138,7 @@ class NormalVariance(GammaScale):
         return NormalVariance(mean=0.0), Fit(fit.n - 1, fit.estimate * (fit.n / (fit.n - 1)))
 
 
-def fitted_std(reader: Reader, sample: Statistics, *, constant: bool = False) -> float:
+def fitted_std(reader: Summariser, sample: Statistics, *, constant: bool = False) -> float:
     """The standard deviation with divisor n. It may be 0 only with `constant`, or one value."""
     if sample.n == 1:
         return 0.0
