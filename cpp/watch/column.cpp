@@ -1,0 +1,232 @@
+#include "watch/column.hpp"
+
+#include "base/fork_join.hpp"
+#include "watch/yardstick.hpp"
+
+namespace steinbound::watch {
+namespace {
+
+// A thread's task, and the most that threads work ahead: an alarm wastes what lies beyond it.
+constexpr std::size_t kTask = 64 * kTile, kAhead = 32 * kTask;
+
+void survey_tile(const Tracker& tracker, const Trail& trail, Count t, const Values& tile,
+                 Survey& out) {
+  alignas(64) double buffer[kTile];
+  simd::kernels<SurveyKernels>().survey(tracker.bins(), trail, t, tracker.first(),
+                                        tile.read(buffer).data(), tile.size, out);
+}
+
+}  // namespace
+
+// One call's values, of which `done` have been taken and `kept` also copied to `recent_`.
+struct Column::Feed {
+  Values values;
+  const Promise& promise;
+  std::vector<Alarm>* alarms;  // null while stored values are counted again
+  std::size_t workers = 1;
+  std::size_t done = 0, kept = 0;
+
+  Values next(std::size_t size) const { return values.slice(done, size); }
+  void keep_in(Recent& recent) {
+    if (alarms && done > kept) recent.append(values.slice(kept, done - kept));
+    kept = done;
+  }
+};
+
+std::size_t Column::take(const Values& values, const Promise& promise, std::vector<Alarm>& alarms,
+                         std::size_t workers) {
+  Feed feed{values, promise, &alarms, workers};
+  advance(feed);
+  return feed.done;
+}
+
+void Column::push(double x, const Promise& promise, std::vector<Alarm>& alarms) {
+  const Count stop_at = next_stop();
+  recent_.push(x);
+  if (tracker_) tracker_->step(x, found_);
+  if (!found_.empty() && settle(promise, alarms)) return;
+  if (t() == stop_at) stop(promise, alarms);
+}
+
+Count Column::next_stop() const {
+  if (!tracker_) return first_fit_;
+  const Count epoch_end = epoch_start(t()) + epoch_length(t());
+  return t() < known_ ? std::min(known_, epoch_end) : epoch_end;
+}
+
+Judge Column::judge(const Promise& promise) const {
+  return {promise, *tracker_, recent_, pasts_, known_, seen()};
+}
+
+// Goes from stop to stop. An alarm moves the next one, and a value that is not finite ends it all.
+void Column::advance(Feed& feed) {
+  while (feed.done < feed.values.size) {
+    const Count stop_at = next_stop(), earlier = earlier_;
+    const std::size_t room = std::min<Count>(feed.values.size - feed.done, stop_at - t());
+    if (tracker_ && to_run_end() == 0 && room >= kRun) {
+      skim(feed, room - room % kRun);
+    } else {
+      step_through(feed, std::min<Count>(room, kRun - t() % kRun));
+    }
+    if (!tracker_ || t() == stop_at) feed.keep_in(recent_);
+    if (t() != stop_at || earlier != earlier_) continue;
+    feed.alarms ? stop(feed.promise, *feed.alarms) : remember();
+  }
+  feed.keep_in(recent_);
+}
+
+// Takes at most a run, value by value. Returns whether it came to the end of that.
+bool Column::step_through(Feed& feed, std::size_t size) {
+  double buffer[kRun];
+  for (const double x : feed.next(size).read(buffer)) {
+    if (!std::isfinite(x)) {
+      feed.values.size = feed.done;
+      return false;
+    }
+    ++feed.done;
+    if (!tracker_) continue;
+    tracker_->step(x, found_);
+    if (found_.empty()) continue;
+    feed.keep_in(recent_);
+    if (!feed.alarms) found_.clear();
+    if (feed.alarms && settle(feed.promise, *feed.alarms)) return false;
+  }
+  return true;
+}
+
+// Takes some of the next `size` values, which are whole runs.
+void Column::skim(Feed& feed, std::size_t size) {
+  if (feed.workers == 1 || size < 2 * kTask) {
+    Survey survey;
+    survey_tile(*tracker_, tracker_->trail(), t(), feed.next(std::min(size, kTile)), survey);
+    adopt(feed, survey);
+    return;
+  }
+  const std::size_t tasks = std::min(size, kAhead) / kTask, tiles = kTask / kTile;
+  std::vector<Survey> surveys(tasks * tiles);
+  fork_join(feed.workers, tasks, [&](std::size_t, std::size_t task) {
+    const auto survey_from = [&](std::size_t tile, const Trail& trail, Survey& out) {
+      const Values values = feed.values.slice(feed.done + tile * kTile, kTile);
+      survey_tile(*tracker_, trail, t() + tile * kTile, values, out);
+    };
+    // Only the differences within a trail matter, so the tile before is enough to make one.
+    Survey before;
+    if (task > 0) survey_from(task * tiles - 1, Trail{}, before);
+    const Trail* trail = task > 0 ? &before.trail : &tracker_->trail();
+    for (std::size_t tile = task * tiles; tile < (task + 1) * tiles; ++tile) {
+      survey_from(tile, *trail, surveys[tile]);
+      trail = &surveys[tile].trail;
+    }
+  });
+  for (const Survey& survey : surveys) {
+    if (!adopt(feed, survey)) return;
+  }
+}
+
+// Takes the tile that was surveyed. Returns whether it came to the end of it.
+bool Column::adopt(Feed& feed, const Survey& survey) {
+  if (!survey.finite || !tracker_->adopt(survey)) {
+    if (survey.size == kRun) return step_through(feed, kRun);
+    // Only the runs that hold the trouble need go value by value.
+    for (std::size_t left = survey.size; left > 0; left -= kRun) {
+      Survey run;
+      survey_tile(*tracker_, tracker_->trail(), t(), feed.next(kRun), run);
+      if (!adopt(feed, run)) return false;
+    }
+    return true;
+  }
+  for (const Survey::Run& run : std::span(survey.runs, survey.size / kRun)) {
+    tracker_->take(run, found_);
+    feed.done += kRun;
+    if (found_.empty()) continue;
+    feed.keep_in(recent_);
+    if (feed.alarms && settle(feed.promise, *feed.alarms)) return false;
+    found_.clear();
+  }
+  return true;
+}
+
+// Judges the candidates. Returns whether the column has started afresh.
+bool Column::settle(const Promise& promise, std::vector<Alarm>& alarms) {
+  const Judge now = judge(promise);
+  for (const Candidate& candidate : found_) {
+    if (!now.convicts(candidate)) continue;
+    if (candidate.test == trend_ && is_slope(now, candidate)) {
+      restart(kWary, trend_);
+      return true;
+    }
+    const Alarm& alarm = alarms.emplace_back(now.describe(candidate));
+    const bool trusted = t() > kWary &&
+                         looks_independent(now, std::max<std::size_t>(candidate.window, 4), 0) &&
+                         !is_slope(now, candidate);
+    restart(trusted ? kEager : kWary, std::min<std::size_t>(alarm.kind, kNoTrend));
+    return true;
+  }
+  found_.clear();
+  return false;
+}
+
+void Column::stop(const Promise& promise, std::vector<Alarm>& alarms) {
+  const bool doubled = std::has_single_bit(t());
+  if (doubled && t() <= kLastFit) {
+    refit(promise);
+    if (t() == kLastFit) recent_.release();
+  } else {
+    remember();
+  }
+  if (t() >= known_ && doubled) set_floors(promise, tracker_->counts());
+  if (t() < kFirstDrift || t() <= known_) return;
+  if (const auto test = judge(promise).drift()) {
+    if (*test != trend_) alarms.push_back(judge(promise).describe_drift(*test));
+    restart(kWary, *test);
+  }
+}
+
+void Column::remember() {
+  if (pasts_.size() == kPasts) pasts_.erase(pasts_.begin());
+  pasts_.push_back(tracker_->snapshot());
+  tracker_->widen();
+}
+
+// Fits the bins to the first quarter of the values, and counts the others again.
+void Column::refit(const Promise& promise) {
+  const std::span<const double> all = recent_.all();
+  const std::size_t head = std::bit_floor(all.size()) / 4;
+  tracker_.emplace(Bins::fitted(all.first(head))).widen();
+  pasts_.clear();
+  Feed again{Values::of(all.subspan(head)), promise, nullptr};
+  advance(again);
+}
+
+void Column::set_floors(const Promise& promise, const Counts& counts) {
+  const Count live = tracker_->first() + total_of(counts) - known_;
+  tracker_->set_floors(floors_of(promise, tracker_->bins(), counts, live, tracker_->widen()));
+  floor_counts_ = counts;
+}
+
+void Column::restart(Count first_fit, std::size_t trend) {
+  const Count earlier = seen();
+  *this = Column();
+  earlier_ = earlier;
+  first_fit_ = first_fit;
+  trend_ = trend;
+}
+
+void Column::begin_reference() {
+  known_ = kInReference;
+  first_fit_ = kVouched;
+}
+
+Count Column::end_reference(const Promise& promise) {
+  known_ = t();
+  if (!tracker_) {
+    first_fit_ = kWary;
+    return known_;
+  }
+  if (pasts_.back().t != known_) remember();
+  set_floors(promise, tracker_->counts());
+  trend_ = escape_of(tracker_->counts()).value_or(kNoTrend);
+  return known_;
+}
+
+}  // namespace steinbound::watch

@@ -1,0 +1,64 @@
+// The watch over one column: it fits bins, moves the tracker, and starts afresh after an alarm.
+#pragma once
+
+#include "watch/judge.hpp"
+
+namespace steinbound::watch {
+
+class Column {
+ public:
+  // Takes the values before the first that is not finite, and returns their number.
+  std::size_t take(const Values& values, const Promise& promise, std::vector<Alarm>& alarms,
+                   std::size_t workers = 1);
+  // The same for one finite value.
+  void push(double x, const Promise& promise, std::vector<Alarm>& alarms);
+
+  // The values between these two calls are learnt from, and neither tested nor counted.
+  void begin_reference();
+  Count end_reference(const Promise& promise);  // returns their number
+
+  Count seen() const { return earlier_ + (t() > known_ ? t() - known_ : 0); }
+  // How many more values end a run, after which `take` is at its fastest.
+  std::size_t to_run_end() const { return -t() % kRun; }
+
+  void write(ByteWriter& out) const;
+  static Column read(ByteReader& in, const Promise& promise);
+
+ private:
+  // Bins are first fitted, and tests begin, when a season of 300 values has been seen whole; or
+  // sooner, where the stream has shown that it has no season, or a reference vouches for it.
+  static constexpr Count kWary = 512, kEager = 128, kVouched = 64;
+  static constexpr Count kFirstDrift = 2048, kInReference = UINT64_MAX;
+  static constexpr std::size_t kPasts = 7, kNoTrend = 2;
+
+  struct Feed;
+
+  Count t() const { return tracker_ ? tracker_->t() : recent_.all().size(); }
+  Count next_stop() const;
+  Judge judge(const Promise& promise) const;
+
+  void advance(Feed& feed);
+  bool step_through(Feed& feed, std::size_t size);
+  void skim(Feed& feed, std::size_t size);
+  bool adopt(Feed& feed, const Survey& survey);
+  bool settle(const Promise& promise, std::vector<Alarm>& alarms);
+  void stop(const Promise& promise, std::vector<Alarm>& alarms);
+  void remember();
+  void refit(const Promise& promise);
+  void set_floors(const Promise& promise, const Counts& counts);
+  void restart(Count first_fit, std::size_t trend);
+
+  // All counts but `earlier_` run from the last alarm.
+  Count earlier_ = 0;
+  Count known_ = 0;  // the length of the reference
+  Count first_fit_ = kWary;
+  std::size_t trend_ =
+      kNoTrend;  // a slope or a drift this way only continues what is known already
+  Recent recent_;
+  std::optional<Tracker> tracker_;
+  std::vector<Past> pasts_;
+  Counts floor_counts_{};  // those that the floors were set from
+  std::vector<Candidate> found_;
+};
+
+}  // namespace steinbound::watch

@@ -1,0 +1,164 @@
+#include "watch/watch.hpp"
+
+#include "base/interrupt.hpp"
+#include "base/prefetch.hpp"
+#include "base/rows.hpp"
+
+namespace steinbound::watch {
+namespace {
+
+// The values between looks for an interrupt.
+constexpr std::size_t kSlab = 1 << 22;
+// Rows that lie side by side are turned into columns a group and a band at a time. A column's room
+// in the buffer is an odd number of cache lines, so that the columns do not evict each other.
+constexpr std::size_t kGroup = 16, kBand = 2 * kTile, kRoom = kBand + kRun + 8;
+
+// Among integers, a NaN stands for one that float64 would round. That is never omitted.
+bool may_omit(double x, const Values& values, bool omit_nan) {
+  return omit_nan && std::isnan(x) && values.type <= ValueType::long_double;
+}
+
+bool lie_side_by_side(std::span<const Values> columns) {
+  return columns.size() > 1 &&
+         std::abs(columns[1].data - columns[0].data) < std::abs(columns[0].stride);
+}
+
+// Copies `size` rows from `first` on, to kRoom places for each column.
+void gather(std::span<const Values> group, std::size_t first, std::size_t size, double* out) {
+  constexpr std::size_t kRows = 32;
+  for (std::size_t row = 0; row < size; row += kRows) {
+    const std::size_t count = std::min(kRows, size - row);
+    for (std::size_t column = 0; column < group.size(); ++column) {
+      // No prefetcher follows a stride of many lines. Each column asks for its share of the rows.
+      for (std::size_t k = column; k < kRows; k += group.size()) {
+        const std::ptrdiff_t ahead = static_cast<std::ptrdiff_t>(first + row + 2 * kRows + k);
+        for (const std::size_t which : {std::size_t{0}, group.size() / 2, group.size() - 1}) {
+          prefetch(group[which].data, ahead * group[which].stride);
+        }
+      }
+      group[column].slice(first + row, count).copy_to(out + column * kRoom + row);
+    }
+  }
+}
+
+}  // namespace
+
+Watch::Watch(const Promise& promise, bool is_table)
+    : promise_(promise), is_table_(is_table), columns_(promise.columns), gaps_(promise.columns) {}
+
+void Watch::push(double x) {
+  const std::size_t first_new = news_.size();
+  columns_[0].push(x, promise_, news_);
+  rows_ += is_table_;
+  if (news_.size() == first_new) return;
+  place(0, std::span(news_).subspan(first_new));
+  publish(0, first_new);
+}
+
+void Watch::take_few(std::span<const Values> columns, bool omit_nan) {
+  for (const Values& values : columns) {
+    for_each_block<kRun>({values}, [&](std::size_t, const Block& block) {
+      for (const double x : block.x) {
+        if (!std::isfinite(x) && !may_omit(x, values, omit_nan)) throw Refusal();
+      }
+    });
+  }
+  const std::size_t first_new = news_.size();
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    take_column(column, columns[column], omit_nan, 1, news_);
+  }
+  publish(columns[0].size, first_new);
+}
+
+void Watch::take_many(std::span<const Values> columns, bool omit_nan, std::size_t workers) {
+  const std::size_t rows = columns[0].size, first_new = news_.size();
+  const bool by_rows = lie_side_by_side(columns);
+  const std::size_t group = by_rows ? std::min(kGroup, parts_of(columns.size(), workers)) : 1;
+  std::vector<std::vector<Alarm>> found(workers);
+  std::vector<std::vector<double>> buffers(workers);
+  fork_join(workers, parts_of(columns.size(), group), [&](std::size_t worker, std::size_t task) {
+    const std::size_t first = task * group;
+    if (by_rows) {
+      const auto some = columns.subspan(first, std::min(group, columns.size() - first));
+      return take_group(first, some, omit_nan, buffers[worker], found[worker]);
+    }
+    for (std::size_t row = 0; row < rows; row += kSlab) {
+      check_interrupt();
+      take_column(first, columns[first].slice(row, std::min(kSlab, rows - row)), omit_nan,
+                  columns.size() == 1 ? workers : 1, found[worker]);
+    }
+  });
+  for (const auto& some : found) news_.insert(news_.end(), some.begin(), some.end());
+  publish(rows, first_new);
+}
+
+void Watch::take_group(std::size_t first, std::span<const Values> group, bool omit_nan,
+                       std::vector<double>& buffer, std::vector<Alarm>& found) {
+  buffer.resize(std::max(buffer.size(), group.size() * kRoom));
+  // What is left of a band after a column's last whole run waits in front of the next band.
+  std::array<std::size_t, kGroup> waiting{};
+  const std::size_t rows = group[0].size;
+  for (std::size_t row = 0; row < rows; row += kBand) {
+    check_interrupt();
+    const std::size_t size = std::min(kBand, rows - row);
+    gather(group, row, size, buffer.data() + kRun);
+    for (std::size_t k = 0; k < group.size(); ++k) {
+      double* const band = buffer.data() + k * kRoom + kRun;
+      const std::span<const double> ready(band - waiting[k], band + size);
+      waiting[k] = row + size < rows ? (ready.size() - columns_[first + k].to_run_end()) % kRun : 0;
+      take_column(first + k, Values::of(ready.first(ready.size() - waiting[k])),
+                  may_omit(NAN, group[k], omit_nan), 1, found);
+      std::ranges::copy(ready.last(waiting[k]), band - waiting[k]);
+    }
+  }
+}
+
+void Watch::take_column(std::size_t column, Values values, bool omit_nan, std::size_t workers,
+                        std::vector<Alarm>& found) {
+  for (;; workers = 1) {
+    const std::size_t first_new = found.size();
+    std::size_t done = columns_[column].take(values, promise_, found, workers);
+    place(column, std::span(found).subspan(first_new));
+    for (double x; done < values.size; ++done) {
+      x = values.slice(done, 1).read(&x)[0];
+      if (std::isfinite(x)) break;
+      if (!may_omit(x, values, omit_nan)) throw Refusal();
+      if (is_table_ && !in_reference_) gaps_[column].add(columns_[column].seen());
+    }
+    if (done == values.size) return;
+    values = values.slice(done, values.size - done);
+  }
+}
+
+void Watch::place(std::size_t column, std::span<Alarm> found) const {
+  for (Alarm& alarm : found) {
+    alarm.column = column;
+    alarm.at = gaps_[column].rows_at(alarm.at);
+    alarm.since = gaps_[column].rows_at(alarm.since + 1) - 1;
+  }
+}
+
+void Watch::publish(Count rows, std::size_t first_new) {
+  if (is_table_ && !in_reference_) rows_ += rows;
+  const auto added = std::span(news_).subspan(first_new);
+  std::ranges::sort(added, {},
+                    [](const Alarm& alarm) { return std::pair(alarm.at, alarm.column); });
+  for (const Alarm& alarm : added) {
+    if (alarms_.size() == kAlarmsKept) alarms_.pop_front();
+    alarms_.push_back(alarm);
+  }
+}
+
+void Watch::begin_reference() {
+  in_reference_ = true;
+  for (Column& column : columns_) column.begin_reference();
+}
+
+Count Watch::end_reference() {
+  in_reference_ = false;
+  Count values = 0;
+  for (Column& column : columns_) values += column.end_reference(promise_);
+  return values;
+}
+
+}  // namespace steinbound::watch

@@ -1,0 +1,22 @@
+// What a stream's own past says is ordinary. All of this only ever withholds an alarm.
+#pragma once
+
+#include "watch/judge.hpp"
+
+namespace steinbound::watch {
+
+// Whether the stream, before this window, behaved as independent values do.
+bool looks_independent(const Judge& judge, std::size_t window, std::size_t test);
+
+// Whether an exponent of `ratio` times its threshold is more than the past's dependence explains.
+bool outdoes_past(const Judge& judge, const Candidate& candidate, double ratio);
+
+// Whether the window lies far outside what came before. Ranks cannot tell that from the top of a
+// season, so on a smooth stream they would be slow to see even the largest jump.
+bool is_leap(const Judge& judge, const Candidate& candidate);
+
+// Whether the level had been moving this way ever since the head, so that the window is one more
+// stretch of a slope and no step.
+bool is_slope(const Judge& judge, const Candidate& candidate);
+
+}  // namespace steinbound::watch

@@ -1,0 +1,141 @@
+"""Alarms and state do not depend on chunks, workers, layout, the instruction set or saving."""
+
+import copy
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import steinbound as sb
+from steinbound._saved.envelope import pack, unpack
+from tests.watch.streams import streams
+
+
+def everything():
+    return np.concatenate([x.astype(float) for x in streams().values()])
+
+
+def one_by_one(x, **settings):
+    watch = sb.Watch(**settings)
+    for value in x.tolist():
+        watch.update(value)
+    return watch
+
+
+def test_single_values_chunks_and_loading_agree(isa, rng):
+    x = everything()
+    whole = sb.Watch().update(x)
+    assert len(whole.alarms) > 15
+    assert one_by_one(x).to_bytes() == whole.to_bytes()
+    watch, news = sb.Watch(), []
+    for chunk in np.split(x, np.sort(rng.integers(len(x), size=150))):
+        watch = sb.Watch.from_bytes(watch.to_bytes()).update(chunk)
+        news += watch.new_alarms
+    assert watch.to_bytes() == whole.to_bytes()
+    assert news == whole.alarms == whole.new_alarms
+
+
+def test_every_length_of_a_last_chunk(isa, rng):
+    x = rng.standard_normal(8192 + 4400)
+    start, stepped = sb.Watch().update(x[:8192]), sb.Watch().update(x[:8192])
+    for size in range(1, 4400):
+        stepped.update(x[8191 + size])
+        if size < 520 or size % 256 in (0, 1, 255):
+            assert copy.copy(start).update(x[8192 : 8192 + size]).to_bytes() == stepped.to_bytes()
+
+
+@pytest.mark.parametrize("known", [40, 64, 100, 700, 4096, 4100, 4999])
+def test_a_reference_survives_saving(known):
+    x = streams()["small steps"]
+    watch = sb.Watch(iter(np.array_split(x[:known], 7)))
+    for chunk in np.array_split(x[known:], 23):
+        watch = pickle.loads(pickle.dumps(watch)).update(chunk)
+    assert watch.to_bytes() == sb.Watch(x[:known]).update(x[known:]).to_bytes()
+
+
+def test_workers_on_one_column(isa, rng):
+    # Threads start once an epoch is two tasks long.
+    x = rng.standard_normal(2_600_000, dtype=np.float32)
+    x[1_700_001:] += 0.1
+    x[1_300_000] = np.nan
+    whole = sb.Watch().update(x[:1_300_000]).update(x[1_300_001:])
+    assert [alarm.kind for alarm in whole.alarms] == ["level up"]
+    assert sb.Watch().update(x, nan_policy="omit", workers=2).to_bytes() == whole.to_bytes()
+    x[1_300_000] = 0
+    assert sb.Watch().update(x, workers=2).to_bytes() == sb.Watch().update(x).to_bytes()
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_workers_and_layouts_of_a_table(isa, workers, rng):
+    table = everything()[: 19 * 3000].reshape(19, -1).repeat(4, axis=1).T
+    table = table + 0.01 * rng.standard_normal(table.shape)
+    table[rng.random(table.shape) < 0.001] = np.nan
+    rows = sb.Watch()
+    for first in range(0, len(table), 1000):
+        rows.update(table[first : first + 1000], nan_policy="omit")
+    assert len({alarm.column for alarm in rows.alarms}) > 5
+    backward = np.ascontiguousarray(table[::-1, ::-1])[::-1, ::-1]
+    for layout in (np.asfortranarray(table), np.ascontiguousarray(table), backward):
+        watch = sb.Watch().update(layout, nan_policy="omit", workers=workers)
+        assert watch.to_bytes() == rows.to_bytes()
+
+
+@pytest.mark.parametrize("dtype", ["u1", ">i2", "i8", "f2", "f4", ">f8", "g"])
+def test_every_type(dtype):
+    x = streams()["counts"]
+    expected = sb.Watch().update(x.astype(float)).to_bytes()
+    assert sb.Watch().update(x.astype(dtype)).to_bytes() == expected
+    assert sb.Watch().update(x.astype(dtype).repeat(2)[::2]).to_bytes() == expected
+
+
+@pytest.mark.parametrize(("offset", "scale"), [(2.0**52, 1), (0, 2.0**-1060), (0, 2.0**1000)])
+def test_any_offset_or_scale(offset, scale):
+    x = np.round(streams()["steps"] * 1000)
+    plain, moved = (sb.Watch().update(each).alarms for each in (x, offset + x * scale))
+    assert [(a.at, a.kind) for a in moved] == [(a.at, a.kind) for a in plain]
+    assert [(a.after - offset) / scale for a in moved] == [a.after for a in plain]
+
+
+def test_the_state_stays_small(rng):
+    x = np.repeat(np.arange(1100) % 2, 700)
+    watch = sb.Watch().update(x)
+    assert len(watch.new_alarms) == 1099
+    assert watch.alarms == watch.new_alarms[-1000:]
+    watch.update(np.ones(4095 - (watch.n - watch.alarms[-1].at)))
+    assert 100_000 < len(watch.to_bytes()) < 128_000
+
+
+def saved_table():
+    table = np.column_stack([streams()["small steps"][:6000], streams()["events"]])
+    table[100:110, 1] = np.nan
+    return dict(zip("ab", table.T, strict=True))
+
+
+def test_a_file_of_version_2_goes_on():
+    table = saved_table()
+    watch = sb.load(Path(__file__).with_name("version_2.sb"))
+    assert (watch.n, watch.columns, watch.false_alarm_every) == (4990, ("a", "b"), 10**6)
+    watch.update({name: column[4990:] for name, column in table.items()})
+    assert {a.column: a.kind for a in watch.alarms} == {"a": "level up", "b": "level up"}
+
+
+def test_damage_behind_a_valid_checksum(rng):
+    original = sb.load(Path(__file__).with_name("version_2.sb"))
+    kind, payload = unpack(original.to_bytes())
+    start = len(payload) % 8
+    words = np.frombuffer(payload[start:], "<u8")
+    counts = np.flatnonzero(words < 2**32)
+    odd = [0, 1, 64, 4095, 4096, 2**31, 2**53, 2**63, 2**64 - 1, 0x7FF0 << 48, 0x7FF8 << 48]
+    more, opened = rng.standard_normal((1500, 2)) + 1, 0
+    for _ in range(600):
+        changed, place = words.copy(), rng.choice(counts) + rng.integers(-1, 1)
+        changed[place] = odd[rng.integers(len(odd))] if rng.random() < 0.6 else words[place] ^ 1
+        try:
+            watch = sb.Watch.from_bytes(pack(kind, payload[:start] + changed.tobytes()))
+        except ValueError:
+            continue
+        opened += 1
+        assert watch.update(more).n == original.n + 1500
+        assert all(map(str, watch.alarms))
+    assert 0 < opened < 600
