@@ -23,6 +23,7 @@ from steinbound._cli.terminal import remark, say
 from steinbound._input.extras import MissingExtraError
 
 COMMANDS = {
+    "watch": "print an alarm soon after a stream changes",
     "asclt": "test a stream against the almost sure central limit theorem",
     "compare": "say how far each column of a table has drifted from a reference",
     "distance": "measure the distance between two samples, or a sample and a law",
