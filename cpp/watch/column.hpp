@@ -25,9 +25,6 @@ class Column {
   static Column read(ByteReader& in, const Promise& promise);
 
  private:
-  // Bins are first fitted, and tests begin, when a season of 300 values has been seen whole; or
-  // sooner, where the stream has shown that it has no season, or a reference vouches for it.
-  static constexpr Count kWary = 512, kEager = 128, kVouched = 64;
   static constexpr Count kFirstDrift = 2048, kInReference = UINT64_MAX;
   static constexpr std::size_t kPasts = 7, kNoTrend = 2;
 

@@ -10,6 +10,10 @@
 
 namespace steinbound::watch {
 
+// Bins are first fitted, and tests begin, when a season of 300 values has been seen whole; or
+// sooner, where the stream has shown that it has no season, or a reference vouches for it.
+inline constexpr Count kWary = 512, kEager = 128, kVouched = 64;
+
 // Snapshots are taken four times in each doubling of the count. This is the last such count.
 constexpr Count epoch_length(Count t) { return std::bit_floor(t) / 4; }
 constexpr Count epoch_start(Count t) { return t & -epoch_length(t); }

@@ -82,7 +82,9 @@ bool outdoes_past(const Judge& judge, const Candidate& candidate, double ratio) 
 
 bool is_leap(const Judge& judge, const Candidate& candidate) {
   const Count length = length_of(candidate.window);
-  if (candidate.test > 1 || length < 12 || length > 128) return false;
+  if (candidate.test > 1 || length < 12 || length > 384) return false;
+  // Long windows are for young bins that a season has outgrown, not for what learning has seen.
+  if (length > 128 && judge.tracker.t() < kWary + 3 * length / 4) return false;
   const bool up = candidate.test == 0;
   const double sign = up ? 1 : -1;
   const std::vector<double> window = judge.recent.last(length);

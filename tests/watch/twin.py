@@ -152,7 +152,7 @@ class Stage:
 
     def is_leap(self, t, i, test):
         length, sign = LENGTHS[i], 1 - 2 * test
-        if test > 1 or not 12 <= length <= 128:
+        if test > 1 or not 12 <= length <= 384 or (length > 128 and t < 512 + 0.75 * length):
             return False
         held = sign * self.x[self.held_from(t) : t]
         earlier = np.sort(held[: -max(length, min(len(held) // 4, 128))])
