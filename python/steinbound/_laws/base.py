@@ -38,6 +38,11 @@ class Law(ABC):
     def median(self) -> float:
         return self.loc + self.scale * self._median
 
+    @property
+    def spread(self) -> float:
+        """The distance between the quartiles, or else `scale`."""
+        return self.scale * self._spread
+
     @cached_property
     def cdf_error(self) -> float:
         """An allowance for the absolute error of `cdf` and `sf`."""

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike, NDArray
 
 from steinbound._input.containers import Floats
@@ -13,6 +12,8 @@ from steinbound._input.containers import Floats
 
 def root_between(f: Callable[[float], float], a: float, b: float, precision: float) -> float:
     """A point with f <= 0 within about `precision` of where f changes sign between a and b."""
+    from scipy.optimize import brentq
+
     reached = []
 
     def noted(x: float) -> float:
@@ -20,7 +21,7 @@ def root_between(f: Callable[[float], float], a: float, b: float, precision: flo
             reached.append(x)  # Each trial lies inside the bracket, so the last is the nearest.
         return value
 
-    scipy.optimize.brentq(noted, a, b, xtol=precision, maxiter=4000)
+    brentq(noted, a, b, xtol=precision, maxiter=4000)
     return reached[-1]
 
 

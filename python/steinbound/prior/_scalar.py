@@ -30,8 +30,8 @@ def impact(
     is zero. `support` is the parameter's range ``(low, high)``; either end may be infinite.
     `baseline` is the prior to compare with, given like `log_prior`; by default it is flat.
 
-    The mass of a posterior with one mode is found unaided, and so are its kinks and jumps. If there
-    are several modes, give a point near each in `points`.
+    The posterior's mass is found unaided, and so are its kinks, its jumps, and further modes within
+    200 standard deviations of another. For a mode further off, give a point near it in `points`.
 
     The figures come from quadrature and carry the estimate `Impact.error`. Raises ValueError if the
     quadrature does not converge, or if a posterior is improper or has no mean.

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from steinbound._input.containers import Floats, as_floats
 from steinbound._laws import as_law
 from steinbound._laws.density import LogDensity, as_support, moments
+from steinbound._numerics.roots import least_float
 from steinbound._numerics.tails import falling_power, rungs
 from steinbound.stein._tails import tail_integrals
 
@@ -16,6 +17,7 @@ from steinbound.stein._tails import tail_integrals
 _LARGEST_LOG = 2.0**32
 # Nearer a finite end than this share of its size, floats are too sparse for quadrature.
 _CLOSEST = 2.0**-28
+_LOG_ACCURACY = math.log(1e-9)
 # A tail is followed this many times further than the farthest point.
 _BEYOND = 2.0**160
 
@@ -57,10 +59,34 @@ class DensityKernel:
                     tau[chosen] = self._outward(
                         side, side * end, side * points[chosen], logs[chosen]
                     )
+            # Rarely is a point so far out that the end of float64's range bears on it.
+            far = (logs < self._log_density.underflow[1] + 300) & (side * (points - self.mean) > 0)
+            if far.any():
+                with np.errstate(all="ignore"):
+                    self._require_range(side, end, points[far], logs[far] + np.log(tau[far]))
         return tau[()]
 
     def __repr__(self) -> str:
         return f"DensityKernel(support={self.support}, mean={self.mean}, variance={self.variance})"
+
+    def _require_range(self, side: float, end: float, x: Floats, log_integrals: Floats) -> None:
+        """Refuse points whose integral over the tail has lost a part to underflow."""
+        ladder = np.append(
+            self.mean, rungs(self.mean, min(self._spread, abs(end - self.mean) / 8), end)
+        )
+        alive = np.flatnonzero(self._log_density(ladder) > -np.inf)
+        if not alive.size or alive[-1] == ladder.size - 1:
+            return
+        inner, outer = side * ladder[alive[-1] :][:2]
+        cliff = least_float(lambda y: ~(self._log_density(side * y) > -np.inf), inner, outer)
+        last = float(self._log_density(np.array(side * np.nextafter(cliff, inner))))
+        missing = (
+            last
+            + np.log(cliff - side * self.mean)
+            + np.log(min(abs(cliff - side * self.mean), abs(side * end - cliff)))
+        )
+        if ((side * x >= cliff) | (missing > log_integrals + _LOG_ACCURACY)).any():
+            self._log_density.require_no_underflow(last, float(side * cliff))
 
     def _outward(self, side: float, end: float, t: Floats, levels: Floats) -> Floats:
         """τ at points beyond the mean, with the line mirrored so that they lie to its right."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -32,6 +33,8 @@ class LogDensity(UserFunction):
     hints: tuple[float, ...] = ()
     #: The largest scatter in the values that may be taken for rounding and not for shape.
     most_noise: float = 1e-3
+    #: A drop to -inf from between these two is an underflow: the logarithm was taken last.
+    underflow: tuple[float, float] = (-744.45, -744.43)
 
     @classmethod
     def of(cls, source: Any, name: str) -> Self:
@@ -42,8 +45,19 @@ class LogDensity(UserFunction):
                 raise ValueError(f"{name} must be a continuous law, with no point masses")
             ends = filter(math.isfinite, law.support)
             # The search starts around 0 in any case.
-            return cls(source.logpdf, name, (*ends, *filter(None, [law.median])))
+            hints = (*ends, *filter(None, [law.median]))
+            return cls(
+                source.logpdf, name, hints, underflow=(-math.inf, -650 - math.log(law.spread))
+            )
         return cls(source, name)
+
+    def require_no_underflow(self, last_value: float, where: float) -> None:
+        """For a drop to -inf at a place that matters."""
+        if self.underflow[0] < last_value < self.underflow[1]:
+            raise ValueError(
+                f"{self.name} underflows near {where:.6g}: it is the logarithm of a density that "
+                "is below 1e-308 there. Pass a function that works in logarithms throughout"
+            )
 
     def overflows(self, x: Floats) -> bool:
         with np.errstate(all="ignore", over="raise"):
@@ -61,6 +75,12 @@ class Products:
     factors: tuple[LogDensity, ...]
     #: For each density, its name in errors and the indices of its factors.
     densities: dict[str, list[int]]
+
+    @cached_property
+    def contrast(self) -> Floats:
+        """The power of each factor in the ratio of the last density to the first."""
+        counts = [np.bincount(c, minlength=len(self.factors)) for c in self.densities.values()]
+        return np.asarray(counts[-1] - counts[0], dtype=np.float64)
 
     def logs(self, x: Floats) -> Floats:
         """Each factor at x, along a new first axis."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._input.containers import Floats, as_floats
+from steinbound._laws.density.breaks import around_breaks
 from steinbound._laws.density.log_density import Domain, Products
 from steinbound._laws.density.peaks import Peak, find_peaks
 from steinbound._laws.density.tails import follow_tail
@@ -24,6 +25,8 @@ TOLERANCE = 1e-10
 WORST_ERROR = 1e-2
 
 _ROUNDS = 100
+# Edges around a peak, in units of its scale, that resolve a bell at the first try.
+_NEAR = np.outer([-1, 1], [0.25, 0.5, 0.75, 1.25, 1.5, 1.75, 2.5, 3, 3.5, 5, 6]).ravel()
 _EPSILON = 2.0**-52
 # A panel of fewer floats than this is not split.
 _FEWEST_FLOATS = 64
@@ -47,7 +50,9 @@ class Mesh:
         edges = np.concatenate([_between(peaks), *(tail.edges for tail in self.tails)])
         if edges.min() < 0 < edges.max() and (products.logs(np.zeros(1)) == np.inf).any():
             hints = np.append(hints, 0)
+        hints = np.concatenate([hints, *(peak.position + peak.scale * _NEAR for peak in peaks[:8])])
         edges = np.union1d(edges, hints[(edges.min() < hints) & (hints < edges.max())])
+        edges = np.union1d(edges, around_breaks(products, edges))
         self.starts, self.stops = edges[:-1], edges[1:]
         self._raw, self.logs, self._roughness, self.noise = self._tabulate(self.starts, self.stops)
 
@@ -159,6 +164,9 @@ class Mesh:
                     where = x[flooded][values[flooded] == np.inf][-1]
                     raise ValueError(f"{factor.name} is infinite around {where:.6g}")
                 cliffs = x[(values == -np.inf) & borders[:, None]]
+                for panel in np.flatnonzero(borders & (values == -np.inf).any(axis=1)):
+                    last = values[panel].min(initial=np.inf, where=values[panel] > -np.inf)
+                    factor.require_no_underflow(last, self.starts[panel])
                 if cliffs.size and factor.overflows(cliffs):
                     raise ValueError(
                         f"{factor.name} overflows near {cliffs[0]:.6g}, where the density has not "

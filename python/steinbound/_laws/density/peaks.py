@@ -1,4 +1,4 @@
-"""Where densities have their mass: a scan over many magnitudes, then a zoom on each summit."""
+"""Where densities have their mass: a wide scan, a zoom on each summit, and a close scan there."""
 
 import math
 from typing import NamedTuple
@@ -22,12 +22,20 @@ _GRID = np.arange(1, 33) / 33
 # A zoom ends when four of its points are within this of the highest: two sd of a normal.
 _SHOULDER = 2.0
 _ZOOMS = 250
+# The close scan reaches from half a peak's scale to 512 times it, in steps of 2.2% of the distance.
+# A mode 200 of its own standard deviations away is then met within about two of them.
+_STEPS = 32
+_CLOSE = np.arange(-_STEPS, 9 * _STEPS)
+# It is repeated around what it finds, for this many peaks at a time.
+_CLOSE_SCANS, _CLOSE_PEAKS = 6, 16
 
 
 class Peak(NamedTuple):
     position: float
     #: How far from `position` the density keeps roughly its height.
     scale: float
+    density: int = 0
+    height: float = -math.inf
 
 
 class _Summit(NamedTuple):
@@ -40,12 +48,28 @@ class _Summit(NamedTuple):
 def find_peaks(products: Products, support: Domain, hints: Floats) -> list[Peak]:
     """The summits of all the densities, in order."""
     x, heights = _scan(products, support, hints)
-    brackets = [
-        bracket
-        for density, row in enumerate(heights)
-        for bracket in _brackets(density, x, row, support, _SUMMITS + 2 * hints.size)
-    ]
-    peaks = _zoom(products, brackets)
+    peaks: list[Peak] = []
+    seen, levels = x, heights
+    for scans_left in reversed(range(_CLOSE_SCANS + 1)):
+        summits = [
+            summit
+            for density, row in enumerate(levels)
+            for summit in _brackets(
+                density, seen, row, support, _SUMMITS + 2 * hints.size + len(peaks)
+            )
+            if not any(
+                p.density == density and summit.low <= p.position <= summit.high for p in peaks
+            )
+        ]
+        if not summits:
+            break
+        peaks += (found := _zoom(products, summits))
+        if scans_left:
+            highest = sorted(_distinct(sorted(found)), key=lambda peak: -peak.height)[:_CLOSE_PEAKS]
+            close = _inside([_around(peak, x, heights[peak.density]) for peak in highest], support)
+            seen = np.concatenate([seen, close])
+            order = seen.argsort(kind="stable")
+            seen, levels = seen[order], np.hstack([levels, products.heights(close)])[:, order]
     # A tail that is still heavy where the scan stops may hide mass, however low it lies.
     for end, last, inner in ((support.low, 0, 1), (support.high, -1, -2)):
         if math.isinf(end) and x[last] * x[inner] > 0:
@@ -53,6 +77,17 @@ def find_peaks(products: Products, support: Domain, hints: Floats) -> list[Peak]
             if (np.abs(fall) < 1.01 * np.log(x[last] / x[inner])).any():
                 peaks.append(Peak(x[last], abs(x[last] - x[inner])))
     return _distinct(sorted(peaks))
+
+
+def _around(peak: Peak, x: Floats, heights: Floats) -> Floats:
+    """The close scan. A pole or a cusp has a tiny scale, so it also covers where the mass lies."""
+    distances = np.abs(x - peak.position)
+    masses = heights + np.log(distances)
+    steps = _CLOSE + round(_STEPS * math.log2(peak.scale))
+    if masses.max() > peak.height + math.log(peak.scale):
+        steps = np.append(steps, _CLOSE + round(_STEPS * math.log2(distances[masses.argmax()])))
+    offsets = _UNIT * np.exp2(steps / _STEPS)
+    return np.concatenate([[peak.position], peak.position - offsets, peak.position + offsets])
 
 
 def _ladder(anchors: Floats, octaves: Floats) -> Floats:
@@ -162,7 +197,8 @@ def _zoom(products: Products, brackets: list[_Summit]) -> list[Peak]:
         finest = np.spacing(np.abs(best))
         done = (shoulders >= 4) | (step <= 4 * finest) | (not zooms_left)
         scale = np.maximum(step * shoulders / 2, 4 * finest)
-        peaks += map(Peak, best[done].tolist(), scale[done].tolist())
+        columns = best, scale, density, heights[rows, summit]
+        peaks += map(Peak, *(column[done].tolist() for column in columns))
         if done.all():
             break
         low, high = np.maximum(low, best - step)[~done], np.minimum(high, best + step)[~done]
