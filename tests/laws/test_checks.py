@@ -80,3 +80,10 @@ def test_the_allowance_covers_the_tail_of_a_large_gamma_law(shape):
     law, z = as_law(stats.gamma(shape)), -4.51
     edgeworth = mp.ncdf(z) - mp.npdf(z) * (z * z - 1) / (3 * math.sqrt(shape))
     assert abs(law.cdf(shape + z * math.sqrt(shape)) - edgeworth) <= law.cdf_error <= 1e-4
+
+
+def test_a_law_too_wide_for_its_density():
+    logistic = stats.make_distribution(stats.logistic)()
+    assert sb.wasserstein([0], 1e240 * logistic) == pytest.approx(2e240 * math.log(2), rel=1e-11)
+    with pytest.raises(ValueError, match=r"at most 1e\+250 apart"):
+        sb.wasserstein([0], 1e300 * logistic)

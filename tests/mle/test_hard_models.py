@@ -84,3 +84,21 @@ def test_a_density_without_digits_is_refused():
     poisson = model(stats.poisson, lambda x, t: x / t - 1, POSITIVE)
     with pytest.raises(ValueError, match="has lost too many digits"):
         interval([1e15, 1e15 + 3e7], poisson)
+
+
+def test_the_ends_of_the_float_range():
+    scale = model(lambda t: stats.expon(scale=t), lambda x, t: (x / t - 1) / t, POSITIVE)
+    x = np.array([0.3, 1, 2.5, 0.7])
+    width = interval(x, scale).width
+    for unit in (1e-70, 1e90):
+        assert interval(x * unit, scale).width == pytest.approx(width * unit, rel=1e-6, abs=0)
+    with pytest.raises(ValueError, match="nearer to 0 than 1e-80, which is the limit"):
+        interval(x * 1e-95, scale)
+    with pytest.raises(ValueError, match="between 1e-100 and 1e100"):
+        interval(x * 1e200, scale)
+
+
+def test_a_mixture_weight_on_the_boundary(rng):
+    found = interval(rng.normal(size=100), mixture(8, 0).model)
+    assert (found.estimate, found.low) == (0, 0)
+    assert found.high == pytest.approx(1 - 0.025 ** (1 / 100), rel=0.01)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from steinbound.prior import binomial, impact, normal_mean
-from tests.prior import twin
+from tests.prior import modes, twin
 from tests.prior.cases import EXPECTED, bernoulli
 from tests.prior.test_conjugate import figures, priors
 
@@ -242,3 +242,46 @@ def test_bad_points_and_functions():
         impact(bell(), "jeffreys", LINE)
     with pytest.raises(TypeError, match=r"np\.vectorize"):
         impact(math.cos, bell(), LINE)
+
+
+def test_a_second_mode_that_nobody_pointed_to():
+    def two_modes(t):
+        return np.logaddexp(bell(3, 0.1)(t), bell(7, 0.1)(t))
+
+    expected = twin.on_grid(two_modes, bell(3, 4), np.linspace(1.5, 8.5, 200_001))
+    assert figures(impact(two_modes, bell(3, 4), LINE)) == pytest.approx(expected, rel=1e-7)
+
+
+@pytest.mark.parametrize("shape", modes.SHAPES)
+@pytest.mark.parametrize("widths", [1, 30])
+def test_modes_up_to_200_deviations_apart(rng, shape, widths):
+    for peaks in (2, 3) * 4:
+        arguments, grid = modes.random_case(rng, peaks, shape, widths)
+        found = impact(*arguments)
+        # The grid's steps are 0.6% of the distance from a peak.
+        assert found.distance == pytest.approx(
+            modes.distance_on_grid(*arguments[:2], grid), rel=1e-3
+        )
+        assert found.distance <= found.upper + found.error
+
+
+@pytest.mark.parametrize("mean", [11, 37, 150])
+def test_a_mode_beside_a_pole(mean):
+    def log_likelihood(t):
+        return np.logaddexp(stats.gamma.logpdf(t, 0.5), stats.norm.logpdf(t, mean, mean / 200))
+
+    found = impact(log_likelihood, lambda t: 0, (0, math.inf))
+    assert found.baseline_mean == pytest.approx((0.5 + mean) / 2, rel=1e-9)
+
+
+def test_a_prior_that_underflows_under_the_posterior():
+    assert normal_mean(600, 10, stats.laplace(), std=1).distance == pytest.approx(0.1, rel=1e-9)
+    for prior in (stats.laplace(), lambda t: np.log(np.exp(-abs(t)))):
+        with pytest.raises(ValueError, match=r"prior underflows near 74\d"):
+            normal_mean(1000, 10, prior, std=1)
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_sizes_past_the_limit(size):
+    with pytest.raises(ValueError, match="1e-140 and 1e140"):
+        impact(bell(size, size), bell(0, size), LINE)

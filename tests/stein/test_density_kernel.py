@@ -83,3 +83,19 @@ def test_refusals():
         stein.density_kernel(stats.poisson(3))
     with pytest.raises(ValueError, match="too large for float64"):
         stein.density_kernel(stats.norm())(1e9)
+
+
+@pytest.mark.parametrize("law", [stats.laplace(), lambda x: np.log(np.exp(-abs(x)))])
+def test_a_log_density_that_underflows(law):
+    tau = stein.density_kernel(law)
+    assert_allclose(tau([-700, 700]), 701, rtol=1e-9)
+    for x in (730, 740, -740, 800):
+        with pytest.raises(ValueError, match=r"law underflows near -?74\d"):
+            tau([1, x])
+
+
+def test_a_power_tail_that_underflows():
+    tau = stein.density_kernel(stats.pareto(1.5))
+    assert tau(1e100) == pytest.approx(2e200, rel=1e-9)
+    with pytest.raises(ValueError, match="law underflows near"):
+        tau(1e122)

@@ -31,6 +31,8 @@ _ROUNDING = 1e-14
 _AGREEMENT = 1e-9
 # The CDF is checked at about a hundred points, and may be this much worse between them.
 _MARGIN = 8
+# The density of a wider law underflows while its tail still matters.
+_WIDEST = 1e250
 # The allowance where the density has too few digits to check the CDF. It is thirty times the worst
 # that SciPy is known to do there, in the far tail of a large gamma or Poisson law.
 _UNCHECKED = 1e-4
@@ -195,6 +197,10 @@ class Numerical(Law):
 
     def _tail(self, start: float, upper: bool) -> tuple[float, float]:
         """The mean distance by which Z passes `start` on one side, and its error."""
+        if self._spread > _WIDEST:
+            raise ValueError(
+                f"the law's quartiles must be at most {_WIDEST} apart; change the units"
+            )
         outward = 1.0 if upper else -1.0
         first = self._tail_start(max(abs(start - self._median), self._spread) / 16, True)
 

@@ -54,16 +54,17 @@ class DensityKernel:
             )
         # Each point takes the tail that leads away from the mean, in which nothing cancels.
         for side, end in ((1.0, high), (-1.0, low)):
-            if (chosen := inside & ((points >= self.mean) == (side > 0))).any():
-                with np.errstate(all="ignore"):
-                    tau[chosen] = self._outward(
-                        side, side * end, side * points[chosen], logs[chosen]
-                    )
+            beyond = (points >= self.mean) == (side > 0)
             # Rarely is a point so far out that the end of float64's range bears on it.
-            far = (logs < self._log_density.underflow[1] + 300) & (side * (points - self.mean) > 0)
-            if far.any():
-                with np.errstate(all="ignore"):
-                    self._require_range(side, end, points[far], logs[far] + np.log(tau[far]))
+            far = beyond & (logs < self._log_density.underflow[1] + 300)
+            with np.errstate(all="ignore"):
+                try:
+                    if (chosen := inside & beyond).any():
+                        t = side * points[chosen]
+                        tau[chosen] = self._outward(side, side * end, t, logs[chosen])
+                finally:  # An underflow also makes noise, and is then the cause to name.
+                    if far.any():
+                        self._require_range(side, end, points[far], logs[far] + np.log(tau[far]))
         return tau[()]
 
     def __repr__(self) -> str:
@@ -71,21 +72,17 @@ class DensityKernel:
 
     def _require_range(self, side: float, end: float, x: Floats, log_integrals: Floats) -> None:
         """Refuse points whose integral over the tail has lost a part to underflow."""
-        ladder = np.append(
-            self.mean, rungs(self.mean, min(self._spread, abs(end - self.mean) / 8), end)
-        )
+        ladder = rungs(self.mean, min(self._spread, abs(end - self.mean) / 8), end)
+        ladder = side * np.sort(side * np.concatenate([[self.mean], ladder, x]))
         alive = np.flatnonzero(self._log_density(ladder) > -np.inf)
         if not alive.size or alive[-1] == ladder.size - 1:
             return
         inner, outer = side * ladder[alive[-1] :][:2]
         cliff = least_float(lambda y: ~(self._log_density(side * y) > -np.inf), inner, outer)
         last = float(self._log_density(np.array(side * np.nextafter(cliff, inner))))
-        missing = (
-            last
-            + np.log(cliff - side * self.mean)
-            + np.log(min(abs(cliff - side * self.mean), abs(side * end - cliff)))
-        )
-        if ((side * x >= cliff) | (missing > log_integrals + _LOG_ACCURACY)).any():
+        reach = cliff - side * self.mean
+        missing = last + np.log(reach) + np.log(min(reach, side * end - cliff))
+        if not (missing <= log_integrals + _LOG_ACCURACY).all():
             self._log_density.require_no_underflow(last, float(side * cliff))
 
     def _outward(self, side: float, end: float, t: Floats, levels: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from steinbound._input.containers import Floats
 from steinbound._laws.density.log_density import Domain, LogDensity, Products
 from steinbound._laws.density.mesh import TOLERANCE, WORST_ERROR, Flags, Mesh
-from steinbound._laws.density.peaks import not_found
+from steinbound._laws.density.peaks import RANGE, not_found
 from steinbound._numerics import panels
 
 
@@ -71,7 +71,7 @@ class Normalised:
             raise ValueError(
                 f"the quadrature of {self.name} has not converged: its relative error is "
                 f"{self.relative_error:.2g}. It is too narrow for float64 so far from 0, its tail "
-                "is too heavy, or its log-density has lost too many digits"
+                f"is too heavy, or its log-density has lost too many digits{RANGE}"
             )
 
     def _mean(self, inner: Floats, outer: Floats, widths: Floats) -> float:

@@ -22,6 +22,8 @@ _GRID = np.arange(1, 33) / 33
 # A zoom ends when four of its points are within this of the highest: two sd of a normal.
 _SHOULDER = 2.0
 _ZOOMS = 250
+#: For the errors that a density of an extreme size would also cause.
+RANGE = ". (The limits on a density's width and position are 1e-140 and 1e140.)"
 # The close scan reaches from half a peak's scale to 512 times it, in steps of 2.2% of the distance.
 # A mode 200 of its own standard deviations away is then met within about two of them.
 _STEPS = 32
@@ -134,7 +136,7 @@ def _scan(products: Products, support: Domain, hints: Floats) -> tuple[Floats, F
         if reach == _MOST_OCTAVES:
             density, side = np.argwhere(rising)[0]
             name = list(products.densities)[density]
-            raise ValueError(f"{name} is improper: it does not fall towards {support[side]}")
+            raise ValueError(f"{name} is improper: it does not fall towards {support[side]}{RANGE}")
         further = _UNIT * np.exp2(np.arange(reach + 1.0, reach + _OCTAVES + 1))
         sides = np.array([-1.0, 1.0])[rising.any(axis=0)]
         x = _inside([x, np.multiply.outer(sides, further).ravel()], support)
@@ -159,7 +161,7 @@ def _require_numbers(factors: list[LogDensity], x: Floats) -> None:
 def not_found(name: str) -> ValueError:
     return ValueError(
         f"{name} is zero at every point that was tried; if it has mass, pass a point inside that "
-        "as points, or a narrower support"
+        f"as points, or a narrower support{RANGE}"
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from steinbound._input.containers import Floats
 from steinbound._laws.density.log_density import Products
-from steinbound._laws.density.peaks import Peak
+from steinbound._laws.density.peaks import RANGE, Peak
 from steinbound._numerics.tails import falling_power, rungs
 
 # A share of exp(-_NEGLIGIBLE) is below float64's rounding.
@@ -111,6 +111,7 @@ def _remainder(
         variable = "|θ|" if math.isinf(end) else f"|θ - {end:g}|" if end else "|θ|"
         raise ValueError(
             f"{name} {fault}: towards {end:g} it behaves as {variable}^{round(power, 3) + 0:g}"
+            + RANGE * (reach > 1e140)
         )
     log_mass = float(heights[-1]) + math.log(reach / decay)
     margin = decay - needed

@@ -29,6 +29,8 @@ _AGREEMENT = 1e-5
 _MOST_LOSS = 1e-3
 # exp(-n K) is then below any level, and too small to add to an integral.
 _DECISIVE = 200.0
+# The search for an MLE goes this near to an end at 0.
+_NEAREST = 1e-80
 
 
 class Custom(ImplicitFamily):
@@ -155,9 +157,11 @@ class Custom(ImplicitFamily):
     def _inside(self, y: float) -> float:
         """An MLE at a finite end is beyond any point just inside it, where scores are finite."""
         low, high = self.space
+        if math.isinf(y):
+            return y
         if y == low:
-            return low + max(1e-12 * abs(low), 1e-40)
-        return high - max(1e-12 * abs(high), 1e-40) if y == high else y
+            return low + max(1e-12 * abs(low), _NEAREST)
+        return high - max(1e-12 * abs(high), _NEAREST) if y == high else y
 
     def _of(self, function: UserFunction, theta: float, *arguments: float) -> Variable:
         return Variable(self._nodes(theta), function, *arguments)
@@ -181,7 +185,10 @@ class Custom(ImplicitFamily):
         (low, high), few = self.space, values[:: 1 + values.size // 1000]
         median = float(np.median(few))
         with contextlib.suppress(OverflowError, ValueError):
-            if low < median < high and (np.abs(self._score(few, median)) < 1e15).all():
+            if (
+                self._inside(low) < median < self._inside(high)
+                and (np.abs(self._score(few, median)) < HUGE).all()
+            ):
                 self._law(median)
                 return median
         return (low + high) / 2 if high - low < math.inf else min(max(0, low + 1), high - 1)
@@ -209,6 +216,11 @@ class Custom(ImplicitFamily):
         if math.isinf(slope(last := root if math.isfinite(root) else self._inside(edge))):
             value = values[np.abs(self._score(values, last)).argmax()]
             raise ValueError(f"x has {value}, at which {self.name}.score is infinite")
+        if math.isinf(root) and self.deviation(edge) < 1e3 * abs(last - edge):
+            raise ValueError(
+                f"the {self.name} likelihood has no maximum for these data, or has it nearer to "
+                f"{edge:g} than {abs(last - edge):.0e}, which is the limit; change the units"
+            )
         return root if math.isfinite(root) else edge
 
     def _check_score(self, theta: float) -> None:
@@ -229,7 +241,8 @@ class Custom(ImplicitFamily):
         if not abs(mean) < (_AGREEMENT + 4 * doubt + math.sqrt(score.lost)) * std:
             raise ValueError(
                 f"{self.name}.score has the mean {mean:.6g} and the standard deviation {std:.6g} "
-                f"under law({theta}), but a score varies and has mean 0"
+                f"under law({theta}), but a score has mean 0, and a standard deviation "
+                "between 1e-100 and 1e100"
             )
         # Two-point samples in several proportions. Along y, l' may only go from + to -.
         tails = np.array([1e-4, 0.02, 0.3])
