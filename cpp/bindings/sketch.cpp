@@ -18,10 +18,12 @@ void bind(py::module_& m) {
   py::class_<Sketch>(m, "State")
       .def(py::init<unsigned, std::size_t>(), py::arg() = 0, py::arg() = Sketch::kCapacity)
       .def("copy", [](const Sketch& self) { return self; })
-      .def("add",
-           [](Sketch& self, double x) {
-             if (!std::isfinite(x)) throw Refusal();
-             self.add({{&x, 1}, {}}, 1);
+      // Keeps the GIL, so that the numbers are in the list or in the sketch, but never in both.
+      .def("drain",
+           [](Sketch& self, py::list numbers) {
+             const auto values = numbers.cast<std::vector<double>>();
+             feed_whole(self, {Values::of(values)}, false);
+             PyList_SetSlice(numbers.ptr(), 0, std::ssize(values), nullptr);
            })
       .def_property_readonly("count", &Sketch::count)
       .def_property_readonly("shift", &Sketch::shift)

@@ -36,15 +36,17 @@ Sketch& Draft::finish() {
 }
 
 void Draft::open_window(std::span<const double> values) {
-  constexpr std::size_t kDraws = 64;
+  constexpr std::size_t kDraws = 256;
   std::uint64_t numbers[kDraws];
   for (std::size_t i = 0; i < kDraws; ++i) {
     numbers[i] = magnitude_of(bits_of(values[i * values.size() / kDraws]), sketch_.shift());
   }
+  // A cell counts once, so that a heavy value does not draw the window away from the rest.
   std::ranges::sort(numbers);
+  const std::size_t count = std::unique(numbers, numbers + kDraws) - numbers;
   const std::uint64_t size = std::bit_floor(sketch_.capacity());
-  const std::uint64_t low = numbers[kDraws / 16], high = numbers[kDraws - 1 - kDraws / 16];
-  const std::uint64_t middle = high - low < size ? (low + high) / 2 : numbers[kDraws / 2];
+  const std::uint64_t low = numbers[count / 16], high = numbers[count - 1 - count / 16];
+  const std::uint64_t middle = high - low < size ? (low + high) / 2 : numbers[count / 2];
   window_ = {sketch_.shift(), middle - std::min(middle, size / 2), size};
   loads_.resize(window_.outside() + 1);
   loads_[window_.outside()] = kBarred;
@@ -75,12 +77,18 @@ void Draft::add_through_window(const Block& block) {
   const double crowded = sketch_.crowded_mass();
   Load* const loads = loads_.data();
   Located located;
-  BlockBuffer<Located::kSize> barred;
+  BlockBuffer<Located::kSize> rest, barred;
   tried_ += block.size();
   for (std::size_t done = 0; done < block.size(); done += Located::kSize) {
-    const Block part = block.slice(done, std::min(Located::kSize, block.size() - done));
+    const Block part =
+        sketch_.skim(block.slice(done, std::min(Located::kSize, block.size() - done)), rest);
     const double* const weights = part.companion.empty() ? part.x.data() : part.companion.data();
     frame(part, window_, sketch_.factor(), located);
+    const std::optional<Load> run = located.run(part.size());
+    if (run && loads[located.slots[0]].mass + run->mass <= crowded) {
+      loads[located.slots[0]].add(*run);
+      continue;
+    }
     std::uint64_t* const misses = located.keys;
     std::size_t missed = 0, i = 0;
     const auto add = [&](std::size_t at) {
@@ -107,6 +115,7 @@ void Draft::add_through_window(const Block& block) {
       barred.x[i] = part.x[misses[i]];
       barred.companion[i] = weights[misses[i]];
     }
+    if (missed == 0) continue;
     sketch_.place({{barred.x, missed}, {barred.companion, part.companion.empty() ? 0 : missed}});
     missed_ += missed;
   }

@@ -1,9 +1,12 @@
 // The arithmetic of a sketch, on a block of values at a time.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <utility>
 
 #include "base/rows.hpp"
 #include "simd/dispatch.hpp"
@@ -24,6 +27,17 @@ struct Located {
   alignas(64) std::uint64_t keys[kSize];
   std::uint64_t slots[kSize];
   Load loads[kSize];
+
+  // In sorted or constant data each addition would wait for the last to pass through memory. So if
+  // the first `size` have one slot, this gives their sum.
+  std::optional<Load> run(std::size_t size) const {
+    if (size == 0 || slots[0] != slots[size - 1] || !std::equal(slots + 1, slots + size, slots)) {
+      return std::nullopt;
+    }
+    Load total{0, 0};
+    for (std::size_t i = 0; i < size; ++i) total.add(loads[i]);
+    return total;
+  }
 };
 
 // The sum turns -0 into 0.
@@ -75,6 +89,9 @@ struct SketchKernels {
   double (*survey)(const Block& block);
   // Here and below each weight is multiplied by `factor`.
   double (*total)(std::span<const double> weights, double factor);
+  // Copies the rows whose value is not `value`. Gives their number, and the mass of the others.
+  std::pair<std::size_t, double> (*skim)(const Block& block, double value, double factor,
+                                         BlockBuffer<Located::kSize>& rest);
   // These two take at most Located::kSize values. The second gives places for slots, and no keys.
   void (*locate)(const Block& block, unsigned shift, double factor, Located& out);
   void (*frame)(const Block& block, Window window, double factor, Located& out);

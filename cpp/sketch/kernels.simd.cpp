@@ -46,6 +46,24 @@ double total(std::span<const double> weights, double factor) {
   return sum;
 }
 
+std::pair<std::size_t, double> skim(const Block& block, double value, double factor,
+                                    BlockBuffer<Located::kSize>& __restrict rest) {
+  const std::size_t size = block.size();
+  const double *const x = block.x.data(), *const weights = block.companion.data();
+  std::size_t kept = 0;
+  if (block.companion.empty()) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < size; ++i) kept += bits_of(rest.x[kept] = x[i]) != bits_of(value);
+    return {kept, static_cast<double>(size - kept) * factor};
+  }
+  double skimmed[Located::kSize];
+  for (std::size_t i = 0; i < size; ++i) {
+    rest.companion[kept] = skimmed[i - kept] = weights[i];
+    kept += bits_of(rest.x[kept] = x[i]) != bits_of(value);
+  }
+  return {kept, total({skimmed, size - kept}, factor)};
+}
+
 // Writes each value's load, and calls place(i, its bits). The compiler vectorises the loops.
 template <class Place>
 XSIMD_INLINE void weigh(const Block& block, unsigned shift, double factor, Load* __restrict loads,
@@ -82,6 +100,6 @@ void frame(const Block& block, Window window, double factor, Located& __restrict
 
 }  // namespace
 
-STEINBOUND_KERNELS(SketchKernels, survey, total, locate, frame);
+STEINBOUND_KERNELS(SketchKernels, survey, total, skim, locate, frame);
 
 }  // namespace steinbound::sketch

@@ -124,17 +124,19 @@ std::size_t Sketch::add_located(const Block& block, Located& located) {
     }
     places[i] = place;
   }
-  // In sorted or constant data each addition would wait for the last to pass through memory.
-  if (size > 0 && std::equal(places + 1, places + size, places)) {
-    Load total{0, 0};
-    for (std::size_t i = 0; i < size; ++i) total.add(located.loads[i]);
-    cells[places[0]].load.add(total);
-  } else {
-    for (std::size_t i = 0; i < size; ++i) cells[places[i]].load.add(located.loads[i]);
-  }
-  if (shift() == 0) return size;
-
   const double crowded = crowded_mass(), gap = sampling_gap();
+  bool any_crowded = false;
+  const auto add = [&](std::size_t place, Load load) {
+    cells[place].load.add(load);
+    any_crowded |= cells[place].load.mass > crowded;
+  };
+  if (const std::optional<Load> run = located.run(size)) {
+    add(places[0], *run);
+  } else {
+    for (std::size_t i = 0; i < size; ++i) add(places[i], located.loads[i]);
+  }
+  if (shift() == 0 || !any_crowded) return size;
+
   std::uint64_t* const chosen = located.keys;
   std::size_t count = 0;
   for (std::size_t i = 0; i < size; ++i) {
@@ -170,6 +172,22 @@ void Sketch::admit(const Block& block, double largest_weight) {
   state_.mass += mass;
   state_.count += block.size();
   state_.weighted |= !block.companion.empty();
+  if (block.size() < Located::kSize) return;
+  state_.commonest.reset();
+  double most = state_.mass / 8;
+  for (const auto& entry : state_.heavy.entries()) {
+    if (entry.mass > most) most = entry.mass, state_.commonest = std::bit_cast<double>(entry.bits);
+  }
+}
+
+Block Sketch::skim(const Block& block, BlockBuffer<Located::kSize>& rest) {
+  if (!state_.commonest) return block;
+  const auto [size, mass] =
+      simd::kernels<SketchKernels>().skim(block, *state_.commonest, factor(), rest);
+  if (size == block.size()) return block;
+  absorb(bits_of(*state_.commonest), {mass, 0});
+  state_.heavy.hold(bits_of(*state_.commonest), mass);
+  return {{rest.x, size}, {rest.companion, block.companion.empty() ? 0 : size}};
 }
 
 void Sketch::place(std::uint64_t key, Load load) {
@@ -179,13 +197,18 @@ void Sketch::place(std::uint64_t key, Load load) {
 void Sketch::place(const Block& block) {
   const auto locate = simd::kernels<SketchKernels>().locate;
   Located located;
-  for (std::size_t done = 0, i; done < block.size(); done += i) {
-    const Block part = block.slice(done, std::min(Located::kSize, block.size() - done));
-    locate(part, shift(), factor(), located);
-    i = add_located(part, located);
-    if (i == part.size()) continue;
-    const Block rest = block.slice(done + i, block.size() - done - i);
-    anticipate(shift() + 1, [&](Census& census) { census.add(rest); });
+  BlockBuffer<Located::kSize> rest;
+  for (std::size_t done = 0; done < block.size(); done += Located::kSize) {
+    Block part = skim(block.slice(done, std::min(Located::kSize, block.size() - done)), rest);
+    for (;;) {
+      locate(part, shift(), factor(), located);
+      const std::size_t added = add_located(part, located);
+      if (added == part.size()) break;
+      part = part.slice(added, part.size() - added);
+      anticipate(shift() + 1, [&](Census& census) {
+        census.add(block.slice(done, block.size() - done));
+      });
+    }
   }
 }
 

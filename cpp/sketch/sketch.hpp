@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,6 +47,9 @@ class Sketch {
   void place(const Block& block);
   // Stores admitted values that were summed, with weights times factor(), at this shift or less.
   void place(std::uint64_t key, Load load);
+  // Stores those of at most Located::kSize admitted values that equal the commonest of all, if that
+  // is very common, and returns the rest. One by one, each would wait for the last to be added.
+  Block skim(const Block& block, BlockBuffer<Located::kSize>& rest);
   // Notes a block that an empty sketch will be given, so that its first cells do not look crowded.
   void expect(const Block& block, double largest_weight);
 
@@ -123,6 +127,7 @@ class Sketch {
     unsigned shift = 0;
     int exponent = -kMostExponent;
     bool weighted = false;
+    std::optional<double> commonest;
     HeavyValues heavy;
   } state_;
   std::vector<std::uint16_t> slots_;  // open addressing; the place of a cell, or 0 for none

@@ -150,3 +150,14 @@ def test_threads_may_share_a_sketch(rng):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda i: ways[i % 3](x[i]).to_bytes(), range(60)))
     assert_holds(sketch, x.ravel())
+
+
+def test_single_numbers_are_seen_at_once_and_refused_alone(rng):
+    x, sketch = rng.normal(size=700), sb.Sketch()
+    for count, value in enumerate(x.tolist(), 1):
+        assert sketch.update(value) is sketch
+        assert count % 300 or sketch.n == count
+    for bad in (np.nan, np.inf):
+        with pytest.raises(ValueError, match="position 0"):
+            sketch.update(bad)
+    assert_holds(sb.Sketch().merge(sketch.update(np.nan, nan_policy="omit")), x)

@@ -31,7 +31,7 @@ class Cells(NamedTuple):
     mass: Floats | None = None
     #: ``(right - mean position) / (right - left)``. None means that the cells are points.
     share: Floats | None = None
-    #: Rows of a value and a part of its cell's mass that is known to lie there, in increasing order.
+    #: Rows of a value and the part of its cell's mass known to lie there, in increasing order.
     heavy: Floats = np.empty((0, 2))
 
     @classmethod

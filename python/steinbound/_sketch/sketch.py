@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from operator import length_hint
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 
@@ -29,6 +29,8 @@ from steinbound._saved.envelope import Payload, Saveable
 # drafts that are merged in at the end.
 _IN_PLACE = 1 << 19
 _SLAB = 1 << 24
+_LINE = 256
+_POLICIES = get_args(NanPolicy)
 
 
 class Sketch(Saveable):
@@ -47,18 +49,20 @@ class Sketch(Saveable):
     def __init__(self) -> None:
         self._state = State()
         self._lock = new_lock(guards_state=True)  # The core changes _state without the GIL.
+        self._waiting: list[float] = []
+        self._room = 0  # How many may wait. None do near the limit on the count.
 
     @property
     def n(self) -> int:
         """The number of values held, not counting those omitted, masked or of zero weight."""
         with self._lock:
-            return self._state.count
+            return self._settled().count
 
     @property
     def exact(self) -> bool:
         """Whether every distinct value is still held apart from the others."""
         with self._lock:
-            return self._state.shift == 0
+            return self._settled().shift == 0
 
     def update(
         self, x: Any, weights: Any = None, *, nan_policy: NanPolicy = "raise", workers: int = 1
@@ -69,11 +73,16 @@ class Sketch(Saveable):
         seen, and a value without one has weight 1. If this raises or is interrupted, nothing has
         been added. Returns the sketch.
         """
-        # One number costs less to add than its arguments would to unwrap.
-        plain = weights is None and nan_policy == "raise" and workers == 1
-        if plain and isinstance(x, float) and math.isfinite(x):
-            with self._lock:
-                self._state.add(x)
+        # One number costs far less to add than its arguments would to unwrap, so it waits in line.
+        if (
+            isinstance(x, float)
+            and math.isfinite(x)
+            and weights is None
+            and nan_policy in _POLICIES
+            and workers == 1
+            and len(self._waiting) < self._room
+        ):
+            self._waiting.append(x)
             return self
         omit, threads = omits_nan(nan_policy), thread_count(workers)
         given = ("x", x, FINITE), ("weights", weights, WEIGHT)
@@ -88,7 +97,8 @@ class Sketch(Saveable):
         arrays = rows.arrays(rows.kept(omit) if rows.has_gaps else None)
         try:
             with self._lock:
-                self._state.feed(omit, *arrays)
+                self._settled().feed(omit, *arrays)
+                self._room = _LINE if self._state.count < 2**52 else 0
         except Refusal:
             rows.kept(omit)
             raise
@@ -100,9 +110,10 @@ class Sketch(Saveable):
             raise TypeError(f"other must be a Sketch, not {type(other).__name__}")
         # A copy, so that no thread ever holds two locks.
         with other._lock:
-            copy = other._state.copy()
+            copy = other._settled().copy()
         with self._lock:
-            self._state.merge(copy)
+            self._room = 0
+            self._settled().merge(copy)
         return self
 
     def wasserstein(
@@ -127,8 +138,14 @@ class Sketch(Saveable):
 
     def __repr__(self) -> str:
         with self._lock:
-            state, exact = self._state, "" if self._state.shift else ", exact"
+            state, exact = self._settled(), "" if self._state.shift else ", exact"
             return f"<Sketch: n = {state.count:,}, cells = {state.size:,}{exact}>"
+
+    def _settled(self) -> State:
+        """The state, with every number that was waiting. The caller holds the lock."""
+        if self._waiting:
+            self._state.drain(self._waiting)
+        return self._state
 
     def _draft(self, given: Sequence[Given], omit: bool, threads: int) -> Self:
         def step(drafts: Drafts, *arrays: Any) -> Drafts:
@@ -137,7 +154,7 @@ class Sketch(Saveable):
 
         made = feed(step, Drafts(threads), given, omit, slab=_SLAB).finish()
         with self._lock:
-            if self._state.count or not made.count:
+            if self._settled().count or not made.count:
                 self._state.merge(made)
             else:
                 self._state = made
@@ -145,7 +162,7 @@ class Sketch(Saveable):
 
     def _cells(self, name: str) -> tuple[Cells, float]:
         with self._lock:
-            if not self._state.count:
+            if not self._settled().count:
                 raise ValueError(f"{name} is empty: it has been given no value of positive weight")
             return cells_of(self._state)
 
@@ -172,7 +189,7 @@ class Sketch(Saveable):
 
     def _payload(self) -> bytes:
         with self._lock:
-            return self._state.to_bytes()
+            return self._settled().to_bytes()
 
     @classmethod
     def _from_payload(cls, payload: Payload) -> Self:
