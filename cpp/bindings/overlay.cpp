@@ -36,14 +36,10 @@ void bind(py::module_& m) {
     return std::tuple{array_of(std::move(made.edges)), array_of(std::move(made.f)),
                       array_of(std::move(made.g))};
   });
-  m.def("steps", [](const py::tuple& u, const py::tuple& v) {
-    const CellList first = cells_of(u), second = cells_of(v);
-    StepArrays made = unlocked([&] { return steps_of(first, second); });
-    return std::tuple{array_of(std::move(made.edges)), array_of(std::move(made.levels))};
-  });
-  m.def("bounded_distance", [](const Doubles& edges, const Doubles& levels) {
-    const Steps steps{span_of(edges), span_of(levels)};
-    return unlocked([&] { return bounded_distance(steps); });
+  m.def("sloped_witness", [](const Doubles& edges, const Doubles& ends) {
+    if (ends.size() != 2 * (edges.size() - 1)) throw py::value_error("expected a row an interval");
+    SlopedWitness h = unlocked([&] { return sloped_witness({span_of(edges), span_of(ends)}); });
+    return std::tuple{array_of(std::move(h.knots)), array_of(std::move(h.values))};
   });
   m.def("solve_bounded", [](const Doubles& edges, const Doubles& levels) {
     const Steps steps{span_of(edges), span_of(levels)};

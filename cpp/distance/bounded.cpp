@@ -1,193 +1,187 @@
 #include "distance/bounded.hpp"
 
 #include <cmath>
-#include <limits>
-#include <optional>
 
+#include "base/interrupt.hpp"
 #include "base/sum.hpp"
+#include "distance/price_search.hpp"
+#include "distance/thinning.hpp"
 
 namespace steinbound {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kTolerance = 6e-11;
-// Above this many steps, a problem with kThinning times fewer says where to search.
+constexpr double kTolerance = 6e-11, kSlopedTolerance = 1e-7;
+// Above this many steps, a thinned problem says where to search.
 constexpr std::size_t kFewSteps = 4096;
-constexpr std::size_t kThinning = 16;
 
-// The best fit at one price. With L = 1 / (1 + λ) its cost is L misfit + (1 - L) variation: a line
-// in L that touches the concave function whose maximum is the distance.
-struct Probe {
-  double price;
-  FitCost cost;
-
-  // Rises with the price, and changes sign at the best one.
-  double imbalance() const { return cost.misfit - cost.variation; }
-  bool is_real() const { return price > 0 && price < kInfinity; }
-  double value() const {
-    return is_real() ? (cost.misfit + price * cost.variation) / (1 + price) : 0;
-  }
-};
-
-// Two probes on either side of the best price.
-struct Bracket {
-  Probe cheap, dear;
-
-  const Probe& best() const {
-    return cheap.value() > dear.value() || !dear.is_real() ? cheap : dear;
-  }
-  // The blend of a quantity of the two fits in the proportions that balance misfit and variation.
-  double blend(double of_cheap, double of_dear) const {
-    const double span = dear.imbalance() - cheap.imbalance();
-    if (!(span > 0)) return of_dear;
-    return dear.imbalance() / span * of_cheap - cheap.imbalance() / span * of_dear;
-  }
-  // Where the two lines cross, and their height there, which no value can exceed.
-  double crossing() const {
-    const double price =
-        (dear.cost.misfit - cheap.cost.misfit) / (cheap.cost.variation - dear.cost.variation);
-    return std::max(price, std::numeric_limits<double>::min());
-  }
-  double upper() const { return blend(cheap.cost.misfit, dear.cost.misfit); }
-  double gap() const { return upper() - best().value(); }
-  // Where one end is far nearer to balance, a price a little past the secant's from that end, or
-  // farther if that would still shrink the gap by `shrink`. Otherwise the crossing.
-  double short_cut(double shrink) const {
-    const double secant = blend(0, 1), share = std::max(1.5 * std::min(secant, 1 - secant), shrink);
-    const double price = std::lerp(cheap.price, dear.price, secant < 0.5 ? share : 1 - share);
-    return share < 0.4 && secant > 1e-6 && secant < 1 - 1e-6 && holds(price) ? price : crossing();
-  }
-  bool holds(double price) const { return cheap.price < price && price < dear.price; }
-};
-
-struct Guess {
-  double price;
-  double slope;  // of the imbalance
-};
-
-Bracket search(const Steps& steps, VariationFit& fit);
-
-std::optional<Guess> guess_price(const Steps& steps) {
-  const std::size_t size = steps.levels.size();
-  if (size <= kFewSteps) return std::nullopt;
-  // The outer steps are often by far the widest, so they are kept as they are.
-  std::vector<double> edges{steps.edges[0]}, levels;
-  for (std::size_t first = 0, count; first < size; first += count) {
-    count = std::clamp<std::size_t>(std::min(first, size - first) / kThinning, 1, kThinning);
-    double area = 0, width = 0;
-    for (std::size_t i = first; i < first + count; ++i) {
-      area += steps.width(i) * steps.levels[i];
-      width += steps.width(i);
-    }
-    edges.push_back(steps.edges[first + count]);
-    levels.push_back(area / width);
-  }
-  const Steps thinned{edges, levels};
-  VariationFit fit(thinned);
-  const Probe best = search(thinned, fit).best();
-  if (!best.is_real()) return std::nullopt;
-  const double step = best.price / 32;
-  const Probe above{best.price + step, fit.at(best.price + step)};
-  const Probe below{best.price - step, fit.at(best.price - step)};
-  return Guess{best.price, (above.imbalance() - below.imbalance()) / (2 * step)};
+std::optional<PriceGuess> guess_price(const Steps& steps) {
+  if (steps.levels.size() <= kFewSteps) return std::nullopt;
+  const StepArrays thinned = Thinning(steps).steps();
+  VariationFit fit(thinned.view());
+  return guess_from(fit, search_price(fit, guess_price(thinned.view()), kTolerance).best());
 }
 
-// Cutting planes end exactly, but on a smooth stretch they only halve the bracket. So a guess is
-// first bracketed closely, and short cuts alternate with them.
-Bracket search(const Steps& steps, VariationFit& fit) {
-  Bracket bracket{{0, fit.at(0)}, {kInfinity, fit.at(kInfinity)}};
-  if (bracket.dear.cost.misfit == 0) return bracket;
-  const auto probe = [&](double price) {
-    const Probe found{price, fit.at(price)};
-    (found.imbalance() < 0 ? bracket.cheap : bracket.dear) = found;
-    return found;
-  };
-  const auto is_open = [&] { return bracket.gap() > kTolerance * bracket.upper(); };
-  const auto is_closed_in = [&] { return bracket.cheap.is_real() && bracket.dear.is_real(); };
+// The steepest slope, and the greatest size, of a test function at a price.
+struct Budget {
+  double slope, bound;
 
-  if (const std::optional<Guess> guess = guess_price(steps)) {
-    Probe last = probe(guess->price);
-    for (double overshoot = 1.25; is_open() && !is_closed_in() && overshoot < 100; overshoot *= 3) {
-      const double price = last.price - overshoot * last.imbalance() / guess->slope;
-      if (!bracket.holds(price)) break;
-      last = probe(price);
-    }
-  }
-  for (bool bold = true; is_open();) {
-    const double gap = bracket.gap();
-    const double price = bold && is_closed_in()
-                             ? bracket.short_cut(0.8 * kTolerance * bracket.upper() / gap)
-                             : bracket.crossing();
-    if (!bracket.holds(price)) break;
-    probe(price);
-    bold = !bold || bracket.gap() < gap / 3;
-  }
-  return bracket;
+  explicit Budget(double price) : slope((1 - 8 * kRoundoff) / (1 + price)), bound(price * slope) {}
+};
+
+// A leg on which the fit is constant, and D is on one side of it.
+struct Leg {
+  double width, level, fit;
+};
+
+double within_reach(double wanted, double next, double reach) {
+  const double h = std::clamp(wanted, next - reach, next + reach);
+  // Between close edges, one rounding of h would be a large error in its slope.
+  return std::abs(h - next) > reach ? std::nextafter(h, next) : h;
 }
 
 // The h that complements the best fit y at a price: it falls at full slope where D > y, rises where
 // D < y, and touches its bound wherever y jumps. A forward pass finds what h can be at each edge.
-std::vector<double> witness_of(const Steps& steps, std::span<const double> y, double price) {
-  const std::size_t size = y.size();
-  const double slope = (1 - 8 * kRoundoff) / (1 + price), bound = price * slope;
-  // The least and the greatest change of h over a step.
-  const auto changes = [&](std::size_t i) {
-    const double most = slope * steps.width(i);
-    return std::pair{steps.levels[i] < y[i] ? most : -most, steps.levels[i] > y[i] ? -most : most};
+template <class Legs>
+std::vector<double> complement(std::size_t size, Budget budget, const Legs& leg_at) {
+  const double bound = budget.bound;
+  // The least and the greatest change of h over a leg.
+  const auto changes = [&](const Leg& on) {
+    const double most = budget.slope * on.width;
+    return std::pair{on.level < on.fit ? most : -most, on.level > on.fit ? -most : most};
   };
   std::vector<double> h(size + 1), highest(size + 1);
   std::vector<double>& lowest = h;
-  double low = -bound, high = bound;
+  double low = -bound, high = bound, last = 0;
   for (std::size_t i = 0; i <= size; ++i) {
-    const double jump = (i < size ? y[i] : 0) - (i > 0 ? y[i - 1] : 0);
-    if (jump > 0) low = high;
-    if (jump < 0) high = low;
+    check_interrupt_at(i);
+    const Leg leg = i < size ? leg_at(i) : Leg{};
+    if (leg.fit > last) low = high;
+    if (leg.fit < last) high = low;
+    last = leg.fit;
     lowest[i] = low;
     highest[i] = high;
-    if (i == size) break;
-    low = std::clamp(low + changes(i).first, -bound, bound);
-    high = std::clamp(high + changes(i).second, -bound, bound);
+    low = std::clamp(low + changes(leg).first, -bound, bound);
+    high = std::clamp(high + changes(leg).second, -bound, bound);
   }
   h[size] = std::clamp(0.0, low, high);
   for (std::size_t i = size; i-- > 0;) {
-    const auto [least, most] = changes(i);
-    const double next = h[i + 1], reach = std::abs(most);
-    const double wanted = std::clamp(next - std::clamp(0.0, least, most), lowest[i], highest[i]);
-    h[i] = std::clamp(wanted, next - reach, next + reach);
-    // Between close edges, one rounding of h would be a large error in its slope.
-    if (std::abs(h[i] - next) > reach) h[i] = std::nextafter(h[i], next);
+    check_interrupt_at(i);
+    const auto [least, most] = changes(leg_at(i));
+    const double wanted =
+        std::clamp(h[i + 1] - std::clamp(0.0, least, most), lowest[i], highest[i]);
+    h[i] = within_reach(wanted, h[i + 1], std::abs(most));
   }
   return h;
 }
 
+// Returns the best price, and writes the fit at it.
+double fit_slopes(const Slopes& slopes, std::span<double> y) {
+  const auto guess = [&] {
+    std::vector<double> means(slopes.size());
+    for (std::size_t i = 0; i < means.size(); ++i)
+      means[i] = (slopes.start(i) + slopes.stop(i)) / 2;
+    return guess_price({slopes.edges, means});
+  }();
+  SlopedFit fit(slopes);
+  const double price = search_price(fit, guess, kSlopedTolerance).best().price;
+  fit.at(price, y);
+  return price;
+}
+
 }  // namespace
 
+// Averaging D over a group of steps can only lower the distance, and loses nothing if the best fit
+// passes the whole group on one side. So only the groups near the fit need their own steps.
 double bounded_distance(const Steps& steps) {
+  std::optional<PriceGuess> guess;
+  if (steps.levels.size() > kFewSteps) {
+    Thinning thinning(steps);
+    // With this much spent, the whole problem costs little more.
+    for (std::size_t spent = 0; (spent += thinning.size()) < steps.levels.size() * 3 / 4;) {
+      const StepArrays thinned = thinning.steps();
+      VariationFit fit(thinned.view());
+      const PriceRange found =
+          search_price(fit, guess ? guess : guess_price(thinned.view()), kTolerance);
+      std::vector<double> cheap(thinned.levels.size()), dear(cheap.size());
+      fit.at(found.cheap.price, cheap);
+      fit.at(found.dear.price, dear);
+      if (thinning.restore_near(cheap, dear)) return found.upper();
+      if (!guess) guess = guess_from(fit, found.best());
+      if (guess && found.best().is_real()) guess->price = found.best().price;
+    }
+  }
   VariationFit fit(steps);
-  return search(steps, fit).upper();
+  return search_price(fit, guess, kTolerance).upper();
 }
 
 BoundedSolution solve_bounded(const Steps& steps) {
   const std::size_t size = steps.levels.size();
   VariationFit fit(steps);
-  const Bracket bracket = search(steps, fit);
+  const PriceRange found = search_price(fit, guess_price(steps), kTolerance);
   std::vector<double> cheap(size), dear(size);
-  fit.at(bracket.cheap.price, cheap);
-  fit.at(bracket.dear.price, dear);
+  fit.at(found.cheap.price, cheap);
+  fit.at(found.dear.price, dear);
 
   BoundedSolution solution;
-  solution.distance = bracket.upper();
-  solution.price = bracket.best().price;
-  solution.witness =
-      witness_of(steps, &bracket.best() == &bracket.cheap ? cheap : dear, solution.price);
+  solution.distance = found.upper();
+  solution.price = found.best().price;
+  const std::vector<double>& y = &found.best() == &found.cheap ? cheap : dear;
+  solution.witness = complement(size, Budget(solution.price), [&](std::size_t i) {
+    return Leg{steps.width(i), steps.levels[i], y[i]};
+  });
   Sum<> attained;
   for (std::size_t i = 0; i < size; ++i) {
     attained.add(steps.levels[i] * (solution.witness[i] - solution.witness[i + 1]));
-    if (cheap[i] != dear[i]) dear[i] = bracket.blend(cheap[i], dear[i]);
+    if (cheap[i] != dear[i]) dear[i] = found.blend(cheap[i], dear[i]);
   }
   solution.attained = attained.value();
   solution.fit = std::move(dear);
   return solution;
+}
+
+SlopedWitness sloped_witness(const Slopes& slopes) {
+  const std::size_t size = slopes.size();
+  std::vector<double> y(2 * size);
+  const Budget budget(fit_slopes(slopes, y));
+  std::vector<double> h = complement(3 * size, budget, [&](std::size_t third) {
+    const std::size_t i = third / 3;
+    const double entry = y[2 * i], exit = y[2 * i + 1], middle = (entry + exit) / 2;
+    const double head = slopes.above(i, entry), tail = slopes.below(i, exit);
+    if (third % 3 == 0) return Leg{head, INFINITY, entry};
+    if (third % 3 == 2) return Leg{tail, -INFINITY, exit};
+    return Leg{std::max(slopes.width(i) - head - tail, 0.0), middle, middle};
+  });
+  // Only the law has mass between two edges, so there h is as low as its two ends allow.
+  std::vector<double> knots(3 * size + 1, slopes.edges[size]);
+  for (std::size_t i = size; i-- > 0;) {
+    check_interrupt_at(i);
+    const double left = slopes.edges[i], right = slopes.edges[i + 1];
+    const double from = h[3 * i], to = h[3 * i + 3];
+    double *const x = &knots[3 * i], *const value = &h[3 * i];
+    x[0] = x[1] = x[2] = left;
+    value[1] = value[2] = from;
+    if (slopes.start(i) > slopes.stop(i)) {
+      const double fall = (from + budget.bound) / budget.slope;
+      const double climb = (to + budget.bound) / budget.slope;
+      const double spare = std::min(right - left - fall - climb, 0.0) / 2;
+      x[1] = std::clamp(left + (fall + spare), left, right);
+      x[2] = spare < 0 ? x[1] : std::clamp(right - (climb + spare), x[1], right);
+      // A fall that is shorter than one float's step must not be rounded away.
+      if (spare == 0 && x[1] < x[2]) {
+        x[1] = std::nextafter(x[1], x[2]);
+        x[2] = std::nextafter(x[2], x[1]);
+      }
+      for (const int k : {1, 2}) {
+        value[k] = std::max({from - budget.slope * (x[k] - left),
+                             to - budget.slope * (right - x[k]), -budget.bound});
+      }
+    }
+    for (int k = 2; k >= 0; --k) {
+      const double reach = x[k] < x[k + 1] ? budget.slope * Steps{{x, 4}, {}}.width(k) : 0;
+      value[k] = within_reach(value[k], value[k + 1], reach);
+    }
+  }
+  return {std::move(knots), std::move(h)};
 }
 
 // Any y at all bounds the distance by the greater of its misfit and its variation. Within each

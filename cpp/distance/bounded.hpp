@@ -1,12 +1,12 @@
 // The bounded Wasserstein distance: the largest E h(U) - E h(V) over Lip(h) + sup |h| <= 1.
-// docs/bounded.md derives the method.
+// docs/mathematics/bounded.md derives the method.
 #pragma once
 
 #include <span>
 #include <vector>
 
 #include "distance/overlay.hpp"
-#include "distance/variation_fit.hpp"
+#include "distance/sloped_fit.hpp"
 
 namespace steinbound {
 
@@ -26,6 +26,13 @@ struct BoundedSolution {
 };
 
 BoundedSolution solve_bounded(const Steps& steps);
+
+// The best h where D is made of slopes. Every third knot is an edge, and knots may coincide.
+struct SlopedWitness {
+  std::vector<double> knots, values;
+};
+
+SlopedWitness sloped_witness(const Slopes& slopes);
 
 // For each interval, the most that D's movement within it can add to the distance of its averages.
 std::vector<double> bounded_excess(const Overlay& overlay, std::span<const double> fit);

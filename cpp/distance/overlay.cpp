@@ -12,13 +12,6 @@ double mass_at(const CellList& cells, std::size_t i) {
   return cells.mass.empty() ? 1.0 : cells.mass[i];
 }
 
-double total_mass(const CellList& cells) {
-  if (cells.mass.empty()) return static_cast<double>(cells.left.size());
-  Sum<> total;
-  for (double mass : cells.mass) total.add(mass);
-  return total.value();
-}
-
 // Walks through one measure's cells, a run at a time.
 class Walker {
  public:
@@ -106,35 +99,6 @@ OverlayArrays overlay_of(const CellList& u, const CellList& v) {
     if (start < end) add(end, of_f, of_g);
   }
   return overlay;
-}
-
-StepArrays steps_of(const CellList& u, const CellList& v) {
-  // Each mass is multiplied by the other side's total, so that equal weights round nowhere.
-  const double u_total = total_mass(u), v_total = total_mass(v), unit = 1 / (u_total * v_total);
-  const std::size_t u_size = u.left.size(), v_size = v.left.size();
-  StepArrays steps{std::vector<double>(u_size + v_size), std::vector<double>(u_size + v_size)};
-  Sum<> level;
-  std::size_t count = 0, i = 0, j = 0;
-  double last = std::min(u.left[0], v.left[0]);
-  const auto add = [&](double point, double mass) {
-    count += point != last;
-    level.add(mass);
-    steps.edges[count] = last = point;
-    steps.levels[count] = level.value() * unit;
-  };
-  while (i < u_size && j < v_size) {
-    // Indexing, where a branch would be mispredicted half the time.
-    const bool from_v = v.left[j] < u.left[i];
-    const double masses[] = {mass_at(u, i) * v_total, mass_at(v, j) * -u_total};
-    add(std::min(u.left[i], v.left[j]), masses[from_v]);
-    i += !from_v;
-    j += from_v;
-  }
-  for (; i < u_size; ++i) add(u.left[i], mass_at(u, i) * v_total);
-  for (; j < v_size; ++j) add(v.left[j], mass_at(v, j) * -u_total);
-  steps.edges.resize(count + 1);
-  steps.levels.resize(count);
-  return steps;
 }
 
 }  // namespace steinbound

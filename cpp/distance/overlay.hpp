@@ -39,11 +39,4 @@ struct OverlayArrays {
 // The partition into runs of cells that overlap and the gaps between those runs.
 OverlayArrays overlay_of(const CellList& u, const CellList& v);
 
-struct StepArrays {
-  std::vector<double> edges, levels;
-};
-
-// F - G between the distinct points of two sorted samples, in two sevenths of an overlay's memory.
-StepArrays steps_of(const CellList& u, const CellList& v);
-
 }  // namespace steinbound

@@ -4,24 +4,14 @@
 // the same cost as the largest  E h(U) - E h(V)  over |h'| <= 1 and |h| <= λ.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "distance/ranks.hpp"
+#include "distance/steps.hpp"
+
 namespace steinbound {
-
-// D, the difference of two CDFs, averaged between each pair of increasing edges.
-struct Steps {
-  std::span<const double> edges;  // one more than levels; the outer two may be infinite
-  std::span<const double> levels;
-
-  // A slope of 2^-59 crosses from -1 to 1 within this width, and costs the sup norm nothing in
-  // float64. So no wider step differs from one this wide.
-  static constexpr double kWidest = 0x1p60;
-
-  double width(std::size_t i) const { return std::min(edges[i + 1] - edges[i], kWidest); }
-};
 
 // The two costs of a fit. Each is a sum of positive terms, so nothing cancels.
 struct FitCost {
@@ -39,7 +29,7 @@ class VariationFit {
 
  private:
   // The ranks of the least and the greatest level that y may leave a step at.
-  struct Range {
+  struct RankRange {
     std::uint32_t low, high;
   };
 
@@ -48,9 +38,8 @@ class VariationFit {
   FitCost trace_back(std::span<double> y, Choose choose) const;
 
   Steps steps_;
-  std::vector<double> distinct_;      // the levels and 0, in increasing order
-  std::vector<std::uint32_t> ranks_;  // of each level in distinct_, and last of 0
-  std::vector<Range> ranges_;
+  Ranking ranking_;
+  std::vector<RankRange> ranges_;
   std::vector<double> bends_;  // by rank; all zero between fits
 };
 

@@ -17,7 +17,7 @@ struct Wave {
   double cos = 0, sin = 0;
 };
 
-struct Kernels {
+struct FamilyKernels {
   // The slot of each value. It never falls as the value rises.
   void (*locate)(std::span<const double> values, const Slots& slots, std::int32_t* out);
   // Σ w exp(i ω (x - origin)). Empty weights are all 1.
@@ -25,7 +25,7 @@ struct Kernels {
                double frequency);
 
   template <simd::Isa>
-  static const Kernels& build();
+  static const FamilyKernels& build();
 };
 
 }  // namespace steinbound::families

@@ -44,6 +44,6 @@ Wave wave(std::span<const double> values, std::span<const double> weights, doubl
 
 }  // namespace
 
-STEINBOUND_KERNELS(Kernels, locate, wave);
+STEINBOUND_KERNELS(FamilyKernels, locate, wave);
 
 }  // namespace steinbound::families

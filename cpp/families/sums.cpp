@@ -14,7 +14,7 @@ namespace steinbound::families {
 namespace {
 
 constexpr std::size_t kBlock = 512;
-constexpr std::size_t kWorthAThread = 1 << 16;
+constexpr std::size_t kWorthAThread = 1 << 16, kWorkAPart = 1 << 22;
 
 // A sum that keeps what is rounded away, and may become infinite.
 struct Total : Sum<> {
@@ -23,31 +23,39 @@ struct Total : Sum<> {
 
 // Calls add(values, weights, pairs) on each block, and totals the pairs over blocks and threads.
 // Plain sums run over `stretch` values at most, so rounding does not grow with the sample.
+// A thread takes `longest` at a time.
 template <class Pair, class Add>
 std::vector<Pair> total_pairs(const Rows& sample, std::size_t count, std::size_t stretch,
-                              std::size_t parts, const Add& add) {
-  const std::size_t length = std::max<std::size_t>(parts_of(sample.size(), parts), 1);
-  std::vector<std::vector<std::array<Total, 2>>> totals(parts_of(sample.size(), length));
-  for_each_part(sample, length, parts, [&](std::size_t part, const Rows& rows) {
-    totals[part].resize(count);
-    std::vector<Pair> pairs(count);
-    for_each_part(rows, stretch, 1, [&](std::size_t, const Rows& some) {
-      for_each_block<kBlock>(some, [&](std::size_t, const Block& block) {
-        add(block.x, block.companion, pairs.data());
+                              std::size_t longest, std::size_t parts, const Add& add) {
+  const auto add_rows = [&](const Rows& rows, std::vector<Pair>& pairs) {
+    for_each_block<kBlock>(rows, [&](std::size_t, const Block& block) {
+      add(block.x, block.companion, pairs.data());
+    });
+  };
+  std::vector<Pair> all(count);
+  if (sample.size() <= stretch) return add_rows(sample, all), all;
+  // Only the calling thread sees an interrupt, and it then waits for the others' parts.
+  const std::size_t length = std::min(parts_of(sample.size(), parts), std::max(longest, stretch));
+  std::vector<std::vector<std::array<Total, 2>>> totals(parts,
+                                                        std::vector<std::array<Total, 2>>(count));
+  for_each_part(sample, parts * length, 1, [&](std::size_t, const Rows& round) {
+    for_each_part(round, length, parts, [&](std::size_t part, const Rows& rows) {
+      std::vector<Pair> pairs(count);
+      for_each_part(rows, stretch, 1, [&](std::size_t, const Rows& some) {
+        add_rows(some, pairs);
+        for (std::size_t i = 0; i < count; ++i) {
+          const auto [one, other] = std::exchange(pairs[i], {});
+          totals[part][i][0].add(one);
+          totals[part][i][1].add(other);
+        }
       });
-      for (std::size_t i = 0; i < count; ++i) {
-        const auto [one, other] = std::exchange(pairs[i], {});
-        totals[part][i][0].add(one);
-        totals[part][i][1].add(other);
-      }
     });
   });
-  std::vector<Pair> pairs(count);
   for (std::size_t i = 0; i < count; ++i) {
-    auto& [one, other] = pairs[i];
+    auto& [one, other] = all[i];
     for (const auto& total : totals) one += total[i][0].value(), other += total[i][1].value();
   }
-  return pairs;
+  return all;
 }
 
 // Counts the knots at or below a value. A table of even slots leaves a few knots to bisect.
@@ -83,7 +91,7 @@ class KnotIndex {
   }
 
  private:
-  decltype(Kernels::locate) locate_ = simd::kernels<Kernels>().locate;
+  decltype(FamilyKernels::locate) locate_ = simd::kernels<FamilyKernels>().locate;
   std::vector<double> knots_;
   Slots slots_;
   std::vector<std::int32_t> firsts_;  // the number of knots in earlier slots
@@ -93,7 +101,7 @@ class KnotIndex {
 }  // namespace
 
 std::vector<Bin> fill_bins(const Rows& sample, std::span<const double> knots, std::size_t centre,
-                           std::size_t workers) {
+                           double factor, std::size_t workers) {
   const KnotIndex index(knots, sample.size());
   std::vector<double> anchors(knots.begin(), knots.end());
   anchors.insert(anchors.begin() + centre, knots[centre]);
@@ -103,23 +111,25 @@ std::vector<Bin> fill_bins(const Rows& sample, std::span<const double> knots, st
     for (std::size_t i = 0; i < values.size(); ++i) {
       prefetch(&values[i], kFarAhead);
       const std::size_t bin = counts[i];
-      const double weight = weights.empty() ? 1 : weights[i];
+      const double weight = weights.empty() ? factor : weights[i] * factor;
       bins[bin] = {bins[bin].mass + weight, bins[bin].moment + weight * (values[i] - anchors[bin])};
     }
   };
   const std::size_t parts = std::min(1 + sample.size() / kWorthAThread, workers);
-  return total_pairs<Bin>(sample, anchors.size(), kBlock + 64 * anchors.size(), parts, add);
+  return total_pairs<Bin>(sample, anchors.size(), kBlock + 64 * anchors.size(), kWorkAPart, parts,
+                          add);
 }
 
 std::vector<Wave> sum_waves(const Rows& sample, std::span<const double> frequencies, double origin,
                             std::size_t workers) {
-  const auto wave = simd::kernels<Kernels>().wave;
+  const auto wave = simd::kernels<FamilyKernels>().wave;
   const auto add = [&](std::span<const double> values, std::span<const double> weights, Wave* out) {
     for (double frequency : frequencies) *out++ = wave(values, weights, origin, frequency);
   };
   const std::size_t work = sample.size() * frequencies.size();
-  std::vector<Wave> waves = total_pairs<Wave>(sample, frequencies.size(), kBlock,
-                                              std::min(1 + work / kWorthAThread, workers), add);
+  std::vector<Wave> waves =
+      total_pairs<Wave>(sample, frequencies.size(), kBlock, kWorkAPart / frequencies.size(),
+                        std::min(1 + work / kWorthAThread, workers), add);
   for (std::size_t j = 0; j < waves.size(); ++j) {
     // Turn by ω x origin, and then by what that product rounded away.
     const double angle = frequencies[j] * origin;
@@ -130,22 +140,6 @@ std::vector<Wave> sum_waves(const Rows& sample, std::span<const double> frequenc
     }
   }
   return waves;
-}
-
-// A tree of partial sums. Differences of prefix sums would lose a small range after a huge term.
-std::vector<double> sum_ranges(std::span<const double> terms, std::span<const std::int64_t> firsts,
-                               std::span<const std::int64_t> stops) {
-  const std::size_t size = terms.size();
-  std::vector<double> tree(2 * size), sums(firsts.size());
-  std::ranges::copy(terms, tree.begin() + size);
-  for (std::size_t node = size; node-- > 1;) tree[node] = tree[2 * node] + tree[2 * node + 1];
-  for (std::size_t j = 0; j < sums.size(); ++j) {
-    for (std::size_t a = size + firsts[j], b = size + stops[j]; a < b; a /= 2, b /= 2) {
-      if (a % 2) sums[j] += tree[a++];
-      if (b % 2) sums[j] += tree[--b];
-    }
-  }
-  return sums;
 }
 
 }  // namespace steinbound::families

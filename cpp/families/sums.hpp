@@ -1,7 +1,6 @@
-// The sums over a sample, without NaN, from which the built-in families' means follow.
+// The sums over a sample from which the built-in families' means follow.
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -15,16 +14,13 @@ struct Bin {
   double moment = 0;  // Σ w (x - the end of the bin that is nearer to the central knot)
 };
 
-// The m + 1 bins between and beyond m increasing finite knots, in O(n log m + m) at worst.
+// The m + 1 bins between and beyond m increasing finite knots, in O(n log m + m) at worst. Each
+// weight is multiplied by `factor`.
 std::vector<Bin> fill_bins(const Rows& sample, std::span<const double> knots, std::size_t centre,
-                           std::size_t workers);
+                           double factor, std::size_t workers);
 
 // Σ w exp(i ω x) for each frequency ω. Values near `origin` lose nothing to its size.
 std::vector<Wave> sum_waves(const Rows& sample, std::span<const double> frequencies, double origin,
                             std::size_t workers);
-
-// The sum of terms[first:stop] for each pair. Any term may be huge or infinite.
-std::vector<double> sum_ranges(std::span<const double> terms, std::span<const std::int64_t> firsts,
-                               std::span<const std::int64_t> stops);
 
 }  // namespace steinbound::families

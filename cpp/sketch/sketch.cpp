@@ -205,9 +205,8 @@ void Sketch::place(const Block& block) {
       const std::size_t added = add_located(part, located);
       if (added == part.size()) break;
       part = part.slice(added, part.size() - added);
-      anticipate(shift() + 1, [&](Census& census) {
-        census.add(block.slice(done, block.size() - done));
-      });
+      anticipate(shift() + 1,
+                 [&](Census& census) { census.add(block.slice(done, block.size() - done)); });
     }
   }
 }

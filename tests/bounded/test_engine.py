@@ -6,9 +6,14 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import steinbound as sb
-from steinbound._distances import bounded
+from steinbound._cells import refine
+from steinbound._cells.cells import Cells
+from steinbound._cells.overlay import Overlay
+from steinbound._core.overlay import solve_bounded
 from steinbound._input.samples import Sample
+from steinbound._laws import as_law
 from tests.bounded.twin import linear_programme, signed_masses
+from tests.distances.twin import SHAPES
 
 ANY = st.lists(st.floats(allow_nan=False), min_size=1, max_size=12)
 
@@ -60,8 +65,8 @@ def test_an_infinity_is_a_point():
 
 
 def test_two_workers_change_nothing(rng):
-    u, v = (Sample(rng.normal(size=70_000)) for _ in "uv")
-    assert bounded.distance(u, v, 2) == bounded.distance(u, v)
+    u, v = (rng.normal(size=70_000) for _ in "uv")
+    assert sb.bounded_wasserstein(u, v, workers=2) == sb.bounded_wasserstein(u, v)
 
 
 @given(ANY, ANY, ANY)
@@ -123,3 +128,52 @@ def test_a_discrete_law_is_its_atoms(rng, law, reach):
 def test_a_law_that_float64_cannot_resolve_is_refused():
     with pytest.raises(ValueError, match="subtract a reference value"):
         sb.bounded_wasserstein([1e17], stats.norm(1e17, 1))
+
+
+@pytest.mark.parametrize("mass", [1e-17, 1e-40, 1e-200])
+@pytest.mark.parametrize("side", [-1, 1])
+@pytest.mark.parametrize("n", [1, 5000])
+def test_a_small_mass_at_either_end(mass, side, n):
+    u, weights = side * np.append(-np.arange(n), 2), np.append(np.ones(n), n * mass)
+    # Against one point, that is 2 d / (2 + d) of the mass. Against many, h reaches -1 on them all.
+    h = sb.witness(u, u[:-1], weights, bounded=True)
+    found = sb.bounded_wasserstein(u, u[:-1], weights)
+    assert found == h.distance == sb.bounded_wasserstein(u[:-1], u, None, weights)
+    assert found == pytest.approx(mass, rel=1e-10, abs=0) if n == 1 else 1.9 < found / mass < 2
+
+
+def test_a_small_mass_in_the_middle():
+    found = sb.bounded_wasserstein([0, 2, 4], [0, 4], [1, 2e-17, 1])
+    assert found == pytest.approx(1e-17, rel=1e-10, abs=0)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_awkward_shapes_agree_with_steps_from_a_sort(rng, shape):
+    u, v = SHAPES[shape](rng, 20_000), SHAPES[shape](rng, 13_001)
+    weights = rng.integers(1, 9, u.size)
+    if shape == "rounded":
+        u[:900], v[:300], v[-20:] = -np.inf, -np.inf, np.inf
+    points, where = np.unique(np.append(u, v), return_inverse=True)
+    jumps = np.bincount(where, np.append(weights * v.size, np.full(v.size, -weights.sum())))
+    expected = solve_bounded(points, np.cumsum(jumps)[:-1] / (weights.sum() * v.size))[0]
+    assert sb.bounded_wasserstein(u, v, weights) == pytest.approx(expected, rel=1e-10, abs=1e-320)
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        stats.norm(),
+        stats.norm(0, 1e3),
+        stats.norm(1.8e9, 1e7),
+        stats.lognorm(2, scale=50),
+        stats.cauchy(0, 1e-3),
+        stats.gamma(0.2, scale=300),
+        stats.rv_histogram(([3, 0, 1, 9], [0, 10, 25, 26, 90]), density=False),
+    ],
+    ids=["standard", "dollars", "times", "latency", "cauchy", "steep", "histogram"],
+)
+@pytest.mark.parametrize("shift", [0, 0.3])
+def test_slopes_reach_what_cutting_into_steps_proves(rng, law, shift):
+    u = law.rvs(150, random_state=rng) + shift * law.ppf(0.6)
+    proved = refine.solve(Overlay.of(Cells.of_sample(Sample(u)), as_law(law)), 2e-7)
+    assert proved.upper * (1 - 1e-6) <= sb.bounded_wasserstein(u, law) <= proved.upper

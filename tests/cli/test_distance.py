@@ -101,10 +101,7 @@ def test_mistakes(refusal, table, words, message):
     assert message in refusal(f"distance {words}")
 
 
-def test_the_bounded_distance_of_sparse_points_must_be_asked_for(command, rng):
-    np.save("wide.npy", rng.normal(0, 5e4, 10_001))
-    np.save("narrow.npy", rng.normal(0, 1, 10_001))
-    assert (
-        command("distance wide.npy --against norm:0,5e4 --json").json["bounded_wasserstein"] is None
-    )
-    assert command("distance narrow.npy --against norm --json").json["bounded_wasserstein"] > 0
+def test_the_bounded_distance_of_data_in_dollars_is_given(command, rng):
+    np.save("wide.npy", x := rng.normal(0, 5e4, 10_001))
+    found = command("distance wide.npy --against norm:0,5e4 --json").json["bounded_wasserstein"]
+    assert found == sb.bounded_wasserstein(x, stats.norm(0, 5e4))

@@ -171,11 +171,12 @@ DISCRETE = {
     "wide geometric": (stats.geom(1e-4), np.arange(1, 400_000)),
     "shifted": (stats.binom(10, 0.3, loc=0.5), np.arange(11) + 0.5),
     "two tails": (stats.skellam(3, 4), np.arange(-60, 60)),
-    "new style": (stats.Binomial(n=10, p=0.3), np.arange(11)),
     "table": (stats.rv_discrete(values=([1, 2.5, 7], [0.2, 0.3, 0.5])), np.array([1, 2.5, 7])),
     "no cdf": (stats.betabinom(30, 2, 3), np.arange(31)),
     "user's own": (Halving(), np.arange(80)),
 }
+if hasattr(stats, "Binomial"):  # From SciPy 1.16 on.
+    DISCRETE["new style"] = stats.Binomial(n=10, p=0.3), np.arange(11)
 
 
 @pytest.mark.parametrize("name", DISCRETE)

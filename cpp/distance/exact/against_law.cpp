@@ -16,9 +16,9 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Each question to a law in Python has a high fixed cost. So steps wait in a queue, even across
 // distances, and small grids inside open cells are not worth a question.
-class Queued : public Measure {
+class Queued : public Meter {
  public:
-  explicit Queued(const Curve& curve)
+  explicit Queued(const LawCurve& curve)
       : curve_(curve), batch_(curve.shareable ? 1 << 10 : 1 << 15) {}
 
   void begin(double unit) final {
@@ -27,24 +27,24 @@ class Queued : public Measure {
     top_grid_ = true;
   }
 
-  void settle(const Cells& cells, std::span<Verdict> verdicts) final {
-    if (std::exchange(top_grid_, false) || curve_.shareable || verdicts.size() > 2048) {
+  void settle(const CellLevels& cells, std::span<Standing> standings) final {
+    if (std::exchange(top_grid_, false) || curve_.shareable || standings.size() > 2048) {
       const Scratch<double> law(cells.edges.size());
       curve_.heights(cells.edges, law.span());
-      return settle_against(cells, law.span(), verdicts);
+      return settle_against(cells, law.span(), standings);
     }
-    for (std::size_t i = 0; i < verdicts.size(); ++i) {
-      if (verdicts[i] == kDone) queue_flat(cells, i);
+    for (std::size_t i = 0; i < standings.size(); ++i) {
+      if (standings[i] == kDone) queue_flat(cells, i);
     }
   }
 
-  void take(const Steps& steps) final {
+  void take(const Steps& steps) override {
     if (edges_.empty()) {
       edges_.reserve(2 * steps.edges.size());
       steps_.reserve(2 * steps.edges.size());
     }
-    for (std::size_t i = 0; i < steps.heights.size(); ++i) {
-      queue(steps.edges[i], steps.edges[i + 1], steps.heights[i] / unit_);
+    for (std::size_t i = 0; i < steps.levels.size(); ++i) {
+      queue(steps.edges[i], steps.edges[i + 1], steps.levels[i] / unit_);
     }
   }
 
@@ -60,34 +60,35 @@ class Queued : public Measure {
 
  protected:
   // F - H is `height` from edges[edge] to the next edge.
-  struct Step {
+  struct QueuedStep {
     double height;
     std::uint32_t edge, distance;
   };
 
-  virtual void settle_against(const Cells&, std::span<const double> law, std::span<Verdict>) = 0;
+  virtual void settle_against(const CellLevels&, std::span<const double> law,
+                              std::span<Standing>) = 0;
   // `law` is T just left of each edge.
-  virtual void take_against(std::span<const Step>, std::span<const double> edges,
+  virtual void take_against(std::span<const QueuedStep>, std::span<const double> edges,
                             std::span<const double> law) = 0;
   virtual void close() {}
 
   std::uint32_t current() const { return static_cast<std::uint32_t>(totals_.size() - 1); }
 
   // T at a step's start, before any jump of G there, but after that of H.
-  double at_start(const Step& step, std::span<const double> edges,
+  double at_start(const QueuedStep& step, std::span<const double> edges,
                   std::span<const double> law) const {
     return law[step.edge] - (edges[step.edge] == curve_.median);
   }
 
-  bool holds_median(const Cells& cells, std::size_t i) const {
+  bool holds_median(const CellLevels& cells, std::size_t i) const {
     return cells.edges[i] <= curve_.median && curve_.median < cells.edges[i + 1];
   }
 
-  void queue_flat(const Cells& cells, std::size_t i) {
+  void queue_flat(const CellLevels& cells, std::size_t i) {
     queue(cells.edges[i], cells.edges[i + 1], cells.heights[i + 1] / unit_);
   }
 
-  const Curve& curve_;
+  const LawCurve& curve_;
   const std::size_t batch_;
   double unit_ = 1;
   std::vector<Sum<>> totals_;
@@ -112,35 +113,39 @@ class Queued : public Measure {
 
   bool top_grid_ = true;
   std::vector<double> edges_;
-  std::vector<Step> steps_;
+  std::vector<QueuedStep> steps_;
 };
 
 // ∫ sign (F - H) - ∫ sign T. The second part is needed only between changes of sign.
-class Area final : public Queued {
+class LawArea final : public Queued {
  public:
-  Area(const Curve& curve, std::vector<Piece>* signs) : Queued(curve), signs_(signs) {}
+  LawArea(const LawCurve& curve, std::vector<SignedPiece>* signs) : Queued(curve), signs_(signs) {}
 
   bool accepts_infinities() const override { return false; }
+  void take(const Steps& steps) override {
+    const std::optional<double> area = signs_ ? std::nullopt : curve_.area_of(steps, unit_);
+    area ? totals_.back().add(*area) : Queued::take(steps);
+  }
   void take_moment(double moment) override { totals_.back().add(-moment / unit_); }
   void join(double part) override { totals_.back().add(part); }
 
-  std::unique_ptr<Measure> fork() const override {
+  std::unique_ptr<Meter> fork() const override {
     return curve_.shareable && !signs_ ? area_against_law(curve_, nullptr) : nullptr;
   }
 
  private:
   // Neighbouring pieces of one sign on one side of the median, and ∫ (F - H) over them.
-  struct Run {
-    Piece piece{0, 0, 0};
+  struct SignedRun {
+    SignedPiece piece{0, 0, 0};
     Sum<> area;
     std::uint32_t distance = 0;
   };
 
-  void settle_against(const Cells& cells, std::span<const double> law,
-                      std::span<Verdict> verdicts) override {
-    Run run;
-    for (std::size_t i = 0; i < verdicts.size(); ++i) {
-      const bool flat = verdicts[i] == kDone;
+  void settle_against(const CellLevels& cells, std::span<const double> law,
+                      std::span<Standing> standings) override {
+    SignedRun run;
+    for (std::size_t i = 0; i < standings.size(); ++i) {
+      const bool flat = standings[i] == kDone;
       const double after = cells.heights[i + 1] / unit_;
       const double before = flat ? after : cells.heights[i] / unit_;
       const double clearance = kClearance * (after - before);
@@ -151,20 +156,20 @@ class Area final : public Queued {
         continue;
       }
       lengthen(run, {cells.edges[i], cells.edges[i + 1], sign}, after, current());
-      if (!flat) verdicts[i] = static_cast<Verdict>(sign);
+      if (!flat) standings[i] = static_cast<Standing>(sign);
     }
     end(run);
   }
 
-  void take_against(std::span<const Step> steps, std::span<const double> edges,
+  void take_against(std::span<const QueuedStep> steps, std::span<const double> edges,
                     std::span<const double> law) override {
-    const auto sign_of = [&](const Step& step) {
+    const auto sign_of = [&](const QueuedStep& step) {
       const double lowest = at_start(step, edges, law);
       if (step.height == 0) return edges[step.edge] < curve_.median ? -1 : 1;
       return step.height >= law[step.edge + 1] ? 1 : step.height <= lowest ? -1 : 0;
     };
     std::vector<double> crossed, crossings;
-    for (const Step& step : steps) {
+    for (const QueuedStep& step : steps) {
       if (sign_of(step) != 0) continue;
       const double lowest = at_start(step, edges, law);
       const double share = (step.height - lowest) / (law[step.edge + 1] - lowest);
@@ -173,8 +178,8 @@ class Area final : public Queued {
     }
     if (!crossed.empty()) curve_.crossings(crossed, crossings);
     const double* crossing = crossings.data();
-    Run run;
-    for (const Step& step : steps) {
+    SignedRun run;
+    for (const QueuedStep& step : steps) {
       const double start = edges[step.edge], stop = edges[step.edge + 1];
       if (const int sign = sign_of(step)) {
         lengthen(run, {start, stop, sign}, step.height, step.distance);
@@ -187,7 +192,7 @@ class Area final : public Queued {
     end(run);
   }
 
-  [[gnu::always_inline]] void lengthen(Run& run, Piece piece, double height,
+  [[gnu::always_inline]] void lengthen(SignedRun& run, SignedPiece piece, double height,
                                        std::uint32_t distance) {
     if (piece.start == piece.stop) return;
     if (piece.start != run.piece.stop || piece.sign != run.piece.sign || distance != run.distance ||
@@ -199,7 +204,7 @@ class Area final : public Queued {
     if (height != 0) run.area.add(height * (piece.stop - piece.start));
   }
 
-  [[gnu::always_inline]] void end(const Run& run) {
+  [[gnu::always_inline]] void end(const SignedRun& run) {
     if (run.piece.sign == 0) return;
     totals_[run.distance].add(run.piece.sign * run.area.value());
     if (signs_) extend(*signs_, run.piece);
@@ -221,20 +226,20 @@ class Area final : public Queued {
     owners_.clear();
   }
 
-  std::vector<Piece>* signs_;
+  std::vector<SignedPiece>* signs_;
   // The stretches over which T has yet to be integrated, with the distance and sign of each.
   std::vector<double> starts_, stops_;
   std::vector<std::pair<std::uint32_t, int>> owners_;
 };
 
-class Gap final : public Queued {
+class LawGap final : public Queued {
  public:
   using Queued::Queued;
 
   bool accepts_infinities() const override { return true; }
   void join(double part) override { raise(current(), part); }
 
-  std::unique_ptr<Measure> fork() const override {
+  std::unique_ptr<Meter> fork() const override {
     return curve_.shareable ? gap_against_law(curve_) : nullptr;
   }
 
@@ -243,8 +248,8 @@ class Gap final : public Queued {
     totals_[distance].high = std::max(totals_[distance].high, gap);
   }
 
-  void settle_against(const Cells& cells, std::span<const double> law,
-                      std::span<Verdict> verdicts) override {
+  void settle_against(const CellLevels& cells, std::span<const double> law,
+                      std::span<Standing> standings) override {
     const auto enclosure = [&](std::size_t i) {
       const double passed = holds_median(cells, i);
       return enclose_gap({cells.heights[i] / unit_, cells.heights[i + 1] / unit_ + passed, 0},
@@ -253,16 +258,16 @@ class Gap final : public Queued {
     for (std::size_t i = 0; i < law.size(); ++i) {
       raise(current(), std::abs(cells.heights[i] / unit_ - law[i]));
     }
-    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    for (std::size_t i = 0; i < standings.size(); ++i) {
       if (enclosure(i).upper <= totals_.back().high) {
-        verdicts[i] = kDone;
-      } else if (verdicts[i] == kDone) {
+        standings[i] = kDone;
+      } else if (standings[i] == kDone) {
         queue_flat(cells, i);
       }
     }
   }
 
-  void take_against(std::span<const Step> steps, std::span<const double> edges,
+  void take_against(std::span<const QueuedStep> steps, std::span<const double> edges,
                     std::span<const double> law) override {
     // At a step's start T has already jumped, if the law has an atom there.
     std::vector<double> after, jumped;
@@ -271,7 +276,7 @@ class Gap final : public Queued {
       jumped.resize(after.size());
       curve_.heights(after, jumped);
     }
-    for (const Step& step : steps) {
+    for (const QueuedStep& step : steps) {
       const double lowest = curve_.discrete ? jumped[step.edge] : at_start(step, edges, law);
       raise(step.distance, std::max(step.height - lowest, law[step.edge + 1] - step.height));
     }
@@ -280,12 +285,12 @@ class Gap final : public Queued {
 
 }  // namespace
 
-std::unique_ptr<Measure> area_against_law(const Curve& curve, std::vector<Piece>* signs) {
-  return std::make_unique<Area>(curve, signs);
+std::unique_ptr<Meter> area_against_law(const LawCurve& curve, std::vector<SignedPiece>* signs) {
+  return std::make_unique<LawArea>(curve, signs);
 }
 
-std::unique_ptr<Measure> gap_against_law(const Curve& curve) {
-  return std::make_unique<Gap>(curve);
+std::unique_ptr<Meter> gap_against_law(const LawCurve& curve) {
+  return std::make_unique<LawGap>(curve);
 }
 
 }  // namespace steinbound::exact

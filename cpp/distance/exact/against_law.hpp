@@ -4,16 +4,16 @@
 // as T = G - H. Both F - H and T are small in either tail, so nothing there cancels against 1.
 #pragma once
 
-#include "distance/exact/measure.hpp"
+#include "distance/exact/meter.hpp"
 
 namespace steinbound::exact {
 
 // A law, asked about many points at a time.
-class Curve {
+class LawCurve {
  public:
-  Curve(double middle, bool steps, bool threads)
+  LawCurve(double middle, bool steps, bool threads)
       : median(middle), discrete(steps), shareable(threads) {}
-  virtual ~Curve() = default;
+  virtual ~LawCurve() = default;
 
   // T just left of each x: P(X < x) up to the median, and -P(X >= x) beyond it.
   virtual void heights(std::span<const double> x, std::span<double> out) const = 0;
@@ -24,15 +24,18 @@ class Curve {
   virtual void areas(std::span<const double> starts, std::span<const double> stops,
                      std::span<double> out) const = 0;
 
+  // ∫ |levels / unit - T|, if the law has a quick way for these steps.
+  virtual std::optional<double> area_of(const Steps&, double /*unit*/) const { return {}; }
+
   const double median;
   const bool discrete;
   const bool shareable;  // whether several threads may ask at once
 };
 
 // ∫ |F - G|. Unless `signs` is null it receives pieces, in any order, that cover the line.
-std::unique_ptr<Measure> area_against_law(const Curve& curve, std::vector<Piece>* signs);
+std::unique_ptr<Meter> area_against_law(const LawCurve& curve, std::vector<SignedPiece>* signs);
 
 // sup |F - G|.
-std::unique_ptr<Measure> gap_against_law(const Curve& curve);
+std::unique_ptr<Meter> gap_against_law(const LawCurve& curve);
 
 }  // namespace steinbound::exact

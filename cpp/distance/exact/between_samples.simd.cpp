@@ -2,40 +2,12 @@
 
 #include "base/sum.hpp"
 #include "distance/enclose.hpp"
-#include "simd/batch.hpp"
+#include "distance/exact/for_steps.hpp"
 
 namespace steinbound::exact {
 namespace {
 
-using simd::Batch;
-using simd::kLanes;
-
 constexpr std::size_t kBlock = 256;
-
-// Calls each(left edge, right edge, height) on vectors of steps. Spare lanes have height 0.
-template <class Each>
-XSIMD_INLINE void for_steps(const Steps& steps, Each each) {
-  const std::size_t size = steps.heights.size();
-  const double* edges = steps.edges.data();
-  const double* heights = steps.heights.data();
-  const auto at = [&](std::size_t i, Batch height) {
-    each(Batch::load_unaligned(edges + i), Batch::load_unaligned(edges + i + 1), height);
-  };
-  if (size < kLanes) {
-    for (std::size_t i = 0; i < size; ++i) {
-      each(edges[i], edges[i + 1],
-           xsimd::select(simd::lane_numbers() == 0.0, Batch(heights[i]), Batch(0.0)));
-    }
-    return;
-  }
-  for (std::size_t i = 0; i + kLanes <= size; i += kLanes) {
-    at(i, Batch::load_unaligned(heights + i));
-  }
-  // The last vector overlaps the one before it.
-  const auto fresh = simd::lane_numbers() >= static_cast<double>(kLanes - size % kLanes);
-  const std::size_t last = size - kLanes;
-  at(last, xsimd::select(fresh, Batch::load_unaligned(heights + last), Batch(0.0)));
-}
 
 double area(const Steps& steps) {
   Sum<Batch> total;
@@ -56,7 +28,7 @@ double gap(const Steps& steps) {
 
 // The distance is also the mean gap between points of equal rank. Within an extent, a partner that
 // lies outside it counts as lying on its edge.
-double paired_area(const Extent& extent, std::size_t lead, std::span<const double> ahead,
+double paired_area(const LineSpan& extent, std::size_t lead, std::span<const double> ahead,
                    std::span<const double> behind) {
   const std::size_t early = lead < behind.size() ? lead : behind.size();
   const std::size_t pairs =
@@ -76,22 +48,22 @@ double paired_area(const Extent& extent, std::size_t lead, std::span<const doubl
   return total + xsimd::reduce_add(gaps);
 }
 
-double settle_area(const Cells& cells, std::span<Verdict> verdicts) {
+double settle_area(const CellLevels& cells, std::span<Standing> standings) {
   Sum<> total;
   double settled[kBlock];
-  for (std::size_t first = 0; first < verdicts.size(); first += kBlock) {
-    const std::size_t size = verdicts.size() - first < kBlock ? verdicts.size() - first : kBlock;
+  for (std::size_t first = 0; first < standings.size(); first += kBlock) {
+    const std::size_t size = standings.size() - first < kBlock ? standings.size() - first : kBlock;
     const double* __restrict heights = cells.heights.data() + first;
     const double* __restrict rises = cells.rises.data() + first;
-    Verdict* __restrict verdict = verdicts.data() + first;
+    Standing* __restrict standing = standings.data() + first;
     for (std::size_t i = 0; i < size; ++i) {
       const double after = heights[i + 1];
       const double highest = heights[i] + rises[i], lowest = after - rises[i];
       const double clearance = kClearance * (highest - lowest);
       // In integers and without branches, so that the compiler vectorises it.
       const int above = lowest > clearance, below = highest < -clearance;
-      const int open = (verdict[i] != kDone) & !(above | below);
-      verdict[i] = static_cast<Verdict>((verdict[i] != kDone) * (above - below) + open * kOpen);
+      const int open = (standing[i] != kDone) & !(above | below);
+      standing[i] = static_cast<Standing>((standing[i] != kDone) * (above - below) + open * kOpen);
       settled[i] = after * static_cast<double>(1 - open);
     }
     total.add(area({cells.edges.subspan(first, size + 1), {settled, size}}));
@@ -99,16 +71,16 @@ double settle_area(const Cells& cells, std::span<Verdict> verdicts) {
   return total.value();
 }
 
-double settle_gap(const Cells& cells, std::span<Verdict> verdicts, double known) {
+double settle_gap(const CellLevels& cells, std::span<Standing> standings, double known) {
   Batch largest(known);
   for_steps({cells.edges, cells.heights.subspan(1)},
             [&](Batch, Batch, Batch height) { largest = xsimd::max(largest, xsimd::abs(height)); });
   known = xsimd::reduce_max(largest);
-  for (std::size_t i = 0; i < verdicts.size(); ++i) {
+  for (std::size_t i = 0; i < standings.size(); ++i) {
     const double top = cells.heights[i] + cells.rises[i];
     const Enclosure gap =
         enclose_gap({cells.heights[i], top, 0}, {0, top - cells.heights[i + 1], 0});
-    verdicts[i] = gap.upper > known ? verdicts[i] : kDone;
+    standings[i] = gap.upper > known ? standings[i] : kDone;
   }
   return known;
 }

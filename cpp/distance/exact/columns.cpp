@@ -5,18 +5,21 @@
 #include <limits>
 
 #include "base/fork_join.hpp"
+#include "base/prefetch.hpp"
 
 namespace steinbound::exact {
 namespace {
 
 constexpr std::size_t kWidestTile = 8;
 constexpr std::size_t kRowsACopy = 64;
+// Only the calling thread sees an interrupt, and it then waits for the tasks that have started.
+constexpr std::size_t kPointsATask = 1 << 20;
 
 // Reads the columns of one array. Where they are interleaved, as in a table stored by rows, each
 // cache line serves several, so a tile of neighbouring columns is copied out together.
-class Reader {
+class TileReader {
  public:
-  Reader(const Values& first, std::ptrdiff_t spacing, std::size_t width)
+  TileReader(const Values& first, std::ptrdiff_t spacing, std::size_t width)
       : first_(first),
         spacing_(spacing),
         tile_(width > 1 && spacing != 0 && std::abs(spacing) < std::abs(first.stride)
@@ -33,11 +36,11 @@ class Reader {
         // Each column's turn also fetches its share of what the next rows will read and write.
         for (std::size_t next = row + rows + i; next < next_end; next += count) {
           for (const std::size_t column : {start, start + count - 1}) {
-            __builtin_prefetch(in_place(column).slice(next, 1).data);
+            prefetch<Fetch::soon>(in_place(column).slice(next, 1).data);
           }
         }
         for (std::size_t next = row + rows; next < next_end; next += 8)
-          __builtin_prefetch(to + next, 1);
+          prefetch<Fetch::to_write>(to + next);
         in_place(start + i).slice(row, rows).copy_to(to + row);
       }
     }
@@ -61,23 +64,24 @@ class Reader {
   std::size_t start_ = 0;
 };
 
-void refine_run(const std::array<Columns, 2>& columns, std::size_t start, std::size_t width,
-                const Options& options, Measure& measure, std::span<double> out) {
+void refine_run(const std::array<SpacedSamples, 2>& columns, std::size_t start, std::size_t width,
+                const RefineOptions& options, Meter& meter, std::span<double> out) {
   const auto& [u, v] = columns;
-  Reader readers[] = {{u.first.values, u.value_spacing, width},
-                      {u.first.weights, u.weight_spacing, width},
-                      {v.first.values, v.value_spacing, width},
-                      {v.first.weights, v.weight_spacing, width}};
+  TileReader readers[] = {{u.first.x, u.value_spacing, width},
+                          {u.first.companion, u.weight_spacing, width},
+                          {v.first.x, v.value_spacing, width},
+                          {v.first.companion, v.weight_spacing, width}};
   for (std::size_t i = 0; i < out.size(); ++i) {
     const std::size_t at = start + i;
+    if (i > 0) check_interrupt();
     if (i % width == 0) {
-      for (Reader& reader : readers) reader.load(at, std::min(width, out.size() - i));
+      for (TileReader& reader : readers) reader.load(at, std::min(width, out.size() - i));
     }
-    const Sides sides{Side{readers[0][at], readers[1][at], u.first.origin},
-                      Side{readers[2][at], readers[3][at], v.first.origin}};
-    out[i] = refine(sides, options, measure) ? 0 : std::numeric_limits<double>::quiet_NaN();
+    const Sides sides{Side{{readers[0][at], readers[1][at]}, u.first.origin},
+                      Side{{readers[2][at], readers[3][at]}, v.first.origin}};
+    out[i] = refine(sides, options, meter) ? 0 : std::numeric_limits<double>::quiet_NaN();
   }
-  const std::vector<double> distances = measure.finish();
+  const std::vector<double> distances = meter.finish();
   auto distance = distances.begin();
   for (double& slot : out) {
     if (slot == 0) slot = *distance++;
@@ -86,18 +90,20 @@ void refine_run(const std::array<Columns, 2>& columns, std::size_t start, std::s
 
 }  // namespace
 
-void refine_columns(const std::array<Columns, 2>& columns, const Options& options, Measure& measure,
-                    std::span<double> out) {
-  const std::size_t points = out.size() * (columns[0].first.size() + columns[1].first.size());
+void refine_columns(const std::array<SpacedSamples, 2>& columns, const RefineOptions& options,
+                    Meter& meter, std::span<double> out) {
+  const std::size_t length = columns[0].first.size() + columns[1].first.size();
   const bool shared = options.workers > 1 && out.size() >= 4 * options.workers &&
-                      points >= kPointsAWorker && measure.fork();
+                      out.size() * length >= kPointsAWorker && length <= kPointsATask &&
+                      meter.fork();
   const std::size_t workers = shared ? options.workers : 1;
   // The tiles of all workers together hold at most a quarter of the columns.
   const std::size_t width = std::clamp<std::size_t>(out.size() / (4 * workers), 1, kWidestTile);
-  if (!shared) return refine_run(columns, 0, width, options, measure, out);
-  fork_join(workers, workers, [&](std::size_t, std::size_t task) {
-    const std::size_t start = out.size() * task / workers, end = out.size() * (task + 1) / workers;
-    refine_run(columns, start, width, {options.omit_nan, 1}, *measure.fork(),
+  if (!shared) return refine_run(columns, 0, width, options, meter, out);
+  const std::size_t tasks = std::max(workers, out.size() * length / kPointsATask);
+  fork_join(workers, tasks, [&](std::size_t, std::size_t task) {
+    const std::size_t start = out.size() * task / tasks, end = out.size() * (task + 1) / tasks;
+    refine_run(columns, start, width, {options.omit_nan, 1}, *meter.fork(),
                out.subspan(start, end - start));
   });
 }

@@ -10,7 +10,7 @@
 namespace steinbound::exact {
 namespace {
 
-constexpr std::size_t kLargestProbe = 512;
+constexpr std::size_t kLargestSubsample = 512;
 constexpr double kCellsARoot = 32;
 // Grids stay this far below overflow.
 constexpr double kReach = 0x1p1018;
@@ -18,9 +18,9 @@ constexpr double kLargest = std::numeric_limits<double>::max();
 
 // Draws points at multiples of the golden ratio: positions that cover the input evenly, keep step
 // with no short period in it, and do not repeat, which would look like a tie.
-class Probe {
+class Subsample {
  public:
-  Probe(std::span<const Side, 2> sides, const Extent& extent, int depth)
+  Subsample(std::span<const Side, 2> sides, const LineSpan& extent, int depth)
       : sides_(sides), extent_(extent), state_(0x5851f42d4c957f2du * (depth + 1u)) {}
 
   // Fills the start of `out` with points that the extent owns, and returns that part.
@@ -42,7 +42,7 @@ class Probe {
 
  private:
   std::span<const Side, 2> sides_;
-  Extent extent_;
+  LineSpan extent_;
   std::uint64_t state_;
 };
 
@@ -70,7 +70,7 @@ Grid numbered(Grid grid) {
 }
 
 // About `wanted` cells around the shortest span that holds a quarter of the distinct points.
-Grid fit(std::span<const double> points, const Extent& extent, double wanted) {
+Grid fit(std::span<const double> points, const LineSpan& extent, double wanted) {
   const auto at = [&](std::size_t i) { return std::clamp(points[i], -kReach, kReach); };
   const std::size_t quarter = (points.size() + 2) / 4;
   std::size_t best = 0;
@@ -102,7 +102,7 @@ Grid fit(std::span<const double> points, const Extent& extent, double wanted) {
   return numbered(grid);
 }
 
-Grid fit_by_bits(std::span<const double> points, const Extent& extent, double wanted) {
+Grid fit_by_bits(std::span<const double> points, const LineSpan& extent, double wanted) {
   Grid grid{};
   grid.extent = extent;
   grid.by_bits = true;
@@ -121,7 +121,7 @@ std::size_t cells_met(const Grid& grid, std::span<const double> points) {
   return met;
 }
 
-Grid best_fit(std::span<const double> points, const Extent& extent, double wanted) {
+Grid best_fit(std::span<const double> points, const LineSpan& extent, double wanted) {
   const Grid grid = fit(points, extent, wanted);
   if (grid.lowest <= points.front() && points.back() <= grid.highest) return grid;
   const Grid rival = fit_by_bits(points, extent, wanted);
@@ -167,13 +167,14 @@ void note_ties(Grid& grid, std::span<const double> sorted, std::span<const doubl
 
 }  // namespace
 
-PlacedGrid place_grid(std::span<const Side, 2> sides, const Extent& extent, std::size_t count,
+PlacedGrid place_grid(std::span<const Side, 2> sides, const LineSpan& extent, std::size_t count,
                       int depth) {
-  const auto& kernels = simd::kernels<Kernels>();
-  Probe probe(sides, extent, depth);
-  double drawn[kLargestProbe + kPadding], distinct[kLargestProbe];
-  const std::size_t asked = std::clamp<std::size_t>(std::bit_floor(count / 256), 32, kLargestProbe);
-  const std::span<double> points = probe.draw({drawn, asked});
+  const auto& kernels = simd::kernels<PointKernels>();
+  Subsample subsample(sides, extent, depth);
+  double drawn[kLargestSubsample + kPadding], distinct[kLargestSubsample];
+  const std::size_t asked =
+      std::clamp<std::size_t>(std::bit_floor(count / 256), 32, kLargestSubsample);
+  const std::span<double> points = subsample.draw({drawn, asked});
   kernels.sort(points, nullptr);
   distinct[0] = std::clamp(0.0, extent.start, extent.last);
   const auto kinds =
@@ -208,7 +209,7 @@ PlacedGrid place_grid(std::span<const Side, 2> sides, const Extent& extent, std:
   // By the birthday rule, there are about kinds² / (2 ties) common values to meet.
   const std::size_t more = std::min(count / 32, 4 * kinds * kinds / (ties + 1));
   for (std::size_t done = 0; ties && done < more; done += asked) {
-    elect(grid, probe.draw({drawn, asked}), leads, placed.pivots.data());
+    elect(grid, subsample.draw({drawn, asked}), leads, placed.pivots.data());
   }
   cut_at_pivots(placed);
   note_ties(grid, points, {distinct, lone == 0 && kinds <= Grid::kFew ? kinds : 0});

@@ -16,7 +16,7 @@ namespace steinbound::exact {
 // With pivots each cell is cut in three: below its pivot, the pivot itself, and above it. A value
 // that is tied many times then has a cell of its own, in which nothing is left to find out.
 struct Grid {
-  Extent extent;
+  LineSpan extent;
   double lowest, highest;  // points are clamped to these
   double step;
   double per_step[2];  // two factors of 1 / step, which itself overflows for subnormal data
@@ -52,7 +52,7 @@ struct PlacedGrid {
 
 // Fits a grid to a subsample of the `count` points that the extent owns. Any grid gives the right
 // distance; a good one leaves few points to sort. `depth` varies the subsample.
-PlacedGrid place_grid(std::span<const Side, 2> sides, const Extent& extent, std::size_t count,
+PlacedGrid place_grid(std::span<const Side, 2> sides, const LineSpan& extent, std::size_t count,
                       int depth);
 
 }  // namespace steinbound::exact

@@ -6,7 +6,7 @@
 
 #include "base/sum.hpp"
 #include "distance/exact/grid.hpp"
-#include "distance/exact/measure.hpp"
+#include "distance/exact/meter.hpp"
 
 namespace steinbound::exact {
 
@@ -22,7 +22,7 @@ struct Oddities {
 
 // Where the points of open cells go. `cursors` holds each cell's next position.
 struct Sieve {
-  const Verdict* verdicts;
+  const Standing* standings;
   const double* edges;
   std::uint32_t* cursors;
   std::span<double> values;
@@ -31,7 +31,7 @@ struct Sieve {
 };
 
 // Sorted points. Each carries `factor`, times its weight if there are weights.
-struct Run {
+struct SortedRun {
   std::span<const double> values;
   const double* weights;
   double factor;
@@ -45,7 +45,7 @@ struct Staircase {
   double *heights, *rises;
 };
 
-struct Kernels {
+struct PointKernels {
   // Writes the edges of the plain cells.
   void (*edges)(const Grid&, double* out);
   // Adds each point to its cell's count and, if the side is weighted, to its mass.
@@ -56,16 +56,16 @@ struct Kernels {
   // Sorts keys, none of them NaN, and with them `payload` unless it is null, in O(n log² n).
   void (*sort)(std::span<double> keys, double* payload);
   // Merges two sorted runs into `keys`, and what each point carries into `payload`.
-  void (*merge)(const Run& u, const Run& v, double* keys, double* payload);
+  void (*merge)(const SortedRun& u, const SortedRun& v, double* keys, double* payload);
   // Replaces whole numbers by `start` plus their running sums.
   void (*accumulate)(std::span<double> numbers, double start);
   bool (*all_finite)(std::span<const double>);
   void (*climb)(const Staircase&);
   // Marks empty cells kDone and the others kOpen.
-  void (*mark)(std::span<const std::uint64_t> u, std::span<const std::uint64_t> v, Verdict* out);
+  void (*mark)(std::span<const std::uint64_t> u, std::span<const std::uint64_t> v, Standing* out);
 
   template <simd::Isa>
-  static const Kernels& build();
+  static const PointKernels& build();
 };
 
 }  // namespace steinbound::exact

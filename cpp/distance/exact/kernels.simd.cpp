@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 
+#include "base/prefetch.hpp"
 #include "distance/exact/network.hpp"
 #include "simd/batch.hpp"
 
@@ -94,7 +95,7 @@ void edges(const Grid& grid, double* out) {
 }
 
 // A block of points and their cells. A short block is padded with NaN, of weight 0.
-class Block {
+class PlacedPoints {
  public:
   const double* values;
   const double* weights;
@@ -105,7 +106,17 @@ class Block {
   void read(const Side& side, std::size_t first) {
     resize(side.size() - first < kBlock ? side.size() - first : kBlock);
     values = fetch(side, first, value_buffer_, kNan);
-    weights = side.weighted() ? fetch({side.weights, {}}, first, weight_buffer_, 0.0) : nullptr;
+    weights = side.paired() ? fetch({{side.companion}}, first, weight_buffer_, 0.0) : nullptr;
+    source_ = side.slice(first, size);
+  }
+
+  // Asks for the input some blocks past point i. Called for every eighth point from a loop that is
+  // busy with a table, so that the memory works meanwhile.
+  XSIMD_INLINE void fetch_ahead(std::size_t i) const {
+    const auto at = static_cast<std::ptrdiff_t>(i + 8 * kBlock);
+    prefetch<Fetch::soon>(source_.x.data, at * source_.x.stride);
+    if (source_.x.stride > 8) prefetch<Fetch::soon>(source_.x.data, (at + 4) * source_.x.stride);
+    if (weights) prefetch<Fetch::soon>(source_.companion.data, at * source_.companion.stride);
   }
 
   // Drops the points that equal `value` from an unweighted block, and returns their number.
@@ -114,6 +125,7 @@ class Block {
     std::size_t kept = 0;
     for (std::size_t first = 0; first < size; first += 64) {
       std::uint64_t others = 0;
+      for (std::size_t i = 0; i < 64; i += 8) fetch_ahead(first + i);
       for (std::size_t i = 0; i < 64 && first + i < padded; i += kLanes) {
         others |= (Batch::load_unaligned(from + first + i) != value).mask() << i;
       }
@@ -132,7 +144,7 @@ class Block {
   template <bool Offsets>
   bool locate(const Grid& grid) {
     const Ruler ruler(grid);
-    const Extent extent = grid.extent;
+    const LineSpan extent = grid.extent;
     const Integers first(grid.first), outside(static_cast<std::int64_t>(grid.plain_cells));
     const double* from = values;
     Mask infinite(false);
@@ -169,13 +181,6 @@ class Block {
   }
 
   const double* fetch(const Side& side, std::size_t first, double* buffer, double filler) {
-    const Values& all = side.values;
-    // The loops that follow would otherwise leave the memory idle, and then wait for it.
-    const std::size_t stride = static_cast<std::size_t>(all.stride);
-    if (stride && stride <= 32 && first + 3 * kBlock <= all.size) {
-      const std::byte* ahead = all.slice(first + 2 * kBlock, kBlock).data;
-      for (std::size_t at = 0; at < kBlock * stride; at += 64) __builtin_prefetch(ahead + at);
-    }
     if (size == padded) return side.slice(first, size).read_values(buffer);
     side.slice(first, size).copy_values(buffer);
     for (std::size_t i = size; i < padded; ++i) buffer[i] = filler;
@@ -201,12 +206,13 @@ class Block {
     }
   }
 
+  Rows source_;
   alignas(64) double value_buffer_[kBlock];
   alignas(64) double weight_buffer_[kBlock];
 };
 
 // Counts a block that holds nothing but the grid's few common values, by comparing it with each.
-bool tally_common(const Grid& grid, const Block& block, std::uint32_t* counts) {
+bool tally_common(const Grid& grid, const PlacedPoints& block, std::uint32_t* counts) {
   std::uint32_t found[Grid::kFew];
   std::size_t total = 0;
   for (std::size_t kind = 0; kind < grid.few; ++kind) {
@@ -230,7 +236,7 @@ Oddities tally(const Grid& grid, const Side& side, std::uint32_t* counts, Sum<>*
   constexpr std::size_t kRun = 32;
   Oddities met;
   std::size_t misses = 0;
-  Block block;
+  PlacedPoints block;
   for (std::size_t first = 0; first < side.size(); first += kBlock) {
     block.read(side, first);
     if (grid.few && !block.weights && misses < 8 + first / kBlock / 4) {
@@ -242,6 +248,7 @@ Oddities tally(const Grid& grid, const Side& side, std::uint32_t* counts, Sum<>*
     met.infinite |= block.locate<false>(grid);
     std::size_t i = 0;
     for (; i + kRun <= block.size; i += kRun) {
+      for (std::size_t j = 0; j < kRun; j += 8) block.fetch_ahead(i + j);
       if (block.is_run(i, kRun)) {
         counts[block.cells[i]] += kRun;
         continue;
@@ -261,9 +268,9 @@ Oddities tally(const Grid& grid, const Side& side, std::uint32_t* counts, Sum<>*
   return met;
 }
 
-double signed_moment(Block& block, const std::int8_t* verdicts) {
+double signed_moment(PlacedPoints& block, const std::int8_t* standings) {
   alignas(64) double signs[kBlock];
-  for (std::size_t i = 0; i < block.padded; ++i) signs[i] = static_cast<std::int32_t>(verdicts[i]);
+  for (std::size_t i = 0; i < block.padded; ++i) signs[i] = static_cast<std::int32_t>(standings[i]);
   Batch total(0.0);
   for (std::size_t i = 0; i < block.padded; i += kLanes) {
     const Batch sign = Batch::load_aligned(signs + i);
@@ -274,16 +281,16 @@ double signed_moment(Block& block, const std::int8_t* verdicts) {
   return xsimd::reduce_add(total);
 }
 
-void copy_open(const Block& block, const std::int8_t* verdicts, const Sieve sieve) {
+void copy_open(const PlacedPoints& block, const std::int8_t* standings, const Sieve sieve) {
   for (std::size_t first = 0; first < block.padded; first += Bytes::size) {
-    const auto open = Bytes::load_aligned(verdicts + first) == static_cast<std::int8_t>(kOpen);
+    const auto open = Bytes::load_aligned(standings + first) == static_cast<std::int8_t>(kOpen);
     for (std::uint64_t lanes = open.mask(); lanes; lanes &= lanes - 1) {
       const std::size_t i = first + static_cast<std::size_t>(std::countr_zero(lanes));
       const std::size_t to = sieve.cursors[block.cells[i]]++;
       // Only another thread that writes to the input between two passes could break this bound.
       if (to >= sieve.values.size()) continue;
       sieve.values[to] = block.values[i];
-      __builtin_prefetch(&sieve.values[std::min(to + 8, sieve.values.size() - 1)], 1);
+      prefetch<Fetch::to_write>(&sieve.values[to], 64);
       if (block.weights) sieve.weights[to] = block.weights[i];
     }
   }
@@ -291,16 +298,18 @@ void copy_open(const Block& block, const std::int8_t* verdicts, const Sieve siev
 
 double sift(const Grid& grid, const Side& side, const Sieve& sieve) {
   Sum<> moment;
-  Block block;
-  alignas(64) std::int8_t verdicts[kBlock];
-  const Verdict* table = sieve.verdicts;
+  PlacedPoints block;
+  alignas(64) std::int8_t standings[kBlock];
+  const Standing* table = sieve.standings;
   for (std::size_t first = 0; first < side.size(); first += kBlock) {
     block.read(side, first);
     if (grid.dominant && !block.weights) block.skim(grid.dominant->value);
     sieve.moments && !grid.pivots ? block.locate<true>(grid) : block.locate<false>(grid);
     for (std::size_t i = 0, end = block.padded; i < end; i += 16) {
+      block.fetch_ahead(i);
+      block.fetch_ahead(i + 8);
 #pragma GCC unroll 16
-      for (std::size_t j = i; j < i + 16; ++j) verdicts[j] = table[block.cells[j]];
+      for (std::size_t j = i; j < i + 16; ++j) standings[j] = table[block.cells[j]];
     }
     if (sieve.moments) {
       const double *values = block.values, *edges = sieve.edges;
@@ -308,9 +317,9 @@ double sift(const Grid& grid, const Side& side, const Sieve& sieve) {
       for (std::size_t i = 0, end = grid.pivots ? block.padded : 0; i < end; ++i) {
         block.offsets[i] = values[i] - edges[block.cells[i]];
       }
-      moment.add(signed_moment(block, verdicts));
+      moment.add(signed_moment(block, standings));
     }
-    copy_open(block, verdicts, sieve);
+    copy_open(block, standings, sieve);
   }
   return moment.value();
 }
@@ -319,7 +328,8 @@ void sort(std::span<double> keys, double* payload) {
   payload ? Network<true>(keys, payload).sort() : Network<false>(keys, payload).sort();
 }
 
-void merge(const Run& u, const Run& v, double* __restrict keys, double* __restrict payload) {
+void merge(const SortedRun& u, const SortedRun& v, double* __restrict keys,
+           double* __restrict payload) {
   const std::size_t n = u.values.size(), m = v.values.size();
   const double up = u.factor, down = v.factor;
   for (std::size_t i = 0; i < n; ++i) keys[i] = u.values[n - 1 - i];
@@ -355,7 +365,7 @@ void climb(const Staircase& stairs) {
 }
 
 void mark(std::span<const std::uint64_t> u, std::span<const std::uint64_t> v,
-          Verdict* __restrict out) {
+          Standing* __restrict out) {
   for (std::size_t i = 0; i < u.size(); ++i) out[i] = u[i] | v[i] ? kOpen : kDone;
 }
 
@@ -367,6 +377,7 @@ bool all_finite(std::span<const double> numbers) {
 
 }  // namespace
 
-STEINBOUND_KERNELS(Kernels, edges, tally, sift, sort, merge, accumulate, all_finite, climb, mark);
+STEINBOUND_KERNELS(PointKernels, edges, tally, sift, sort, merge, accumulate, all_finite, climb,
+                   mark);
 
 }  // namespace steinbound::exact

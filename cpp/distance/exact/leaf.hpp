@@ -24,16 +24,16 @@ class Room {
 };
 
 // A copy of one side's points, without its NaNs.
-class Points {
+class LeafPoints {
  public:
-  explicit Points(const Side& side)
+  explicit LeafPoints(const Side& side)
       : value_room_(side.size() + kPadding),
-        weight_room_(side.weighted() ? side.size() + kPadding : 0),
+        weight_room_(side.paired() ? side.size() + kPadding : 0),
         values(value_room_.data()),
-        weights(side.weighted() ? weight_room_.data() : nullptr),
+        weights(side.paired() ? weight_room_.data() : nullptr),
         size(side.size()) {
     side.copy_values(values);
-    if (weights) side.weights.copy_to(weights);
+    if (weights) side.companion.copy_to(weights);
   }
 
   void drop_nans() {
@@ -46,8 +46,8 @@ class Points {
     size = kept;
   }
 
-  Run sorted(double factor) {
-    simd::kernels<Kernels>().sort({values, size}, weights);
+  SortedRun sorted(double factor) {
+    simd::kernels<PointKernels>().sort({values, size}, weights);
     return {{values, size}, weights, factor};
   }
 
@@ -60,11 +60,11 @@ class Points {
   std::size_t size;
 };
 
-// Hands the measure every step of D in a window, which holds just these points.
+// Hands the meter every step of D in a passage, which holds just these points.
 template <class Scale>
-void take_leaf(const Scale& scale, const Window<Scale>& window, Points& u, Points& v,
-               Measure& measure) {
-  const Kernels& kernels = simd::kernels<Kernels>();
+void take_leaf(const Scale& scale, const Passage<Scale>& passage, LeafPoints& u, LeafPoints& v,
+               Meter& meter) {
+  const PointKernels& kernels = simd::kernels<PointKernels>();
   const std::size_t size = u.size + v.size;
   // Offset so that the merged points, which start at the second entry, are aligned.
   Room<double, 2 * (kLargestSort + kPadding)> edge_room(size + 2 * kPadding),
@@ -74,27 +74,27 @@ void take_leaf(const Scale& scale, const Window<Scale>& window, Points& u, Point
     // The sign of a weight tells its side.
     kernels.merge(u.sorted(1), v.sorted(-1), edges + 1, heights + 1);
     std::vector<Weighing::Level> levels(size + 1);
-    levels.front() = window.before;
-    levels.back() = window.after;
+    levels.front() = passage.before;
+    levels.back() = passage.after;
     scale.fill(levels, [&](std::size_t side, std::size_t k) {
       const double weight = heights[k + 1];
       return Sum<>{(std::abs(weight) + (side ? -weight : weight)) / 2};
     });
     for (std::size_t k = 0; k <= size; ++k) heights[k] = scale.height(levels[k]);
   } else {
-    const Run first = u.sorted(Counting::height(scale.jump(0)));
-    const Run second = v.sorted(Counting::height(scale.jump(1)));
-    heights[0] = Counting::height(window.before);
+    const SortedRun first = u.sorted(Counting::height(scale.jump(0)));
+    const SortedRun second = v.sorted(Counting::height(scale.jump(1)));
+    heights[0] = Counting::height(passage.before);
     if (first.factor == -second.factor &&
-        measure.take_paired(window.extent, window.before, first.values, second.values)) {
+        meter.take_paired(passage.extent, passage.before, first.values, second.values)) {
       return;
     }
     kernels.merge(first, second, edges + 1, heights + 1);
     kernels.accumulate({heights + 1, size}, heights[0]);
   }
-  edges[0] = window.extent.start;
-  edges[size + 1] = window.extent.stop;
-  measure.take({{edges, size + 2}, {heights, size + 1}});
+  edges[0] = passage.extent.start;
+  edges[size + 1] = passage.extent.stop;
+  meter.take({{edges, size + 2}, {heights, size + 1}});
 }
 
 }  // namespace steinbound::exact

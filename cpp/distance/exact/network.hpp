@@ -40,7 +40,7 @@ class Network {
     for (std::size_t half = 1; half < rows_; half *= 2) {
       for (std::size_t middle = half; middle < rows_; middle += 2 * half) {
         for (std::size_t i = 0; i < half && middle + i < rows_; ++i) {
-          Row low = load(middle - 1 - i), high = flipped<kLanes - 1>(load(middle + i));
+          Lanes low = load(middle - 1 - i), high = flipped<kLanes - 1>(load(middle + i));
           order(low, high);
           store(middle - 1 - i, low);
           store(middle + i, flipped<kLanes - 1>(high));
@@ -58,7 +58,7 @@ class Network {
   }
 
  private:
-  struct Row {
+  struct Lanes {
     Batch keys, payload;
   };
 
@@ -66,7 +66,7 @@ class Network {
   XSIMD_INLINE void clean(std::size_t gap) const {
     for (; gap > 1; gap /= 2) {
       for (std::size_t row = gap; row < rows_; row = (row + 1) | gap) {
-        Row low = load(row - gap), high = load(row);
+        Lanes low = load(row - gap), high = load(row);
         order(low, high);
         store(row - gap, low);
         store(row, high);
@@ -74,7 +74,7 @@ class Network {
     }
     std::size_t row = 0;
     for (; gap && row + 1 < rows_; row += 2) {
-      Row low = load(row), high = load(row + 1);
+      Lanes low = load(row), high = load(row + 1);
       order(low, high);
       store(row, cleaned<kLanes / 2>(low));
       store(row + 1, cleaned<kLanes / 2>(high));
@@ -82,44 +82,44 @@ class Network {
     for (; row < rows_; ++row) store(row, cleaned<kLanes / 2>(load(row)));
   }
 
-  XSIMD_INLINE Row load(std::size_t row) const {
+  XSIMD_INLINE Lanes load(std::size_t row) const {
     return {Batch::load_unaligned(keys_ + row * kLanes),
             Loaded ? Batch::load_unaligned(payload_ + row * kLanes) : Batch(0.0)};
   }
 
-  XSIMD_INLINE void store(std::size_t at, const Row& row) const {
+  XSIMD_INLINE void store(std::size_t at, const Lanes& row) const {
     row.keys.store_unaligned(keys_ + at * kLanes);
     if constexpr (Loaded) row.payload.store_unaligned(payload_ + at * kLanes);
   }
 
   template <std::size_t Flip>
-  static XSIMD_INLINE Row flipped(const Row& row) {
+  static XSIMD_INLINE Lanes flipped(const Lanes& row) {
     constexpr auto kFrom =
         xsimd::make_batch_constant<std::uint64_t, Partners<Flip>, Batch::arch_type>();
     return {xsimd::swizzle(row.keys, kFrom), xsimd::swizzle(row.payload, kFrom)};
   }
 
-  static XSIMD_INLINE void order(Row& low, Row& high) {
+  static XSIMD_INLINE void order(Lanes& low, Lanes& high) {
     const auto swap = high.keys < low.keys;
-    const Row least{xsimd::min(low.keys, high.keys),
-                    xsimd::select(swap, high.payload, low.payload)};
+    const Lanes least{xsimd::min(low.keys, high.keys),
+                      xsimd::select(swap, high.payload, low.payload)};
     high = {xsimd::max(low.keys, high.keys), xsimd::select(swap, low.payload, high.payload)};
     low = least;
   }
 
   // Compares each lane with lane ^ Flip.
   template <std::size_t Flip>
-  static XSIMD_INLINE Row exchanged(const Row& row) {
+  static XSIMD_INLINE Lanes exchanged(const Lanes& row) {
     constexpr auto kUpper =
         xsimd::make_batch_bool_constant<double, UpperLanes<Flip>, Batch::arch_type>();
-    const Row other = flipped<Flip>(row);
+    const Lanes other = flipped<Flip>(row);
     const Batch keys =
         xsimd::select(kUpper, xsimd::max(row.keys, other.keys), xsimd::min(row.keys, other.keys));
     return {keys, xsimd::select(keys == row.keys, row.payload, other.payload)};
   }
 
   template <std::size_t Gap>
-  static XSIMD_INLINE Row cleaned(const Row& row) {
+  static XSIMD_INLINE Lanes cleaned(const Lanes& row) {
     if constexpr (Gap == 0) {
       return row;
     } else {
@@ -129,7 +129,7 @@ class Network {
 
   // Sorts each run of `Run` lanes.
   template <std::size_t Run>
-  static XSIMD_INLINE Row sorted(const Row& row) {
+  static XSIMD_INLINE Lanes sorted(const Lanes& row) {
     if constexpr (Run == 1) {
       return row;
     } else {

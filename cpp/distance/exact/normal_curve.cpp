@@ -7,26 +7,32 @@
 namespace steinbound::exact {
 namespace {
 
+// The Taylor series of Φ, plus any constant, from its first two terms and Φ'' = -z Φ'.
+std::array<double, 8> series_at(double z, double height, double density) {
+  std::array<double, 8> c{height, density};
+#pragma GCC unroll 6
+  for (int k = 2; k < 8; ++k) {
+    c[k] = (z * (k - 1) * c[k - 1] + (k - 2) * c[k - 2]) * (-1.0 / (k * (k - 1)));
+  }
+  return c;
+}
+
 // Φ and φ for z <= 0, from the Taylor series about the nearest of some even anchors. It takes a
 // fifth of the time of erfc and exp, and the first term left out is below 1e-17 of the sum.
 class LeftTail {
  public:
-  struct Point {
+  struct TailPoint {
     double cdf, density;
   };
 
   LeftTail() {
     for (std::size_t i = 0; i < series_.size(); ++i) {
       const double z = -static_cast<double>(i) / kPerUnit;
-      auto& c = series_[i];
-      c = {standard_normal::cdf(z), standard_normal::density(z)};
-      // From Φ'' = -z Φ'.
-      for (int k = 2; k < 8; ++k)
-        c[k] = -(z * (k - 1) * c[k - 1] + (k - 2) * c[k - 2]) / (k * (k - 1));
+      series_[i] = series_at(z, standard_normal::cdf(z), standard_normal::density(z));
     }
   }
 
-  Point at(double z) const {
+  TailPoint at(double z) const {
     if (!(z > -kReach)) return {standard_normal::cdf(z), standard_normal::density(z)};
     const int anchor = static_cast<int>(0.5 - z * kPerUnit);
     const auto& c = series_[static_cast<std::size_t>(anchor)];
@@ -42,9 +48,9 @@ class LeftTail {
   std::array<std::array<double, 8>, static_cast<std::size_t>(kPerUnit* kReach) + 1> series_;
 };
 
-class NormalCurve final : public Curve {
+class NormalCurve final : public LawCurve {
  public:
-  NormalCurve(double mean, double deviation) : Curve(mean, false, true), deviation_(deviation) {}
+  NormalCurve(double mean, double deviation) : LawCurve(mean, false, true), deviation_(deviation) {}
 
   void heights(std::span<const double> x, std::span<double> out) const override {
     for (std::size_t i = 0; i < x.size(); ++i) {
@@ -77,6 +83,18 @@ class NormalCurve final : public Curve {
     }
   }
 
+  std::optional<double> area_of(const Steps& steps, double unit) const override {
+    const double first = steps.edges.front(), last = steps.edges.back();
+    const double centre = first + (last - first) / 2, z = (centre - median) / deviation_;
+    // Within this span the first term left out is below 1e-16 of the sum.
+    const bool is_short = (last - first) / deviation_ * (1 + std::abs(z)) < 1.0 / 20;
+    if (!is_short || std::abs(z) > 5 || (first <= median && median <= last)) return {};
+    const auto [cdf, density] = tail_.at(-std::abs(z));
+    const LocalCdf local{centre, deviation_, z, series_at(z, std::copysign(cdf, -z), density)};
+    const double area = simd::kernels<NormalKernels>().area(steps, unit, local);
+    return std::isfinite(area) ? std::optional(area) : std::nullopt;
+  }
+
  private:
   static const LeftTail& left_tail() {
     static const LeftTail tail;
@@ -98,7 +116,7 @@ class NormalCurve final : public Curve {
 
 }  // namespace
 
-std::unique_ptr<Curve> normal_curve(double mean, double deviation) {
+std::unique_ptr<LawCurve> normal_curve(double mean, double deviation) {
   return std::make_unique<NormalCurve>(mean, deviation);
 }
 

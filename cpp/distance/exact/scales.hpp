@@ -101,8 +101,8 @@ class Weighing {
 
 // A stretch of the line, with the level just left of each of its ends.
 template <class Scale>
-struct Window {
-  Extent extent;
+struct Passage {
+  LineSpan extent;
   typename Scale::Level before, after;
 };
 

@@ -8,12 +8,12 @@
 namespace steinbound::exact {
 namespace {
 
-using Comparison = ShortColumnKernels::Comparison;
+using Exchange = ShortColumnKernels::Exchange;
 using Pairing = ShortColumnKernels::Pairing;
 
 // Batcher's odd-even merge sort.
-std::vector<Comparison> network(std::size_t size) {
-  std::vector<Comparison> comparisons;
+std::vector<Exchange> network(std::size_t size) {
+  std::vector<Exchange> comparisons;
   for (std::size_t run = 1; run < size; run *= 2) {
     for (std::size_t gap = run; gap; gap /= 2) {
       for (std::size_t low = 0; low + gap < size; ++low) {
@@ -44,17 +44,17 @@ std::vector<Pairing> pairings(std::size_t n, std::size_t m) {
 
 }  // namespace
 
-bool are_short(const std::array<Columns, 2>& columns, std::size_t count) {
-  return count >= 64 && std::ranges::all_of(columns, [](const Columns& side) {
-           return !side.first.weighted() && side.first.size() > 0 &&
+bool are_short(const std::array<SpacedSamples, 2>& columns, std::size_t count) {
+  return count >= 64 && std::ranges::all_of(columns, [](const SpacedSamples& side) {
+           return !side.first.paired() && side.first.size() > 0 &&
                   side.first.size() <= kLongestShortColumn;
          });
 }
 
-void short_column_areas(const std::array<Columns, 2>& columns, std::size_t workers,
+void short_column_areas(const std::array<SpacedSamples, 2>& columns, std::size_t workers,
                         std::span<double> out) {
   const std::size_t n = columns[0].first.size(), m = columns[1].first.size();
-  const std::vector<Comparison> first = network(n), second = network(m);
+  const std::vector<Exchange> first = network(n), second = network(m);
   const std::vector<Pairing> pairs = pairings(n, m);
   const std::size_t share = std::bit_ceil(kPointsAWorker / (n + m));
   fork_join(workers, (out.size() + share - 1) / share, [&](std::size_t, std::size_t task) {

@@ -12,7 +12,7 @@ namespace steinbound::exact {
 inline constexpr std::size_t kLongestShortColumn = 256;
 
 struct ShortColumnKernels {
-  struct Comparison {
+  struct Exchange {
     std::uint16_t low, high;
   };
 
@@ -23,21 +23,21 @@ struct ShortColumnKernels {
   };
 
   struct Plan {
-    std::span<const Comparison> networks[2];
+    std::span<const Exchange> networks[2];
     std::span<const Pairing> pairings;
   };
 
-  void (*areas)(const Plan&, const std::array<Columns, 2>&, std::size_t first,
+  void (*areas)(const Plan&, const std::array<SpacedSamples, 2>&, std::size_t first,
                 std::span<double> out);
 
   template <simd::Isa>
   static const ShortColumnKernels& build();
 };
 
-bool are_short(const std::array<Columns, 2>& columns, std::size_t count);
+bool are_short(const std::array<SpacedSamples, 2>& columns, std::size_t count);
 
 // Writes each distance, or a number that is not finite if a value of the column is not.
-void short_column_areas(const std::array<Columns, 2>& columns, std::size_t workers,
+void short_column_areas(const std::array<SpacedSamples, 2>& columns, std::size_t workers,
                         std::span<double> out);
 
 }  // namespace steinbound::exact

@@ -1,5 +1,6 @@
 #include "distance/exact/short_columns.hpp"
 
+#include "base/prefetch.hpp"
 #include "simd/batch.hpp"
 
 namespace steinbound::exact {
@@ -10,11 +11,12 @@ using simd::kLanes;
 
 // Puts each of `count` columns in a lane. Spare lanes repeat the first. With `ahead`, starts to
 // fetch the next kLanes columns.
-void load(const Columns& columns, std::size_t first, std::size_t count, bool ahead, Batch* rows) {
+void load(const SpacedSamples& columns, std::size_t first, std::size_t count, bool ahead,
+          Batch* rows) {
   double converted[kLanes][kLongestShortColumn];
   const double* lanes[kLanes];
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    Values column = columns.first.values;
+    Values column = columns.first.x;
     column.data +=
         static_cast<std::ptrdiff_t>(first + (lane < count ? lane : 0)) * columns.value_spacing;
     lanes[lane] = column.read(converted[lane]).data();
@@ -22,7 +24,7 @@ void load(const Columns& columns, std::size_t first, std::size_t count, bool ahe
       const std::byte* next =
           column.data + static_cast<std::ptrdiff_t>(kLanes) * columns.value_spacing;
       for (std::ptrdiff_t at = 0; at < column.stride * std::ptrdiff_t(column.size); at += 64) {
-        __builtin_prefetch(next + at);
+        prefetch<Fetch::soon>(next, at);
       }
     }
   }
@@ -40,7 +42,7 @@ void load(const Columns& columns, std::size_t first, std::size_t count, bool ahe
   }
 }
 
-void areas(const ShortColumnKernels::Plan& plan, const std::array<Columns, 2>& columns,
+void areas(const ShortColumnKernels::Plan& plan, const std::array<SpacedSamples, 2>& columns,
            std::size_t first, std::span<double> out) {
   Batch sides[2][kLongestShortColumn];
   const auto unit = static_cast<double>(columns[0].first.size() * columns[1].first.size());

@@ -8,39 +8,34 @@
 #include <optional>
 #include <span>
 
-#include "base/values.hpp"
+#include "base/rows.hpp"
 
 namespace steinbound::exact {
 
-struct Side {
-  Values values;
-  Values weights;  // as many as there are values, or with no data for equal weights
-
+// The companion, if there is one, holds the weights.
+struct Side : Rows {
   // If set, the values are native int64, and stand for their differences from this, rounded.
   std::optional<std::int64_t> origin{};
 
-  std::size_t size() const { return values.size; }
-  bool weighted() const { return weights.data != nullptr; }
-
   Side slice(std::size_t first, std::size_t count) const {
-    return {values.slice(first, count), weighted() ? weights.slice(first, count) : weights, origin};
+    return {Rows::slice(first, count), origin};
   }
 
   void copy_values(double* out) const {
-    if (!origin) return values.copy_to(out);
-    const Values from = values;
+    if (!origin) return x.copy_to(out);
+    const Values from = x;
     const auto zero = static_cast<std::uint64_t>(*origin);
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < from.size; ++i) {
-      std::uint64_t x;
-      std::memcpy(&x, from.slice(i, 1).data, sizeof x);
-      out[i] = static_cast<double>(static_cast<std::int64_t>(x - zero));
+      std::uint64_t tick;
+      std::memcpy(&tick, from.slice(i, 1).data, sizeof tick);
+      out[i] = static_cast<double>(static_cast<std::int64_t>(tick - zero));
     }
   }
 
   // In place if they are plain doubles, otherwise converted into `buffer`.
   const double* read_values(double* buffer) const {
-    if (!origin) return values.read(buffer).data();
+    if (!origin) return x.read(buffer).data();
     copy_values(buffer);
     return buffer;
   }
@@ -48,7 +43,7 @@ struct Side {
 
 // The stretch [start, stop) of the line. It owns the points from `start` to `last`, which is the
 // float before `stop`, except that the rightmost stretch also owns +inf.
-struct Extent {
+struct LineSpan {
   double start;
   double stop;
   double last;

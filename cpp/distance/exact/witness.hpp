@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include "distance/exact/measure.hpp"
+#include "distance/exact/meter.hpp"
 
 namespace steinbound::exact {
 
@@ -17,17 +17,17 @@ struct Polyline {
 
 // The function with slope -sign on each piece, and flat between them. It has no knots if there are
 // no pieces.
-inline Polyline witness_of(std::vector<Piece> pieces) {
-  std::ranges::sort(pieces, {}, &Piece::start);
-  std::vector<Piece> line;
+inline Polyline witness_of(std::vector<SignedPiece> pieces) {
+  std::ranges::sort(pieces, {}, &SignedPiece::start);
+  std::vector<SignedPiece> line;
   double reached = -std::numeric_limits<double>::infinity();
-  for (const Piece& piece : pieces) {
+  for (const SignedPiece& piece : pieces) {
     if (reached < piece.start) line.push_back({reached, piece.start, 0});
     extend(line, piece);
     reached = piece.stop;
   }
   Polyline h;
-  for (const Piece& piece : line) {
+  for (const SignedPiece& piece : line) {
     h.slopes.push_back(-piece.sign);
     if (std::isfinite(piece.stop)) h.knots.push_back(piece.stop);
   }

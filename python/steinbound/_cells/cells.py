@@ -13,8 +13,6 @@ from steinbound._laws.discrete import AtomicLaw
 
 #: The relative error of one correctly rounded operation.
 ROUNDOFF = 2.0**-53
-#: The relative error that a law's own CDF is trusted to.
-CDF_ERROR = 2.0**-42
 #: The columns in which a CDF is described on an interval, as in ``CdfOnCell``.
 BEFORE, AFTER, MEAN = range(3)
 

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from steinbound._cells import refine
-from steinbound._cells.cells import AFTER, BEFORE, CDF_ERROR, MEAN, ROUNDOFF, Cells
+from steinbound._cells.cells import AFTER, BEFORE, MEAN, ROUNDOFF, Cells
 from steinbound._cells.enclosure import Enclosure
 from steinbound._cells.overlay import Overlay
 from steinbound._core import overlay as _overlay
@@ -32,7 +32,7 @@ def wasserstein(overlay: Overlay, mass_error: float) -> Enclosure:
         left = law.cdf_integral(-np.inf, overlay.edges[1])
         right = law.sf_integral(overlay.edges[-2], np.inf)
         tails = float(left.value) + float(right.value)
-        tail_error = float(left.error) + float(right.error) + CDF_ERROR * tails
+        tail_error = float(left.error) + float(right.error) + law.cdf_error * tails
     elif np.isinf(overlay.edges[[0, -1]]).any():
         tails = math.inf
     if tails == math.inf:
@@ -58,7 +58,7 @@ def kolmogorov(u: Cells, v: Cells | Law, mass_error: float) -> Enclosure:
         with np.errstate(over="ignore"):
             band = v.cdf_before(edges - nudge), v.cdf(edges + nudge)
         bands = ((band[0], band[0]), (band[1], band[1])) if v.discrete else (band, band)
-        slack += CDF_ERROR
+        slack += v.cdf_error
     lower = upper = 0.0
     for (f_least, f_most), (g_least, g_most) in zip(
         (u.band(edges, "left"), u.band(edges)), bands, strict=True
@@ -72,7 +72,8 @@ def bounded_wasserstein(overlay: Overlay, mass_error: float) -> Enclosure:
     """The largest ``E h(U) - E h(V)`` over ``Lip(h) + sup |h| <= 1``."""
     overlay, _, lower, upper, _ = refine.solve(overlay, _BOUNDED_TOLERANCE)
     # Since |h| <= 1, mass that is misplaced costs at most twice itself, however far it went.
-    moved = 2 * _level_error(overlay, mass_error) + overlay.error @ np.minimum(overlay.widths, 2)
+    misplaced = _level_error(overlay, mass_error) + _cdf_error(overlay)
+    moved = 2 * misplaced + overlay.error @ np.minimum(overlay.widths, 2)
     slack = min(float(moved), _area_slack(overlay, mass_error))
     return widened(Enclosure(lower, lower, upper), slack, most=2.0)
 
@@ -87,7 +88,11 @@ def widened(found: Enclosure, slack: float, *, most: float = math.inf) -> Enclos
 def _level_error(overlay: Overlay, mass_error: float) -> float:
     """The relative error in F and G, each of which is a sum of masses divided by another."""
     summing = 4 * ROUNDOFF * (len(overlay.f) + 16)
-    return 4 * mass_error + summing + (0 if overlay.law is None else CDF_ERROR)
+    return 4 * mass_error + summing
+
+
+def _cdf_error(overlay: Overlay) -> float:
+    return 0.0 if overlay.law is None else overlay.law.cdf_error
 
 
 def _area_slack(overlay: Overlay, mass_error: float) -> float:
@@ -99,4 +104,5 @@ def _area_slack(overlay: Overlay, mass_error: float) -> float:
     size = np.maximum(f[:, BEFORE], f[:, AFTER]) + g_size
     # The constants allow for a mass, and for an area, that underflows.
     noise = _level_error(overlay, mass_error) * size + overlay.error[inner] + 2.0**-820
+    noise += _cdf_error(overlay)
     return float(overlay.widths[inner] @ noise) + len(f) * 2.0**-1070

@@ -13,7 +13,7 @@ _CELLS = 1 << 17
 _NEGLIGIBLE_TAIL = 1e-18
 
 
-class Rule(NamedTuple):
+class PointRule(NamedTuple):
     """E h(X) is about ``masses @ h(points)``. Each point is the mean of a cell of its width."""
 
     points: Floats
@@ -25,10 +25,10 @@ class FineLaw(NamedTuple):
     """The cells, the rule that they give, and the rule from cells twice as wide."""
 
     cells: Cells
-    fine: Rule
-    coarse: Rule
+    fine: PointRule
+    coarse: PointRule
     #: What lies beyond the cells on each side: a mass at its mean, which may be infinite.
-    tails: Rule
+    tails: PointRule
     #: The share of ``fine - coarse`` to add, since the error falls as the square of the width.
     extrapolation: float
 
@@ -42,7 +42,7 @@ def fine_law(law: Law) -> FineLaw:
     mass, widths = rows[:, AFTER] - rows[:, BEFORE], stops - starts
     held = np.where(mass > 0, mass, 1)
     share = ((rows[:, MEAN] - rows[:, BEFORE]) / held).clip(0, 1)
-    fine = Rule(stops - share * widths, mass, widths)
+    fine = PointRule(stops - share * widths, mass, widths)
 
     pairs = np.arange(0, mass.size, 2)
     paired = np.add.reduceat(mass, pairs)
@@ -50,14 +50,14 @@ def fine_law(law: Law) -> FineLaw:
         mass * (fine.points - np.repeat(starts[pairs], 2)[: mass.size]), pairs
     )
     means = starts[pairs] + moments / np.where(paired > 0, paired, 1)
-    coarse = Rule(means, paired, np.add.reduceat(widths, pairs))
+    coarse = PointRule(means, paired, np.add.reduceat(widths, pairs))
 
     first, last = edges[0], edges[-1]
     beyond = np.array([law.cdf_before(first), law.sf(np.nextafter(last, -np.inf))])
     reach = np.array([-law.cdf_integral(-np.inf, first)[0], law.sf_integral(last, np.inf)[0]])
     with np.errstate(over="ignore"):
         reach = np.where(beyond > 0, reach, 0) / np.where(beyond > 0, beyond, 1)
-    tails = Rule(edges[[0, -1]] + reach, beyond, np.abs(reach))
+    tails = PointRule(edges[[0, -1]] + reach, beyond, np.abs(reach))
     cells = Cells(starts, stops, mass, share)
     return FineLaw(cells, fine, coarse, tails, 0.0 if law.discrete else 1 / 3)
 

@@ -19,7 +19,7 @@ _NOISE = 1e-15
 _CELLS_DOMINATE = 20
 
 
-class Solution(NamedTuple):
+class Refined(NamedTuple):
     """The distance lies in ``[lower, upper]``, and the witness on the edges attains `lower`."""
 
     overlay: Overlay
@@ -30,11 +30,11 @@ class Solution(NamedTuple):
     settled: bool
 
 
-def solve(overlay: Overlay, tolerance: float) -> Solution:
+def solve(overlay: Overlay, tolerance: float) -> Refined:
     """Cut the gaps until they leave at most the share `tolerance` of the distance in doubt."""
     law = overlay.law
     if law is not None:
-        overlay = overlay.cut(_snapped(law, _first_grid(law)))
+        overlay = overlay.cut(_snapped(law, first_grid(law)))
     for rounds_left in reversed(range(_ROUNDS)):
         levels = overlay.f[:, MEAN] - overlay.g[:, MEAN]
         distance, price, witness, attained, fit = _overlay.solve_bounded(overlay.edges, levels)
@@ -51,10 +51,10 @@ def solve(overlay: Overlay, tolerance: float) -> Solution:
         if finer is overlay:
             break
         overlay = finer
-    return Solution(overlay, witness, attained, distance + doubt, settled)
+    return Refined(overlay, witness, attained, distance + doubt, settled)
 
 
-def _first_grid(law: Law) -> Floats:
+def first_grid(law: Law) -> Floats:
     low, high = law.quantile([0.05, 0.95])
     return np.append(
         law.median + (high - low) / 4 * np.sinh(np.linspace(-3, 3, _FIRST_EDGES)), law.support

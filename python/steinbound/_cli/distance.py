@@ -16,8 +16,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 import steinbound as sb
 from steinbound._cli import figures, progress
 from steinbound._cli.files import Source
@@ -45,8 +43,6 @@ BYTES_A_VALUE = 64
 _BYTES_A_VALUE_IF_BOUNDED = 256
 #: The exact bounded distance costs far more than the others, so on more rows it must be asked for.
 BOUNDED_ROWS = 500_000
-#: Against a law so wide that the points lie far apart, each costs a hundred times more.
-BOUNDED_ROWS_IF_SPARSE = 10_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -123,12 +119,10 @@ def _exact(
     (u, u_weights), (v, v_weights) = [*(_whole(s, cost) for s in sources), (law, None)][:2]
 
     rows = max(source.used for source in sources)
-    sparse = law is not None and np.ptp(law.quantile([0.25, 0.75])) > rows / 100
-    most = BOUNDED_ROWS_IF_SPARSE if sparse else BOUNDED_ROWS
 
     def measure(name: str) -> Any:
-        if name == "bounded_wasserstein" and not asked and rows > most:
-            raise ValueError(f"left out above {most:,} rows; pass --metric {name} or --sketch")
+        if name == "bounded_wasserstein" and not asked and rows > BOUNDED_ROWS:
+            raise ValueError(f"left out above {BOUNDED_ROWS:,} rows; pass --metric {name}")
         return getattr(sb, name)(u, v, u_weights, v_weights, workers=workers)
 
     found, notes = _measured(args.metric, measure)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 def distances(
-    area: bool,
+    metric: int,
     u: NDArray[Any],
     v: object,
     u_weights: NDArray[Any] | None,
@@ -22,3 +22,11 @@ def witness(
     workers: int,
     /,
 ) -> tuple[float, NDArray[np.float64], NDArray[np.float64], tuple[float, float]]: ...
+def bounded_witness(
+    u: NDArray[Any],
+    v: object,
+    u_weights: NDArray[Any] | None,
+    v_weights: NDArray[Any] | None,
+    workers: int,
+    /,
+) -> tuple[float, NDArray[np.float64], NDArray[np.float64]]: ...

@@ -1,67 +1,111 @@
-"""The bounded Wasserstein distance between a prepared sample and a sample or a law."""
+"""The bounded Wasserstein distance between a sample and a law."""
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from steinbound._cells import refine
-from steinbound._cells.cells import Cells, as_points
+from steinbound._cells.cells import MEAN, Cells, law_on
 from steinbound._cells.overlay import Overlay
-from steinbound._core import overlay as _overlay
+from steinbound._core.overlay import sloped_witness
+from steinbound._distances.curve import LawCurve
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Sample
 from steinbound._laws import Law
 
-# Half of the relative errors that are promised.
-_CONTINUOUS_TOLERANCE = 5e-7
+# Half of the relative error that is promised against a discrete law.
 _DISCRETE_TOLERANCE = 5e-9
-_WORTH_A_THREAD = 1 << 16
+# The doubt that straightening a CDF may leave, over a measure of the distance that is at most about
+# eight times too high. The last halving is kept, which quarters the doubt again.
+_STRAIGHTNESS = 4e-8
+_MOST_EDGES = 1 << 20
+_BLOCK = 1 << 14
 
 
-def distance(u: Sample, v: Sample | Law, workers: int = 1) -> float:
-    """The largest ``E h(U) - E h(V)`` over ``Lip(h) + sup |h| <= 1``."""
-    v = as_points(v)
-    if isinstance(v, Law):
-        return _against_law(u, v).lower
-    return _overlay.bounded_distance(*_steps(u, v, workers))
+def against_law(u: Sample, law: Law) -> tuple[float, Floats, Floats]:
+    """The distance, and the knots and values of an h that attains it. Knots may repeat."""
+    if not law.discrete:
+        return _against_continuous(u, law)
+    found = refine.solve(Overlay.of(Cells.of_sample(u), law), _DISCRETE_TOLERANCE)
+    if not found.settled:
+        raise _too_coarse(law)
+    return found.lower, found.overlay.edges, found.witness
 
 
-def witness(u: Sample, v: Sample | Law, workers: int = 1) -> tuple[float, Floats, Floats]:
-    """The distance, and the knots and values of an h that attains it and is flat beyond them.
-
-    The largest float stands in as the knot for a point at infinity.
-    """
-    v = as_points(v)
-    if isinstance(v, Law):
-        solution = _against_law(u, v)
-        found, edges, values = solution.lower, solution.overlay.edges, solution.witness
-        held = np.isfinite(edges)
-        held[[0, -1]] = u.values.min() == -np.inf, u.values.max() == np.inf
-        edges, values = edges[held], values[held]
-    else:
-        edges, levels = _steps(u, v, workers)
-        found, _, values, _, _ = _overlay.solve_bounded(edges, levels)
-    knots = edges.clip(-sys.float_info.max, sys.float_info.max)
+def distinct_knots(knots: Floats, values: Floats, ends: tuple[bool, bool]) -> tuple[Floats, Floats]:
+    """Without repeats. The largest float stands in for an infinity, where `ends` keeps that."""
+    held = np.isfinite(knots) | (ends[0] & (knots < 0)) | (ends[1] & (knots > 0))
+    knots, values = knots[held].clip(-sys.float_info.max, sys.float_info.max), values[held]
     distinct = np.append(True, knots[1:] > knots[:-1])
-    return found, knots[distinct], values[distinct]
+    return knots[distinct], values[distinct]
 
 
-def _steps(u: Sample, v: Sample, workers: int) -> tuple[Floats, Floats]:
-    if workers == 1 or min(u.values.size, v.values.size) < _WORTH_A_THREAD:
-        return _overlay.steps(Cells.of_sample(u), Cells.of_sample(v))
-    with ThreadPoolExecutor(1) as pool:
-        second = pool.submit(Cells.of_sample, v)
-        return _overlay.steps(Cells.of_sample(u), second.result())
+def _against_continuous(u: Sample, law: Law) -> tuple[float, Floats, Floats]:
+    """The best h for a CDF that is straight between close edges, judged against the law itself."""
+    edges, levels, ends = _slopes(u, law)
+    knots, values = sloped_witness(edges, ends)
+    attained = 0.0
+    for first in range(0, knots.size - 1, 3 * _BLOCK):
+        drops = -np.diff(values[first : first + 3 * _BLOCK + 1])
+        sloped = np.flatnonzero(drops)
+        pieces = first + sloped
+        means = law_on(law, knots[pieces], knots[pieces + 1])[0][:, MEAN]
+        attained += float((levels[pieces // 3] - means) @ drops[sloped])
+    return min(max(attained, 0.0), 2.0), knots, values
 
 
-def _against_law(u: Sample, law: Law) -> refine.Solution:
-    tolerance = _DISCRETE_TOLERANCE if law.discrete else _CONTINUOUS_TOLERANCE
-    solution = refine.solve(Overlay.of(Cells.of_sample(u), law), tolerance)
-    if not solution.settled:
-        raise ValueError(
-            f"float64 is too coarse near the law's median, {law.median}, to place "
-            f"the distance more closely than in [{solution.lower}, {solution.upper}]; "
-            "subtract a reference value from both the sample and the law"
+def _slopes(u: Sample, law: Law) -> tuple[Floats, Floats, Floats]:
+    """Edges, F between them (less 1 from the median on), and F - G at each interval's ends."""
+    (points, masses), curve = u.atoms(), LawCurve(law)
+    edges = np.union1d(points, _straight_grid(law, curve, points))
+    middle, passed = np.searchsorted(edges, law.median), np.searchsorted(points, edges, "right")
+    below, beyond = np.append(0, np.cumsum(masses)), np.append(np.cumsum(masses[::-1])[::-1], 0)
+    levels = np.append(below[passed[:middle]], -beyond[passed[middle:-1]])
+    parts = np.array_split(edges, 1 + edges.size // (16 * _BLOCK))
+    heights = np.concatenate([curve.heights(part) for part in parts])
+    starts, stops = levels - heights[:-1], levels - heights[1:]
+    starts[middle] += 1
+    starts[-1] = stops[-1]
+    flat = starts - stops < np.maximum(2.0**-30 * np.abs(starts), 2.0**-60)
+    flat[0] = True
+    return edges, levels, np.column_stack([starts, np.where(flat, starts, stops)])
+
+
+def _straight_grid(law: Law, curve: LawCurve, points: Floats) -> Floats:
+    """Edges between which the CDF is so nearly straight that the best h hardly moves.
+
+    A CDF that is off by `bend` moves a turn of h by the share ``bend / rise`` of its interval. That
+    loses ``bend² / rise`` times the width, or times 1 if that is less. Between two points F - G is
+    a saw's tooth, which adds about ``rise`` times that same width to the distance.
+    """
+    found = [np.unique(np.append(refine.first_grid(law), [-np.inf, 0, law.median, np.inf]))]
+    starts, stops, heights = found[0][:-1], found[0][1:], curve.heights(found[0])
+    low, high = heights[:-1] - (starts == law.median), heights[1:]
+    teeth = (stops - starts) / (1 + np.diff(np.searchsorted(points, found[0])))
+    allowed = _STRAIGHTNESS * float((high - low)[1:-1] @ np.minimum(teeth, 1)[1:-1])
+    while starts.size:
+        with np.errstate(over="ignore", invalid="ignore"):
+            widths, rises = stops - starts, (high - low).clip(min=0)
+            outer = np.where(np.isinf(starts), stops, starts)
+            cuts = np.where(widths < np.inf, starts + widths / 2, outer + 3 * (outer - law.median))
+            inside = (starts < cuts) & (cuts < stops)
+            heights = curve.heights(np.where(inside, cuts, outer))
+            bends = np.abs(heights - low - rises * ((cuts - starts) / widths))
+        shares = np.fmin(np.where(inside, bends, np.inf) / np.where(rises > 0, rises, 1), 1)
+        doubts = shares**2 * rises * np.minimum(widths, 1)
+        found.append(cuts[inside])
+        if doubts[~inside].sum() > allowed or sum(map(len, found)) > _MOST_EDGES:
+            raise _too_coarse(law)
+        split = inside & (doubts > allowed * (rises + 2.0**-12))
+        starts, stops, low, high = (
+            np.append(left[split], right[split])
+            for left, right in ((starts, cuts), (cuts, stops), (low, heights), (heights, high))
         )
-    return solution
+    return np.concatenate(found)
+
+
+def _too_coarse(law: Law) -> ValueError:
+    return ValueError(
+        f"float64 is too coarse for this law, whose median is {law.median}, to place the distance; "
+        "subtract a reference value from both the sample and the law, or change their unit"
+    )

@@ -11,7 +11,7 @@ from steinbound._laws import Law, Normal
 _DOUBTFUL = 1e-6
 
 
-class Curve:
+class LawCurve:
     """G left of the median and G - 1 right of it, so that neither tail cancels against 1."""
 
     def __init__(self, law: Law) -> None:
@@ -46,14 +46,14 @@ class Curve:
         return out
 
 
-def as_curve(law: Law) -> Curve | tuple[float, float]:
+def as_curve(law: Law) -> LawCurve | tuple[float, float]:
     """The core knows the normal by its two parameters."""
-    return (law.loc, law.scale) if isinstance(law, Normal) else Curve(law)
+    return (law.loc, law.scale) if isinstance(law, Normal) else LawCurve(law)
 
 
 def warn_if_inexact(v: object, distances: Floats | float) -> None:
     """Say so if the law's own functions were too noisy for the accuracy that we promise."""
-    if isinstance(v, Curve) and v.error > _DOUBTFUL * np.nansum(distances):
+    if isinstance(v, LawCurve) and v.error > _DOUBTFUL * np.nansum(distances):
         warnings.warn(
             f"the law's CDF could be integrated only to about {v.error:.1e}, "
             "so the distance may be off by that much",

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from steinbound._distances.sketched import unsketched
 from steinbound._input.containers import Data, Floats, as_data
 from steinbound._input.rules import ORDERED
 from steinbound._input.samples import Sample, as_sample, exceeds_float
@@ -51,10 +52,12 @@ class TooWide(ValueError):
 
 
 def as_operands(
-    u: Any, v: Any, u_weights: Any = None, v_weights: Any = None, nan_policy: str = "raise"
+    u: Any, v: Any, u_weights: Any, v_weights: Any, nan_policy: str, metric: str = "wasserstein"
 ) -> Operands:
-    """Validate a 1-D sample `u` and a 1-D sample or law `v`."""
+    """Validate a 1-D sample `u` and a 1-D sample or law `v`. A sketch must be fine for `metric`."""
     require_sample(u)
+    u, u_weights = unsketched(u, u_weights, "u", metric)
+    v, v_weights = unsketched(v, v_weights, "v", metric)
     u = as_data(u, "u", times=True)
     first = as_side(u, u_weights, "u", nan_policy)
     if is_law(v):

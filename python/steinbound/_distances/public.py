@@ -5,8 +5,9 @@ from typing import Any
 from numpy import float64, ndarray
 
 from steinbound._core.exact import distances
-from steinbound._distances.kinds import BOUNDED, KOLMOGOROV, WASSERSTEIN, Kind
-from steinbound._distances.request import Request
+from steinbound._distances.call import DistanceCall
+from steinbound._distances.metrics import BOUNDED, KOLMOGOROV, WASSERSTEIN, Metric
+from steinbound._distances.sketched import unsketched
 from steinbound._distances.tables import table_distances
 from steinbound._input.options import NanPolicy, omits_nan, thread_count
 from steinbound._input.tables import is_table
@@ -28,9 +29,9 @@ def wasserstein(
 
     Parameters
     ----------
-    u : array-like or data frame
+    u : array-like, data frame or Sketch
         A sample of numbers, datetimes or durations. Masked entries are left out.
-    v : array-like, data frame, SciPy law or str
+    v : array-like, data frame, Sketch, SciPy law or str
         Another sample, a law (frozen or new style, continuous or discrete), or a law's name.
     u_weights, v_weights : array-like, optional
         Non-negative weights, which need not sum to 1. A zero weight removes its point.
@@ -47,13 +48,18 @@ def wasserstein(
     float, array or labelled result
         A NumPy float for 1-D samples, and else one value a column, labelled for a data frame. For
         times it is counted in the finer of their two units. It is ``inf`` against a law with no
-        mean, and where one side has more mass at an infinity than the other.
+        mean, and where one side has more mass at an infinity than the other. Among many columns,
+        one that has no value left gives NaN.
 
     Notes
     -----
     The relative error is below 1e-10 between samples and against the normal, and below 1e-8
     against other laws. One far point can dominate this distance; `bounded_wasserstein` and
     `kolmogorov` are robust to that.
+
+    A sketch stands for its cells' means. That moves the result by at most 1% of its mean deviation,
+    and the other two distances by at most 0.01, or else it is refused. `Sketch.wasserstein` gives
+    an interval instead.
     """
     return _distance(WASSERSTEIN, u, v, u_weights, v_weights, axis, nan_policy, workers)
 
@@ -96,7 +102,7 @@ def kolmogorov(
 
 
 def _distance(
-    kind: Kind,
+    metric: Metric,
     u: Any,
     v: Any,
     u_weights: Any,
@@ -112,13 +118,14 @@ def _distance(
         and u.ndim == v.ndim == 1
         and u_weights is v_weights is None
         and axis in (0, -1)
-        and kind is not BOUNDED
         and u.dtype.kind == v.dtype.kind == "f"
     ):
-        distance = distances(kind is WASSERSTEIN, u, v, None, None, omit, threads)
+        distance = distances(metric.number, u, v, None, None, omit, threads)
         if distance < _INFINITY:
             return float64(distance)
-    request = Request(kind, v, v_weights, nan_policy, threads)
+    u, u_weights = unsketched(u, u_weights, "u", metric.name)
+    v, v_weights = unsketched(v, v_weights, "v", metric.name)
+    call = DistanceCall(metric, v, v_weights, nan_policy, threads)
     if is_table(u) or is_table(v):
-        return table_distances(request, u, v, u_weights, v_weights, axis)
-    return request.distances(u, v, u_weights, v_weights, axis)
+        return table_distances(call, u, v, u_weights, v_weights, axis)
+    return call.distances(u, v, u_weights, v_weights, axis)

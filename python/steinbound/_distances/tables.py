@@ -6,25 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from steinbound._distances.request import NAMES, Request
+from steinbound._distances.call import NAMES, DistanceCall
 from steinbound._input.containers import Floats, as_data, is_block
 from steinbound._input.tables import collected, column_of, is_table, labels_of, library_of
+from steinbound._laws import is_law
 
 # Up to this many rows, a copy of a column costs less than a call of its own.
 _SHORT = 20_000
 
 
 def table_distances(
-    request: Request, u: Any, v: Any, u_weights: Any, v_weights: Any, axis: int | None
+    call: DistanceCall, u: Any, v: Any, u_weights: Any, v_weights: Any, axis: int | None
 ) -> Any:
     """The distances where `u` or `v` is a table, labelled in the library of the first that is."""
     given = [u, v, u_weights, v_weights] = list(map(collected, (u, v, u_weights, v_weights)))
     if axis is None:
-        return request.distances(u, v, u_weights, v_weights, None)
+        return call.distances(u, v, u_weights, v_weights, None)
     model = u if is_table(u) else v
     if axis in (1, -1):
         if library_of(model) != "pandas":
-            return request.distances(u, v, u_weights, v_weights, axis)
+            return call.distances(u, v, u_weights, v_weights, axis)
         given = [_transposed(x) for x in given]
         model = given[0] if is_table(u) else given[1]
     elif axis not in (0, -2):
@@ -32,15 +33,23 @@ def table_distances(
     labels = labels_of(model)
     places = [_places(x, name, labels) for name, x in zip(NAMES, given, strict=True)]
     if all(len(x) <= _SHORT and is_block(x) for x in given if is_table(x)):
-        results = _at_once(request, given, places, labels)
+        results = _at_once(call, given, places, labels)
     else:
         results = np.empty(len(labels))
+        serving = [at is None for at in places]
+        for side, name in enumerate(NAMES):
+            if serving[side] and given[side] is not None and not is_law(given[side]):
+                given[side] = as_data(given[side], name, times=side < 2)
         for i, label in enumerate(labels):
             columns = (
                 x if at is None else _column(x, at[i]) for x, at in zip(given, places, strict=True)
             )
             try:
-                results[i] = request.single(request.unwrapped(*columns), f"[{label!r}]")
+                arguments = call.unwrapped(*columns)
+                if i == 0:
+                    call.share(arguments, len(labels), serving)
+                first, second = ("" if serves else f"[{label!r}]" for serves in serving[:2])
+                results[i] = call.single(arguments, (first, second))
             except TypeError as error:
                 raise TypeError(f"in column {label!r}: {error}") from None
     return _labelled(model, results)
@@ -87,7 +96,7 @@ def _column(x: Any, place: int) -> Any:
 
 
 def _at_once(
-    request: Request, given: list[Any], places: list[list[int] | None], labels: list[Hashable]
+    call: DistanceCall, given: list[Any], places: list[list[int] | None], labels: list[Hashable]
 ) -> Floats:
     in_order = list(range(len(labels)))
 
@@ -98,7 +107,7 @@ def _at_once(
         return data.mapped(lambda array: array[:, at])._replace(labels=data.labels)
 
     u, v, u_weights, v_weights = map(matrix, NAMES, given, places)
-    results: Floats = request.distances(u, v, u_weights, v_weights, 0, labels)
+    results: Floats = call.distances(u, v, u_weights, v_weights, 0, labels)
     return results
 
 

@@ -26,7 +26,7 @@ def are_ticks(values: NDArray[Any]) -> bool:
 
 
 def in_place(
-    area: bool, u: NDArray[Any], v: NDArray[Any], u_weights: Any, v_weights: Any, workers: int
+    metric: int, u: NDArray[Any], v: NDArray[Any], u_weights: Any, v_weights: Any, workers: int
 ) -> float:
     """The distance without a copy, for vectors of one 64-bit dtype, or NaN if that will not do."""
     if u.dtype != v.dtype or u.dtype.kind not in "imM" or u.itemsize != 8 or not u.dtype.isnative:
@@ -38,13 +38,14 @@ def in_place(
     low, high = int(min(u.min(), v.min())), int(max(u.max(), v.max()))
     if low == np.iinfo(np.int64).min:  # NaT
         return np.nan
-    if not area and low >= _NORMAL_BITS and high < _INFINITY_BITS:
+    gap, area = metric == 0, metric == 1
+    if gap and low >= _NORMAL_BITS and high < _INFINITY_BITS:
         u, v = u.view(np.float64), v.view(np.float64)
-        return float(distances(area, u, v, u_weights, v_weights, False, workers))
+        return float(distances(metric, u, v, u_weights, v_weights, False, workers))
     reach = (high - low + 1) // 2
     if not area and reach > 2**53:
         return np.nan
-    distance: float = distances(area, u, v, u_weights, v_weights, False, workers, low + reach)
+    distance: float = distances(metric, u, v, u_weights, v_weights, False, workers, low + reach)
     # Rounding moves a point by at most reach / 2**53, and the distance by at most twice that.
     return distance if reach <= 2**53 or reach * 2.0**-52 < 9e-11 * distance else np.nan
 

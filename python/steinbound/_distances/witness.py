@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from steinbound._cells.cells import as_points
 from steinbound._core import exact
+from steinbound._distances.bounded import against_law, distinct_knots
 from steinbound._distances.curve import warn_if_inexact
-from steinbound._distances.kinds import core_operands, mass_at_infinities
+from steinbound._distances.metrics import BOUNDED, WASSERSTEIN, core_operands, mass_at_infinities
 from steinbound._distances.operands import Frame, Operands, as_operands
 from steinbound._input.options import NanPolicy, thread_count
+from steinbound._laws import Law
 from steinbound._numerics.piecewise import PiecewiseLinear
 
 
@@ -62,16 +65,28 @@ def witness(
 
     h is high where `u` has more mass than `v`, and low where it has less. Without `bounded` its
     slope is -sign(F - G), so its knots are where the two CDFs cross. The arguments are those of
-    `wasserstein`, for one-dimensional samples.
+    `wasserstein`, for one-dimensional samples and sketches.
     """
-    operands = as_operands(u, v, u_weights, v_weights, nan_policy)
-    threads = thread_count(workers)
-    if not bounded:
-        return _lipschitz_witness(operands, threads)
-    from steinbound._distances.bounded import witness as bounded_witness
+    return witnessed(u, v, u_weights, v_weights, bounded, nan_policy, thread_count(workers))[0]
 
-    distance, knots, values = bounded_witness(operands.u, operands.v, threads)
-    return Witness(knots, values, (0.0, 0.0), distance, operands.frame)
+
+def witnessed(
+    u: Any, v: Any, u_weights: Any, v_weights: Any, bounded: bool, nan_policy: str, workers: int
+) -> tuple[Witness, Operands]:
+    """The witness, and the operands as it saw them."""
+    metric = BOUNDED if bounded else WASSERSTEIN
+    operands = as_operands(u, v, u_weights, v_weights, nan_policy, metric.name)
+    return (_bounded_witness if bounded else _lipschitz_witness)(operands, workers), operands
+
+
+def _bounded_witness(operands: Operands, workers: int) -> Witness:
+    u, v, ends = operands.u, as_points(operands.v), (True, True)
+    if isinstance(v, Law):
+        distance, knots, values = against_law(u, v)
+        ends = u.values.min() == -math.inf, u.values.max() == math.inf
+    else:
+        distance, knots, values = exact.bounded_witness(*core_operands(u, v), workers)
+    return Witness(*distinct_knots(knots, values, ends), (0.0, 0.0), distance, operands.frame)
 
 
 def _lipschitz_witness(operands: Operands, workers: int) -> Witness:

@@ -6,14 +6,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steinbound._cells.cells import CDF_ERROR, ROUNDOFF
+from steinbound._cells.cells import ROUNDOFF
 from steinbound._cells.fine import fine_law
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Sample
 from steinbound._laws import Law
 from steinbound._numerics.functions import UserFunction
 from steinbound._numerics.piecewise import finite_vector
-from steinbound.families._family import Estimates, Family, total_weight
+from steinbound.families._family import Family, Inexact, total_weight
 from steinbound.families._pointwise import Pointwise
 
 Function: TypeAlias = Callable[[Floats], Any]
@@ -49,11 +49,11 @@ class _Callables(Pointwise):
         super().__init__("callables", lipschitz)
         self._functions = functions
 
-    def _sample_means(self, sample: Sample, workers: int) -> Estimates:
-        means, sizes = self._sums(sample) / total_weight(sample)
-        return Estimates(means, 64 * ROUNDOFF * sizes)
+    def _sample_means(self, sample: Sample, workers: int) -> Inexact:
+        means, sizes = self._sums(sample, total_weight(sample))
+        return Inexact(means, 64 * ROUNDOFF * sizes)
 
-    def _law_means(self, law: Law, workers: int) -> Estimates:
+    def _law_means(self, law: Law, workers: int) -> Inexact:
         cells, fine, coarse, tails, extrapolation = fine_law(law)
         (first, sizes), (second, _) = (
             self._sums(Sample(rule.points[rule.masses > 0], rule.masses[rule.masses > 0]))
@@ -69,20 +69,20 @@ class _Callables(Pointwise):
                 "tails: its mean is infinite, or converges too slowly to compute"
             )
         means = first + extrapolation * (first - second) + heights @ tails.masses
-        return Estimates(means, abs(first - second) + doubt + CDF_ERROR * sizes)
+        return Inexact(means, abs(first - second) + doubt + law.cdf_error * sizes)
 
-    def _sums(self, sample: Sample) -> Floats:
-        """Σ w h(x), and Σ w |h(x)| or more, for each member."""
+    def _sums(self, sample: Sample, total: float = 1.0) -> Floats:
+        """Σ w h(x) / total, and the same of |h(x)|, for each member."""
         values, weights = sample.values, sample.weights
         self._check_constants(np.unique(values[:: 1 + values.size // _PROBES].astype(np.float64)))
         starts = range(0, values.size, _BLOCK)
         sums = np.empty((2, len(self), len(starts)))
         for block, start in enumerate(starts):
             points = np.ascontiguousarray(values[start : start + _BLOCK], dtype=np.float64)
+            # Divided first, so that no sum overflows unless the mean does.
+            shares = (1 if weights is None else weights[start : start + _BLOCK]) / total
             for j in range(len(self)):
-                terms = self._functions[j](points)
-                if weights is not None:
-                    terms = terms * weights[start : start + _BLOCK]
+                terms = self._functions[j](points) * shares
                 with np.errstate(invalid="ignore"):
                     sums[:, j, block] = terms.sum(), np.abs(terms).sum()
                 if np.isnan(sums[1, j, block]):

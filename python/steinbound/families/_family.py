@@ -13,7 +13,7 @@ from steinbound._input.samples import Sample
 from steinbound._laws import Law
 
 
-class Estimates(NamedTuple):
+class Inexact(NamedTuple):
     """A number for each member of a family, and an estimate of its absolute error."""
 
     value: Floats
@@ -23,11 +23,16 @@ class Estimates(NamedTuple):
 class Family(ABC):
     """Test functions h_0, h_1, ..., made by the functions of `steinbound.families`."""
 
+    #: Whether `_discrepancies` raises the core's Refusal for a NaN.
+    _checks_values = False
+
     def __init__(self, kind: str, lipschitz: Floats) -> None:
         self._kind = kind
         #: The Lipschitz constant of each member.
         self.lipschitz = np.array(lipschitz)
         self.lipschitz.flags.writeable = False
+        # A constant function counts as 0.
+        self._divisors = np.where(self.lipschitz > 0, self.lipschitz, np.inf)
 
     def __len__(self) -> int:
         return self.lipschitz.size
@@ -36,7 +41,7 @@ class Family(ABC):
         return f"Family({self._kind}, size={len(self)})"
 
     @abstractmethod
-    def _discrepancies(self, operands: Operands, workers: int) -> Estimates:
+    def _discrepancies(self, operands: Operands, workers: int) -> Inexact:
         """E h(U) - E h(V)."""
 
     @abstractmethod

@@ -1,8 +1,4 @@
-"""Hinges, ramps and other piecewise-linear functions, all from one pass over the data.
-
-E h(U) - E h(V) = ∫ h' (G - F), so each straight piece of h adds its slope times a sum of the areas
-between the CDFs, over the bins that the knots make.
-"""
+"""Hinges, ramps and other piecewise-linear functions. See cpp/families/pieces.hpp."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,14 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from steinbound._cells.cells import CDF_ERROR, ROUNDOFF, Cells
-from steinbound._core.families import fill_bins, sum_ranges
+from steinbound._cells.cells import Cells
+from steinbound._core.families import LinearPieces
 from steinbound._distances.operands import Frame, Operands
 from steinbound._input.containers import Floats, as_data
-from steinbound._input.samples import Sample
 from steinbound._laws import Law
 from steinbound._numerics.piecewise import PiecewiseLinear, finite_vector
-from steinbound.families._family import Estimates, Family, matched
+from steinbound.families._family import Family, Inexact, matched
 
 # Where a piece starts at -inf, and where one stops at inf, in place of a knot's index.
 _LEFT_END, _RIGHT_END = -2, -1
@@ -70,6 +65,8 @@ def piecewise_linear(functions: PiecewiseLinear | Iterable[PiecewiseLinear]) -> 
 class _Linear(Family):
     """Straight pieces between knots, each with a slope and the member that it belongs to."""
 
+    _checks_values = True
+
     def __init__(
         self,
         kind: str,
@@ -87,28 +84,32 @@ class _Linear(Family):
         self._starts, self._stops = ends[0][sloped], ends[1][sloped]
         self._slopes, self._owners = slopes[sloped], owners[sloped]
         self._knots, self._frame = knots, frame or Frame()
+        # The frame last used, the distinct knots in it, and the pieces between them.
+        self._placed: tuple[Frame, Floats, LinearPieces] | None = None
 
-    def _discrepancies(self, operands: Operands, workers: int) -> Estimates:
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_placed": None}
+
+    def _discrepancies(self, operands: Operands, workers: int) -> Inexact:
         u, v, frame = operands
-        knots, centre = self._knots_in(frame), _centre_of(v)
-        # With an edge at 0, no width overflows.
-        edges, places = np.unique(np.append(knots, [centre, 0.0]), return_inverse=True)
-        middle = int(places[-2])
-        bins = np.append(places[:-2] + 1, [0, edges.size + 1])
-        firsts, stops = bins[self._starts], bins[self._stops]
-        tails = _LEFT_END in self._starts, _RIGHT_END in self._stops
-        with np.errstate(invalid="ignore", over="ignore"):
-            first, second = (
-                _law_areas(side, edges, middle, tails)
-                if isinstance(side, Law)
-                else _sample_areas(side, edges, middle, workers)
-                for side in (u, v)
-            )
-            areas = sum_ranges(first.value - second.value, firsts, stops)
-            errors = sum_ranges(first.error + second.error, firsts, stops)
-            return Estimates(
-                self._by_member(self._slopes * areas), self._by_member(abs(self._slopes) * errors)
-            )
+        knots, pieces = self._placed_in(frame)
+        if isinstance(v, Law):
+            middle = int(np.searchsorted(knots, v.median))
+            tails = _LEFT_END in self._starts, _RIGHT_END in self._stops
+            areas = _law_areas(v, np.insert(knots, middle, v.median), middle, tails)
+            found = pieces.against(u.values, u.weights, v.median, areas, workers)
+        else:
+            found = pieces.between(u.values, u.weights, v.values, v.weights, workers)
+        return Inexact(found[:, 0], found[:, 1])
+
+    def _placed_in(self, frame: Frame) -> tuple[Floats, LinearPieces]:
+        placed = self._placed
+        if placed is None or (placed[0] is not frame and repr(placed[0]) != repr(frame)):
+            knots, places = np.unique(np.append(self._knots_in(frame), 0.0), return_inverse=True)
+            ends = np.append(places[:-1] + 1, [0, knots.size + 1])
+            pieces = ends[self._starts], ends[self._stops], self._slopes, self._owners
+            self._placed = placed = frame, knots, LinearPieces(knots, *pieces, len(self))
+        return placed[1:]
 
     def _leeway(self, cells: Cells) -> tuple[Floats, Floats]:
         # h is a sum of hinges, and only the cell that holds a hinge's knot leaves it in doubt. The
@@ -154,32 +155,12 @@ def _as_knots(knots: ArrayLike, name: str) -> NDArray[Any]:
     return floats if values.dtype.kind in "bf" else np.array(values, ndmin=1)
 
 
-def _centre_of(v: Sample | Law) -> float:
-    """A finite point amid the mass. Sums taken from there do not cancel."""
-    if isinstance(v, Law):
-        return v.median
-    few = np.sort(v.values[:: 1 + v.values.size // 32])
-    few = few[np.isfinite(few)]
-    return float(few[few.size // 2]) if few.size else 0.0
-
-
-def _sample_areas(sample: Sample, edges: Floats, middle: int, workers: int) -> Estimates:
-    """-∫ F over each bin left of edge `middle`, and ∫ (1 - F) over each bin right of it."""
-    mass, areas = fill_bins(sample.values, sample.weights, edges, middle, workers).T
-    widths = np.diff(edges)
-    total = mass.sum()
-    areas /= total
-    areas[1 : middle + 1] -= widths[:middle] * (np.cumsum(mass[:middle]) / total)
-    areas[middle + 1 : -1] += widths[middle:] * (np.cumsum(mass[: middle + 1 : -1])[::-1] / total)
-    plain_terms = min(sample.values.size, 512 + 64 * mass.size) + 2 * mass.size + 64
-    return Estimates(areas, plain_terms * ROUNDOFF * np.abs(areas))
-
-
-def _law_areas(law: Law, edges: Floats, middle: int, tails: tuple[bool, bool]) -> Estimates:
-    """The same for a law. A tail that no piece reaches is left at 0."""
+def _law_areas(law: Law, edges: Floats, middle: int, tails: tuple[bool, bool]) -> Floats:
+    """Rows of each bin's area and its error. A tail that no piece reaches is left at 0."""
     outer = [-np.inf if tails[0] else edges[0]], [np.inf if tails[1] else edges[-1]]
     ends = np.concatenate([outer[0], edges, outer[1]])
     left = law.cdf_integral(ends[: middle + 1], ends[1 : middle + 2])
     right = law.sf_integral(ends[middle + 1 : -1], ends[middle + 2 :])
     areas = np.append(-left.value, right.value)
-    return Estimates(areas, np.append(left.error, right.error) + CDF_ERROR * np.abs(areas))
+    spans = np.concatenate([-areas[:1], np.diff(edges), areas[-1:]])
+    return np.column_stack([areas, np.append(left.error, right.error) + law.cdf_error * spans])

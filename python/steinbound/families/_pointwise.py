@@ -10,19 +10,19 @@ from steinbound._distances.operands import Frame, Operands
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Sample
 from steinbound._laws import Law
-from steinbound.families._family import Estimates, Family
+from steinbound.families._family import Family, Inexact
 
 
 class Pointwise(Family):
     """A law's mean is taken over narrow cells, and its error judged from cells twice as wide."""
 
     @abstractmethod
-    def _sample_means(self, sample: Sample, workers: int) -> Estimates: ...
+    def _sample_means(self, sample: Sample, workers: int) -> Inexact: ...
 
     @abstractmethod
-    def _law_means(self, law: Law, workers: int) -> Estimates: ...
+    def _law_means(self, law: Law, workers: int) -> Inexact: ...
 
-    def _discrepancies(self, operands: Operands, workers: int) -> Estimates:
+    def _discrepancies(self, operands: Operands, workers: int) -> Inexact:
         u, v, frame = operands
         if frame != Frame():
             raise TypeError(
@@ -35,7 +35,7 @@ class Pointwise(Family):
             self._law_means(v, workers) if isinstance(v, Law) else self._sample_means(v, workers)
         )
         with np.errstate(invalid="ignore"):
-            return Estimates(first.value - second.value, first.error + second.error)
+            return Inexact(first.value - second.value, first.error + second.error)
 
     def _leeway(self, cells: Cells) -> tuple[Floats, Floats]:
         # E |X - centre| is greatest with the mass at the cell's two ends.

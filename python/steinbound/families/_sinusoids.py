@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steinbound._cells.cells import CDF_ERROR, ROUNDOFF, Cells
-from steinbound._cells.fine import Rule, fine_law
+from steinbound._cells.cells import ROUNDOFF, Cells
+from steinbound._cells.fine import PointRule, fine_law
 from steinbound._core.families import sum_waves
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Sample
 from steinbound._laws import Law, Normal
 from steinbound._numerics.piecewise import finite_vector
-from steinbound.families._family import Estimates, Family, matched, total_weight
+from steinbound.families._family import Family, Inexact, matched, total_weight
 from steinbound.families._pointwise import Pointwise, spread
 
 # The most radians that one of a law's cells may span between its quartiles and at its ends.
@@ -39,7 +39,7 @@ class _Sinusoids(Pointwise):
         """From E cos ωX and E sin ωX for each frequency to each member's mean."""
         return np.asarray((waves[self._places] * self._turns).sum(axis=1))
 
-    def _sample_means(self, sample: Sample, workers: int) -> Estimates:
+    def _sample_means(self, sample: Sample, workers: int) -> Inexact:
         # An offset is taken off only where that rounds no value: within a factor of 2.
         least, greatest = float(sample.values.min()), float(sample.values.max())
         origin = least if abs(greatest - least) < min(abs(least), abs(greatest)) else 0.0
@@ -47,12 +47,12 @@ class _Sinusoids(Pointwise):
         with np.errstate(over="ignore", invalid="ignore"):
             phase_error = 2 * ROUNDOFF * max(greatest - origin, origin - least) * self.lipschitz
         error = _ROUNDING + np.fmin(phase_error, 2)
-        return Estimates(self._phased(waves) / total_weight(sample), error)
+        return Inexact(self._phased(waves) / total_weight(sample), error)
 
-    def _law_means(self, law: Law, workers: int) -> Estimates:
+    def _law_means(self, law: Law, workers: int) -> Inexact:
         if isinstance(law, Normal):
             means, error = self._sample_means(Sample(np.array([law.loc])), 1)
-            return Estimates(
+            return Inexact(
                 means * np.exp(-((self.lipschitz * law.scale).clip(0, 40) ** 2) / 2), error
             )
         cells, fine, coarse, _, extrapolation = fine_law(law)
@@ -61,16 +61,18 @@ class _Sinusoids(Pointwise):
             max=fine.widths.size - 1
         )
         # At an end that the cells stop short of, there is no mass to speak of.
-        widest = fine.widths[places][fine.masses[places] > CDF_ERROR].max()
+        widest = fine.widths[places][fine.masses[places] > law.cdf_error].max()
         if self.lipschitz.max() * widest > _WIDEST_CELL:
             raise ValueError(
                 f"a frequency of {self.lipschitz.max():g} is too high to integrate against this "
                 f"law, which allows at most {_WIDEST_CELL / widest:.3g}"
             )
         first, second = (self._rule_means(rule, law.median, workers) for rule in (fine, coarse))
-        return Estimates(first + extrapolation * (first - second), abs(first - second) + CDF_ERROR)
+        return Inexact(
+            first + extrapolation * (first - second), abs(first - second) + law.cdf_error
+        )
 
-    def _rule_means(self, rule: Rule, origin: float, workers: int) -> Floats:
+    def _rule_means(self, rule: PointRule, origin: float, workers: int) -> Floats:
         # Far in a heavy tail the cells span whole periods, and would alias. The density is smooth
         # there, so the true contributions cancel, and fading those cells out smoothly keeps that.
         waves = []

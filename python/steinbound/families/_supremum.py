@@ -1,5 +1,6 @@
 """The largest discrepancy over a family."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from steinbound._cells.enclosure import Enclosure
-from steinbound._distances.operands import as_operands
+from steinbound._core.input import Refusal
+from steinbound._distances.operands import Operands, as_operands
 from steinbound._input.containers import Floats
-from steinbound._input.options import NanPolicy, thread_count
+from steinbound._input.options import NanPolicy, omits_nan, thread_count
+from steinbound._input.samples import Sample
 from steinbound._numerics.piecewise import PiecewiseLinear
-from steinbound.families._family import Family
+from steinbound.families._family import Family, Inexact
 from steinbound.families._linear import piecewise_linear
 
 
@@ -63,16 +66,30 @@ def family_sup(
     functions. The other arguments are those of `wasserstein`, for one-dimensional samples.
     """
     members, threads = as_family(family), thread_count(workers)
-    operands = as_operands(u, v, u_weights, v_weights, nan_policy)
-    discrepancies, errors = members._discrepancies(operands, threads)
-    if np.isnan(discrepancies).any():
-        raise ValueError(
-            f"the discrepancy of member {np.isnan(discrepancies).argmax()} is undefined, because "
-            "of infinite values or of tails too heavy for a mean; a ramp always has one"
-        )
+    discrepancies, errors = _discrepancies(members, u, v, u_weights, v_weights, nan_policy, threads)
     sizes = scaled(np.abs(discrepancies), members)
     index = int(sizes.argmax())
+    if math.isnan(sizes[index]):
+        raise ValueError(
+            f"the discrepancy of member {index} is undefined, because "
+            "of infinite values or of tails too heavy for a mean; a ramp always has one"
+        )
     return FamilySup(float(sizes[index]), index, discrepancies, errors)
+
+
+def _discrepancies(
+    family: Family, u: Any, v: Any, u_weights: Any, v_weights: Any, nan_policy: str, workers: int
+) -> Inexact:
+    omits_nan(nan_policy)
+    # Two vectors of floats go straight to the core, which saves reading them twice.
+    plain = type(u) is type(v) is np.ndarray and u.ndim == v.ndim == 1 and u.size and v.size
+    unweighted = u_weights is v_weights is None
+    if plain and unweighted and family._checks_values and u.dtype.kind == v.dtype.kind == "f":
+        try:
+            return family._discrepancies(Operands(Sample(u), Sample(v)), workers)
+        except Refusal:
+            pass
+    return family._discrepancies(as_operands(u, v, u_weights, v_weights, nan_policy), workers)
 
 
 def as_family(family: Family | PiecewiseLinear | Iterable[PiecewiseLinear]) -> Family:
@@ -82,5 +99,5 @@ def as_family(family: Family | PiecewiseLinear | Iterable[PiecewiseLinear]) -> F
 
 def scaled(sizes: Floats, family: Family) -> Floats:
     """Each size over its member's Lipschitz constant. A constant function counts as 0."""
-    with np.errstate(over="ignore"):
-        return np.divide(sizes, family.lipschitz, np.zeros(len(family)), where=family.lipschitz > 0)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.asarray(sizes / family._divisors)

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import steinbound._distances.witness
-from steinbound._distances.operands import as_operands
+from steinbound._distances.witness import witnessed
 from steinbound._input.containers import Floats
 from steinbound._input.options import NanPolicy
 from steinbound._input.samples import Sample
@@ -34,11 +33,8 @@ def witness(
 
     The arguments are those of `sb.witness`. The shaded area is the Wasserstein distance.
     """
-    h = steinbound._distances.witness.witness(
-        u, v, u_weights, v_weights, bounded=bounded, nan_policy=nan_policy
-    )
-    operands = as_operands(u, v, u_weights, v_weights, nan_policy)
-    sides = [_Steps(side) if isinstance(side, Sample) else side for side in operands[:2]]
+    h, operands = witnessed(u, v, u_weights, v_weights, bounded, nan_policy, 1)
+    sides = [_SampleLaw(side) if isinstance(side, Sample) else side for side in operands[:2]]
     ends = np.concatenate([side.quantile(np.array([_TAIL, 1 - _TAIL])) for side in sides])
     ends = np.append(ends[np.isfinite(ends)], h.knots[len(h.knots) // 2])
     margin = 0.05 * np.ptp(ends) or 0.5 + 1e-9 * abs(ends[0])
@@ -59,7 +55,7 @@ def witness(
     return ax
 
 
-class _Steps:
+class _SampleLaw:
     """A sample's CDF and quantiles, under the names that a law gives them."""
 
     def __init__(self, sample: Sample) -> None:

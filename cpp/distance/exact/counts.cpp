@@ -1,4 +1,4 @@
-#include "distance/exact/census.hpp"
+#include "distance/exact/counts.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,17 +10,17 @@
 namespace steinbound::exact {
 namespace {
 
-constexpr std::size_t kLongestSlice = std::size_t{1} << 31;
+constexpr std::size_t kLongestSlice = 1 << 25;  // Between slices the caller can be interrupted.
 
 }  // namespace
 
 Side Extract::side(std::size_t which, std::size_t first, std::size_t count) const {
-  const Side all{Values::of(values[which].span()), Values::of(weights[which].span())};
+  const Side all{{Values::of(values[which].span()), Values::of(weights[which].span())}};
   return all.slice(first, count);
 }
 
-Census::Census(const Sides& sides, const Extent& extent, std::size_t count, int depth,
-               std::size_t workers)
+CellCounts::CellCounts(const Sides& sides, const LineSpan& extent, std::size_t count, int depth,
+                       std::size_t workers)
     : workers_(workers), placed_(place_grid(sides, extent, count, depth)) {
   const std::size_t total = sides[0].size() + sides[1].size();
   slices_.reserve(workers + 2);
@@ -34,12 +34,13 @@ Census::Census(const Sides& sides, const Extent& extent, std::size_t count, int 
     }
   }
   const std::size_t entries = cells() + 1;
+  const bool weighted = sides[0].paired() || sides[1].paired();
   fork_join(workers, slices_.size(), [&](std::size_t, std::size_t task) {
     Slice& slice = slices_[task];
     slice.counts.resize(entries);
-    if (slice.points.weighted()) slice.masses.resize(entries);
-    slice.oddities = simd::kernels<Kernels>().tally(placed_.grid, slice.points, slice.counts.data(),
-                                                    slice.masses.data());
+    if (weighted) slice.masses.resize(entries);
+    slice.oddities = simd::kernels<PointKernels>().tally(placed_.grid, slice.points,
+                                                         slice.counts.data(), slice.masses.data());
   });
   for (Slice& slice : slices_) {
     oddities_.infinite |= slice.oddities.infinite;
@@ -57,7 +58,7 @@ Census::Census(const Sides& sides, const Extent& extent, std::size_t count, int 
   }
 }
 
-Extent Census::extent_of(std::size_t first, std::size_t end) const {
+LineSpan CellCounts::extent_of(std::size_t first, std::size_t end) const {
   const double stop = edges()[end];
   const double last = end == cells()
                           ? placed_.grid.extent.last
@@ -65,8 +66,8 @@ Extent Census::extent_of(std::size_t first, std::size_t end) const {
   return {edges()[first], stop, last};
 }
 
-Extract Census::extract(std::span<const Verdict> verdicts, std::span<const std::uint32_t> open,
-                        bool moments) {
+Extract CellCounts::extract(std::span<const Standing> standings,
+                            std::span<const std::uint32_t> open, bool moments) {
   std::uint32_t sizes[2] = {};
   for (const std::uint32_t cell : open) {
     for (Slice& slice : slices_) {
@@ -76,19 +77,18 @@ Extract Census::extract(std::span<const Verdict> verdicts, std::span<const std::
   }
   Extract extract;
   for (std::size_t side : {0, 1}) {
-    // Never empty, since a side without data for its weights would count as unweighted.
-    extract.values[side] = Scratch<double>(sizes[side] + 1u);
-    if (!masses_[side].empty()) extract.weights[side] = Scratch<double>(sizes[side] + 1u);
+    extract.values[side] = Scratch<double>(sizes[side]);
+    if (!masses_[side].empty()) extract.weights[side] = Scratch<double>(sizes[side]);
   }
   fork_join(workers_, slices_.size(), [&](std::size_t, std::size_t task) {
     Slice& slice = slices_[task];
-    const Sieve sieve{verdicts.data(),
+    const Sieve sieve{standings.data(),
                       edges().data(),
                       slice.counts.data(),
                       extract.values[slice.side].span(),
                       extract.weights[slice.side].data(),
                       moments};
-    slice.moment = simd::kernels<Kernels>().sift(placed_.grid, slice.points, sieve);
+    slice.moment = simd::kernels<PointKernels>().sift(placed_.grid, slice.points, sieve);
   });
   for (const Slice& slice : slices_) extract.moments[slice.side] += slice.moment;
   return extract;

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from steinbound._cells.cells import as_points
 from steinbound._core.exact import distances
+from steinbound._distances.bounded import against_law
 from steinbound._distances.curve import as_curve, warn_if_inexact
 from steinbound._distances.operands import TooWide
 from steinbound._distances.ticks import refuse_wide, wide_kolmogorov, wide_wasserstein
@@ -19,9 +21,12 @@ from steinbound._laws import Law
 _SHRINK = 2.0**-128
 
 
-class Kind(NamedTuple):
+class Metric(NamedTuple):
     """How to find one of the distances."""
 
+    name: str
+    #: As the core knows it.
+    number: int
     between: Callable[[Sample, Sample | Law, int], float]
     #: Reduces integers that span more than float64 holds to samples that the first can take.
     between_wide: Callable[[TooWide, Callable[[Sample, Sample], float]], float]
@@ -44,15 +49,15 @@ def mass_at_infinities(side: Sample | Law) -> Floats:
     return np.maximum(shares, [5e-324 * (end in values) for end in (-np.inf, np.inf)])
 
 
-def _from_core(area: bool, u: Sample, v: Sample | Law, workers: int) -> float:
+def _from_core(metric: Metric, u: Sample, v: Sample | Law, workers: int) -> float:
     operands = core_operands(u, v)
-    distance: float = distances(area, *operands, False, workers)
+    distance: float = distances(metric.number, *operands, False, workers)
     warn_if_inexact(operands[1], distance)
     return distance
 
 
 def _wasserstein(u: Sample, v: Sample | Law, workers: int) -> float:
-    distance = _from_core(True, u, v, workers)
+    distance = _from_core(WASSERSTEIN, u, v, workers)
     if distance < math.inf:
         return distance
     ends, other_ends = mass_at_infinities(u), mass_at_infinities(v)
@@ -68,19 +73,18 @@ def _wasserstein(u: Sample, v: Sample | Law, workers: int) -> float:
             raise ValueError("the law's functions give NaN or overflow over the range of u")
         return distance
     u, v = (side._replace(values=side.floats() * _SHRINK) for side in (u, v))
-    return _from_core(True, u, v, workers) / _SHRINK
+    return _from_core(WASSERSTEIN, u, v, workers) / _SHRINK
 
 
 def _kolmogorov(u: Sample, v: Sample | Law, workers: int) -> float:
-    return _from_core(False, u, v, workers)
+    return _from_core(KOLMOGOROV, u, v, workers)
 
 
 def _bounded(u: Sample, v: Sample | Law, workers: int) -> float:
-    from steinbound._distances import bounded
+    v = as_points(v)
+    return against_law(u, v)[0] if isinstance(v, Law) else _from_core(BOUNDED, u, v, workers)
 
-    return bounded.distance(u, v, workers)
 
-
-WASSERSTEIN = Kind(_wasserstein, wide_wasserstein)
-KOLMOGOROV = Kind(_kolmogorov, wide_kolmogorov)
-BOUNDED = Kind(_bounded, refuse_wide)
+WASSERSTEIN = Metric("wasserstein", 1, _wasserstein, wide_wasserstein)
+KOLMOGOROV = Metric("kolmogorov", 0, _kolmogorov, wide_kolmogorov)
+BOUNDED = Metric("bounded_wasserstein", 2, _bounded, refuse_wide)

@@ -7,14 +7,14 @@ declines goes through the rules in `_input`, which mend it or say what is wrong.
 import math
 import operator
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from steinbound._core.exact import distances
 from steinbound._distances.curve import as_curve, warn_if_inexact
-from steinbound._distances.kinds import BOUNDED, WASSERSTEIN, Kind
+from steinbound._distances.metrics import BOUNDED, WASSERSTEIN, Metric
 from steinbound._distances.operands import (
     TooWide,
     aligned,
@@ -23,11 +23,12 @@ from steinbound._distances.operands import (
     require_same_clock,
     require_sample,
 )
+from steinbound._distances.prepared import Prepared, repays
 from steinbound._distances.ticks import are_ticks, in_place
 from steinbound._input.containers import Data, Floats, as_data
 from steinbound._input.rows import require_same_labels
-from steinbound._input.samples import Sample
-from steinbound._laws import is_law
+from steinbound._input.samples import EmptySample, Sample, exceeds_float
+from steinbound._laws import Law, is_law
 
 #: u, v, u_weights and v_weights. A law and absent weights are None.
 Arguments: TypeAlias = list[Data | None]
@@ -37,12 +38,17 @@ NAMES = ("u", "v", "u_weights", "v_weights")
 MAX_COLUMNS = 10**8
 
 
-class Request:
+class DistanceCall:
     """One call's choice of distance, its options, and its law if `v` is one."""
 
-    def __init__(self, kind: Kind, v: Any, v_weights: Any, nan_policy: str, workers: int) -> None:
-        self.kind, self.nan_policy, self.workers = kind, nan_policy, workers
+    def __init__(
+        self, metric: Metric, v: Any, v_weights: Any, nan_policy: str, workers: int
+    ) -> None:
+        self.metric, self.nan_policy, self.workers = metric, nan_policy, workers
         self.law = law_operand(v, v_weights) if is_law(v) else None
+        # The side that serves every column, the sample that it leaves, and that made ready.
+        self._shared: dict[int, Sample] = {}
+        self._prepared: Prepared | None = None
 
     def distances(
         self,
@@ -60,19 +66,22 @@ class Request:
             if axis not in (0, -1, None):
                 raise np.exceptions.AxisError(axis, 1)
             # SciPy's resampling functions ask a statistic for its dtype.
-            return np.float64(self.single(arguments, ""))
+            return np.float64(self.single(arguments, ("", "")))
         shape = _common_shape(arguments)
 
         def label(column: int, side: int) -> str:
             data = given[side]
-            if data is None or axis is None or data.values.ndim != len(shape) + 1:
+            if data is None or axis is None or data.values.ndim < 2:
                 return ""
+            if data.values.ndim != len(shape) + 1:
+                return "[...]"
             if labels:
                 return f"[{labels[column]!r}]"
             index = [str(i) for i in np.unravel_index(column, shape)]
             index.insert(axis % data.values.ndim, ":")
             return f"[{', '.join(index)}]"
 
+        self.share(arguments, math.prod(shape))
         rows = [data and _as_rows(data, shape) for data in arguments]
         return self.many(rows, math.prod(shape), label).reshape(shape)
 
@@ -89,66 +98,96 @@ class Request:
                 require_same_labels(NAMES[side::2], (values, masses))
         return arguments
 
-    def single(self, arguments: Arguments, label: str) -> float:
-        """The distance for 1-D arguments. `label` follows each name in an error."""
+    def share(self, arguments: Arguments, count: int, serving: Sequence[bool] = ()) -> None:
+        """Prepare a sample that serves all `count` columns, if it is long enough to repay that."""
+        serving = serving or [data is None or data.values.ndim == 1 for data in arguments]
+        for side in (0, 1):
+            own, other = arguments[side], arguments[1 - side]
+            if not (own and other and serving[side] and serving[side + 2]):
+                continue
+            if own.values.ndim == 1 and repays(own.values.size, other.values.shape[-1], count):
+                self._shared[side] = sample = self._sample(arguments, side, "")
+                values = sample.values
+                plain = values.dtype.kind in "biuf" and not exceeds_float(values)
+                if plain and self.metric is not BOUNDED and np.isfinite(values).all():
+                    self._prepared = Prepared(sample)
+
+    def single(self, arguments: Arguments, labels: tuple[str, str]) -> float:
+        """The distance for 1-D arguments. A side that is one of many columns has a label."""
         distance: float = self._first_try(arguments)
-        if distance < math.inf:
-            return distance
-        return self._carefully(arguments, (label, label), self.workers)
+        return distance if distance < math.inf else self._carefully(arguments, labels)
 
     def many(self, arguments: Arguments, count: int, label: Callable[[int, int], str]) -> Floats:
         """The distances for 2-D arguments with one row each. `label` takes a row and a side."""
         results = np.full(count, self._first_try(arguments))
-        declined = np.flatnonzero(~np.isfinite(results)).tolist()
-
-        def mend(row: int, workers: int = 1) -> float:
+        for row in np.flatnonzero(~np.isfinite(results)).tolist():
             one = [data and data.mapped(operator.itemgetter(row)) for data in arguments]
-            return self._carefully(one, (label(row, 0), label(row, 1)), workers)
-
-        # SciPy's laws are silenced through the warning filters, which threads would share.
-        if self.kind is BOUNDED and self.workers > 1 and self.law is None:
-            with ThreadPoolExecutor(self.workers) as pool:
-                results[declined] = list(pool.map(mend, declined))
-        else:
-            results[declined] = [mend(row, self.workers) for row in declined]
+            results[row] = self._carefully(one, (label(row, 0), label(row, 1)))
         return results
 
     def _first_try(self, arguments: Arguments) -> Any:
         """The core's results, which are not finite wherever they need a closer look."""
-        if self.kind is BOUNDED:
+        if self.law and self.metric is BOUNDED:
             return math.nan
         arrays: list[Any] = [None] * len(arguments)
         for place, data in enumerate(arguments):
-            if data is None:
+            if data is None or (self._prepared and place % 2 in self._shared):
                 continue
             values = data.values
-            if data.has_gaps:
-                return math.nan
-            if place >= 2 and values.shape[-1] != arrays[place - 2].shape[-1]:
+            if data.has_gaps or (place >= 2 and values.shape[-1] != arrays[place - 2].shape[-1]):
                 return math.nan
             arrays[place] = values
         u, v, u_weights, v_weights = arrays
-        area, omit = self.kind is WASSERSTEIN, self.nan_policy == "omit"
+        if self._prepared:
+            return self._from_prepared(*arrays[int(u is None) :: 2])
+        metric, omit = self.metric.number, self.nan_policy == "omit"
         results = math.nan
         if not (are_ticks(u) or (v is not None and are_ticks(v))):
             other = as_curve(self.law) if self.law else v
-            results = distances(area, u, other, u_weights, v_weights, omit, self.workers)
+            results = distances(metric, u, other, u_weights, v_weights, omit, self.workers)
             warn_if_inexact(other, results)
         if v is not None and u.ndim == 1 and math.isnan(results):
-            return in_place(area, u, v, u_weights, v_weights, self.workers)
+            return in_place(metric, u, v, u_weights, v_weights, self.workers)
         return results
 
-    def _carefully(self, arguments: Arguments, labels: tuple[str, str], workers: int) -> float:
-        def sample(side: int) -> Sample:
-            data, weights = arguments[side], arguments[side + 2]
-            assert data is not None
-            return as_side(data, weights, NAMES[side], self.nan_policy, labels[side])
+    def _from_prepared(self, values: NDArray[Any], weights: NDArray[Any] | None) -> Any:
+        """As `_first_try`, for the side that faces the prepared one."""
+        assert self._prepared
+        if are_ticks(values):
+            return math.nan
+        metric, omit = self.metric.number, self.nan_policy == "omit"
+        results = distances(metric, values, self._prepared, weights, None, omit, self.workers)
+        least = self._prepared.least_trusted(self.metric is WASSERSTEIN, values.shape[-1])
+        return np.where(results > least, results, np.nan)[()]
+
+    def _sample(self, arguments: Arguments, side: int, label: str) -> Sample:
+        data, weights = arguments[side], arguments[side + 2]
+        assert data is not None
+        return self._shared.get(side) or as_side(data, weights, NAMES[side], self.nan_policy, label)
+
+    def _carefully(self, arguments: Arguments, labels: tuple[str, str]) -> float:
+        samples = []
+        for side, data in enumerate(arguments[:2]):
+            try:
+                samples += [self._sample(arguments, side, labels[side])] if data else []
+            except EmptySample:
+                # One of many columns that has no value left spoils its own result alone.
+                if not (labels[side] and data and data.values.size):
+                    raise
+        if len(samples) < (1 if self.law else 2):
+            return math.nan
+        if self._prepared and any(data and data.has_gaps for data in arguments):
+            values, weights, _ = samples[0 in self._shared]
+            if (distance := float(self._from_prepared(values, weights))) < math.inf:
+                return distance
+
+        def between(u: Sample, v: Sample | Law) -> float:
+            return self.metric.between(u, v, self.workers)
 
         try:
-            u, v, _ = aligned(sample(0), self.law or sample(1))
+            return between(*aligned(samples[0], self.law or samples[1])[:2])
         except TooWide as wide:
-            return self.kind.between_wide(wide, lambda u, v: self.kind.between(u, v, workers))
-        return self.kind.between(u, v, workers)
+            return self.metric.between_wide(wide, between)
 
 
 def _samples_last(data: Data, axis: int | None) -> Data:

@@ -18,26 +18,26 @@ struct Extract {
   Side side(std::size_t which, std::size_t first, std::size_t count) const;
 };
 
-class Census {
+class CellCounts {
  public:
   // Makes the first pass, which counts the points in each cell.
-  Census(const Sides& sides, const Extent& extent, std::size_t count, int depth,
-         std::size_t workers);
+  CellCounts(const Sides& sides, const LineSpan& extent, std::size_t count, int depth,
+             std::size_t workers);
 
   std::size_t cells() const { return placed_.grid.cells(); }
   std::span<const double> edges() const { return placed_.edges.span(); }
   // Whether the middle one of each three cells holds a single value.
   bool pivoted() const { return placed_.grid.pivots != nullptr; }
-  Extent extent_of(std::size_t first, std::size_t end) const;
+  LineSpan extent_of(std::size_t first, std::size_t end) const;
 
   // Each has one more entry than there are cells, for the points that the extent does not own.
   std::span<const std::uint64_t> counts(std::size_t side) const { return counts_[side].span(); }
   std::span<const Sum<>> masses(std::size_t side) const { return masses_[side]; }
   Oddities oddities() const { return oddities_; }
 
-  // Makes a further pass. `open` lists the cells with that verdict, which have not been extracted
+  // Makes a further pass. `open` lists the cells with that standing, which have not been extracted
   // before and hold fewer than 2^32 points in all.
-  Extract extract(std::span<const Verdict> verdicts, std::span<const std::uint32_t> open,
+  Extract extract(std::span<const Standing> standings, std::span<const std::uint32_t> open,
                   bool moments);
 
  private:
