@@ -50,6 +50,7 @@ Contrast contrast_of(const NumberColumn& u, const NumberColumn& v, double n, dou
   const OverlayArrays overlay = overlay_of(cells[0].view(), cells[1].view());
   const CdfPoint end{overlay.edges.back(), 1, 1};
   found.widest = end;
+  double cell_start = end.x;  // of the cell that ends at the widest point
   found.outline = {{overlay.edges.front(), 0, 0}};
   for (std::size_t i = 0; i < overlay.f.size(); ++i) {
     const CdfOnCell &f = overlay.f[i], &g = overlay.g[i];
@@ -64,12 +65,29 @@ Contrast contrast_of(const NumberColumn& u, const NumberColumn& v, double n, dou
     if (f.before != f.after || g.before != g.after) continue;
     const double held_back = f.before < 0 || g.before < 0;
     const CdfPoint point{overlay.edges[i], f.before + held_back, g.before + held_back};
-    if (gap > std::abs(found.widest.f - found.widest.g) * (1 + 0x1p-40)) found.widest = point;
+    if (gap > std::abs(found.widest.f - found.widest.g) * (1 + 0x1p-40)) {
+      found.widest = point;
+      const bool after_cell = i > 0 && (overlay.f[i - 1].before != overlay.f[i - 1].after ||
+                                        overlay.g[i - 1].before != overlay.g[i - 1].after);
+      cell_start = overlay.edges[i - after_cell];
+    }
     const CdfPoint& last = found.outline.back();
     if (std::max(point.f - last.f, point.g - last.g) >= kOutlineStep)
       found.outline.push_back(point);
   }
   found.outline.push_back(end);
+
+  // A frequent value in that cell is what parts the two, and is a better name than the cell's edge.
+  const double cell_end = found.widest.x;
+  double most = 1.0 / 200;
+  for (const NumberColumn* column : {&u, &v}) {
+    for (const auto [value, mass] : column->finite().heavy()) {
+      const double share = mass / static_cast<double>(column->finite().count());
+      if (value < cell_start || value > cell_end || share < most) continue;
+      most = share;
+      found.widest.x = value;
+    }
+  }
   return found;
 }
 

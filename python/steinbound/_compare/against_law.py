@@ -50,7 +50,7 @@ def _read(
 ) -> tuple[int, ColumnKind | None, NumberSide | None]:
     if isinstance(sample, TableSummary):
         heading, summary = sample.headings[label], sample.summaries.get(((), label))
-        side = NumberSide(summary, heading.rounded) if isinstance(summary, NumberColumn) else None
+        side = NumberSide(summary, heading.precision) if isinstance(summary, NumberColumn) else None
         return sample.sizes[()], heading.kind, side
     column = read_column(sample.columns[label])
     if column.is_blank() or not isinstance(column, Numbers):

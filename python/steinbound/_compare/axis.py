@@ -8,10 +8,33 @@ from numpy.typing import NDArray
 from steinbound._compare.columns import NANOSECONDS, ColumnKind, Numbers
 from steinbound._input.options import MAX_COUNT
 
+_FEW_ROUNDINGS = 2.0**-50
+
 
 def finer(*units: str | None) -> str | None:
     """The finest of some units of time."""
     return min(filter(None, units), key=NANOSECONDS.__getitem__, default=None)
+
+
+class Precision(NamedTuple):
+    """How finely a column's floats tell its values apart."""
+
+    #: Whether float64 has rounded integers or times, and so may have made some equal.
+    rounded: bool = False
+    #: The relative spacing of the floats that the values came as, or 0 for exact ones.
+    spacing: float = 0.0
+
+    def joined(self, other: "Precision") -> "Precision":
+        return Precision(self.rounded or other.rounded, max(self.spacing, other.spacing))
+
+    def jitter(self, other: "Precision") -> float:
+        """The relative difference by which one value may show on the two sides.
+
+        It may have been stored more narrowly on one, or have come by another way, as through text.
+        """
+        if self.spacing != other.spacing:
+            return max(self.spacing, other.spacing, _FEW_ROUNDINGS)
+        return _FEW_ROUNDINGS if self.spacing else 0.0
 
 
 class ColumnAxis(NamedTuple):
@@ -36,9 +59,10 @@ class ColumnAxis(NamedTuple):
                 origin = middle
         return cls(u.kind, unit, origin)
 
-    def positions(self, column: Numbers) -> tuple[NDArray[Any], bool]:
-        """The column on the axis with NaN in its gaps, and whether any value was rounded."""
-        values, rounded = column.values, False
+    def positions(self, column: Numbers) -> tuple[NDArray[Any], Precision]:
+        """The column on the axis, with NaN in its gaps."""
+        values, rounded = column.values, column.rounded
+        spacing = 2.0 ** -min(np.finfo(values.dtype).nmant, 52) if values.dtype.kind == "f" else 0.0
         step = NANOSECONDS[column.unit] if column.unit else 1
         if values.dtype.kind in "iu" and values.size and (values.itemsize == 8 or self.origin):
             origin = self.origin // step
@@ -56,7 +80,7 @@ class ColumnAxis(NamedTuple):
             values = values * float(step)
         if column.absent is not None:
             values = np.where(column.absent, np.nan, values)
-        return values, rounded
+        return values, Precision(rounded, spacing)
 
     def length(self, span: float) -> float:
         """A length on the axis, in the column's own unit."""

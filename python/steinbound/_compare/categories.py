@@ -8,7 +8,7 @@ import numpy as np
 from steinbound._compare.evidence import Evidence, Measured
 from steinbound._compare.margins import Risk, hoeffding, variation_floor
 from steinbound._compare.results import Distance, Shares
-from steinbound._compare.words import decoded, from_to, quoted
+from steinbound._compare.words import decoded, folded, from_to, quoted
 from steinbound._core.compare import LONGEST_NAME, TextColumn
 from steinbound._input.data import Floats
 
@@ -55,8 +55,6 @@ class CategoryPair(NamedTuple):
         all_distinct = np.count_nonzero(x + y == 1) > 0.9 * (n + m) >= 30
         all_distinct |= self.buckets is not None and estimate + slack > 0.9
         evidence = Evidence(distance, estimate - floor, above, noise, slack)
-        if all_distinct:
-            evidence = evidence._replace(noise=1.0, slack=1.0)
 
         moved = self._moved(p, q)
         fresh = np.flatnonzero((p == 0) & (q > 0) & self.knows_new)
@@ -71,10 +69,13 @@ class CategoryPair(NamedTuple):
             count = "" if n_new is None else f"{n_new:,} "
             more = ", ..." * (fresh.size > 2)
             changes.append(f"{count}new: {', '.join(map(quoted, new[:2]))}{more}")
+        if len({folded(s.value) for s in moved}) < len({s.value for s in moved}):
+            changes.append("some differ only in case, spacing or the encoding of accents")
         fields = {"total_variation": distance, "moved": moved, "new": new, "n_new": n_new}
         found = Measured([evidence], fields, "; ".join(changes))
         if all_distinct or slack > 0.05:
-            return found._replace(limit="too many distinct values to tell, as with identifiers")
+            limit = "too many distinct values to tell, as with identifiers"
+            return found._replace(limit=limit, can_settle=not all_distinct)
         return found
 
     def _moved(self, p: Floats, q: Floats) -> tuple[Shares, ...]:

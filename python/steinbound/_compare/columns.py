@@ -1,7 +1,8 @@
 """Any column of any table, as numbers or as text."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._input.containers import as_data
-from steinbound._input.data import Data, Flags, with_nulls
+from steinbound._input.data import Data, Flags
 from steinbound._input.tables import library_of
 
 #: Columns of different kinds are not compared. Of "other" values, such as lists, only the gaps are.
@@ -36,10 +37,12 @@ class Numbers(NamedTuple):
     values: NDArray[Any]
     absent: Flags | None = None
     unit: str | None = None
+    #: Whether these stand for wider integers or decimals.
+    rounded: bool = False
 
     def taken(self, rows: Selection) -> "Numbers":
         absent = None if self.absent is None else self.absent[rows]
-        return Numbers(self.kind, self.values[rows], absent, self.unit)
+        return Numbers(self.kind, self.values[rows], absent, self.unit, self.rounded)
 
     def is_blank(self) -> bool:
         """Whether every value is missing."""
@@ -89,7 +92,7 @@ def read_column(x: Any) -> AnyColumn:
             return _from_arrow(x.to_arrow()) if find_spec("pyarrow") else _from_objects(x.to_list())
         if str(x.dtype) in ("Object", "Null"):
             return _from_objects(x.to_list())
-        return _numbers(as_data(x, "a column", times=True))
+        return _real(x, x.to_list)
     elif library == "pyarrow":
         return _from_arrow(x)
     elif not hasattr(x, "dtype"):
@@ -107,6 +110,13 @@ def blank_like(column: AnyColumn, rows: int) -> AnyColumn:
     if isinstance(column, Texts):
         return _coded([], np.full(rows, -1))._replace(kind=column.kind)
     return column._replace(values=np.full(rows, np.nan), absent=None)
+
+
+def _real(x: Any, items: Callable[[], Sequence[Any]]) -> Numbers:
+    try:
+        return _numbers(as_data(x, "a column", times=True))
+    except ValueError:  # An integer or a decimal that no float equals.
+        return Numbers("numbers", np.array(items(), float), rounded=True)
 
 
 def _numbers(data: Data) -> Numbers:
@@ -159,11 +169,9 @@ def _from_objects(items: Sequence[Any]) -> AnyColumn:
     places.update(zip(distinct, range(len(distinct)), strict=True))
     codes = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
     if distinct and not any(isinstance(item, str | bytes) for item in distinct):
-        try:
-            data = as_data(np.fromiter(map(_as_number, distinct), object), "a column", times=True)
-        except (TypeError, ValueError):
-            return _coded(distinct, codes)
-        return _numbers(with_nulls(data.mapped(lambda values: values[codes]), codes < 0))
+        with suppress(TypeError, OverflowError):
+            objects = np.fromiter([*map(_as_number, distinct), None], object)
+            return _real(objects, objects.tolist).taken(codes.astype(np.intp))
     return _coded(distinct, codes)
 
 
@@ -187,7 +195,7 @@ def _from_arrow(x: Any) -> AnyColumn:
         return Numbers("numbers", np.full(len(x), np.nan))
     if pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
         if not pa.types.is_interval(kind):
-            return _numbers(as_data(x, "a column", times=True))
+            return _real(x, x.to_pylist)
         return _opaque(np.asarray(x.is_valid()))
     if pa.types.is_nested(kind):
         return _opaque(np.asarray(x.is_valid()))

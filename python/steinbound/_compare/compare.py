@@ -1,7 +1,7 @@
 """`compare`, as users call it."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -11,6 +11,7 @@ from steinbound._compare.margins import Risk
 from steinbound._compare.results import ColumnDrift
 from steinbound._compare.rows import drifted, lone_group, rows_of_column
 from steinbound._compare.sides import Pairing, pairing_of
+from steinbound._compare.words import folded
 from steinbound._input.options import non_negative, probability, thread_count
 
 TOLERANCE = 0.1
@@ -86,8 +87,8 @@ def compare(
     tests = len(shared) * (len(sizes) - len(lone)) + len(lone)
     risk = Risk((1 - level) / max(tests, 1), bool(anytime))
 
-    rows = [drifted(f, tolerance_of(f), "vanished") for f in before if f not in after]
-    rows += [drifted(f, tolerance_of(f), "appeared") for f in after if f not in before]
+    reasons = _unmatched(before, after, "vanished") | _unmatched(after, before, "appeared")
+    rows = [drifted(label, tolerance_of(label), reason) for label, reason in reasons.items()]
     rows += _measured(pairing, shared, tolerance_of, risk, threads)
     totals: Any = sum(first.values()), sum(second.values())
     label = keys[0] if len(keys) == 1 else tuple(keys)
@@ -110,6 +111,18 @@ def _tolerances(tolerance: Any) -> tuple[float, dict[Hashable, float]]:
         return non_negative(tolerance, "tolerance"), {}
     each = {plain_label(f): non_negative(t, f"tolerance[{f!r}]") for f, t in tolerance.items()}
     return each.pop(str(...), TOLERANCE), each
+
+
+def _unmatched(
+    own: Collection[Hashable], other: Collection[Hashable], event: str
+) -> dict[Hashable, str]:
+    """The reason for each column that the other side lacks."""
+    alike = {
+        folded(label): f": the other side spells it {label!a}"
+        for label in other
+        if label not in own
+    }
+    return {label: event + alike.get(folded(label), "") for label in own if label not in other}
 
 
 def _measured(

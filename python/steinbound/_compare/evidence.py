@@ -45,6 +45,7 @@ class Measured(NamedTuple):
     change: str = ""
     #: Why more rows may not help.
     limit: str = "too near the tolerance for more rows to settle it"
+    can_settle: bool = True
 
 
 def status_of(evidence: Sequence[Evidence], tolerance: float) -> Status:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from steinbound._input.chunks import chunks_of
 from steinbound._input.containers import is_block, is_dask
 from steinbound._input.tables import batches_of, is_lazy_frame, is_table, labels_of, library_of
 
@@ -39,7 +40,8 @@ def plain_label(label: Any) -> Hashable:
 def is_in_memory(x: Any) -> bool:
     """Whether x is one table or sample, and not something that gives batches of one."""
     if isinstance(x, list | tuple):
-        return not x or not (_is_frame(x[0]) or getattr(x[0], "ndim", 0) == 2)
+        # Lists in a list are rows, but arrays and columns in one are batches.
+        return not x or not (_is_frame(x[-1]) or _is_array(x[-1]) or is_lazy_frame(x[-1]))
     if is_dask(x) or is_lazy_frame(x):
         return False
     return _is_frame(x) or hasattr(x, "__array__") or isinstance(x, Sequence | Set)
@@ -58,7 +60,7 @@ def batches(x: Any, wanted: Sequence[Hashable] | None, name: str) -> Iterator[An
     elif is_in_memory(x):
         yield x
     elif isinstance(x, Iterable) or hasattr(x, "to_batches"):
-        for batch in x if isinstance(x, Iterable) else x.to_batches():
+        for batch in chunks_of(iter(x) if isinstance(x, Iterable) else x.to_batches()):
             is_several = is_lazy_frame(batch) or hasattr(batch, "to_batches")
             yield from batches(batch, wanted, name) if is_several else [batch]
     else:
@@ -80,7 +82,7 @@ def labelled(x: Any, name: str) -> LabelledColumns:
         return _checked(labels_of(x), columns, name)
     if isinstance(x, str | bytes | Set) or not hasattr(x, "__len__") or not getattr(x, "ndim", 1):
         raise _not_a_table(x, name)
-    if isinstance(x, list | tuple) and x and isinstance(x[0], list | tuple | np.ndarray):
+    if isinstance(x, list | tuple) and x and all(isinstance(row, list | tuple) for row in x):
         if len(set(map(len, x))) > 1:
             raise ValueError(f"{name} has rows of different lengths")
         return _checked(range(len(x[0])), list(zip(*x, strict=True)), name)
@@ -102,6 +104,10 @@ def labelled(x: Any, name: str) -> LabelledColumns:
 
 def _is_frame(x: Any) -> bool:
     return is_table(x) or isinstance(x, Mapping)
+
+
+def _is_array(x: Any) -> bool:
+    return hasattr(x, "__array__") and bool(getattr(x, "ndim", 1))
 
 
 def _not_a_table(x: Any, name: str) -> TypeError:

@@ -49,9 +49,9 @@ class HeldTables:
     def _groups(self, u: AnyColumn, v: AnyColumn, workers: int) -> Iterator[PairedGroup]:
         if isinstance(u, Numbers) and isinstance(v, Numbers):
             axis = ColumnAxis.shared_by(u, v)
-            (x, x_rounded), (y, y_rounded) = axis.positions(u), axis.positions(v)
+            (x, x_precision), (y, y_precision) = axis.positions(u), axis.positions(v)
             for key, a, b in self._split(x, y):
-                sides = NumberSide.of_values(a, x_rounded), NumberSide.of_values(b, y_rounded)
+                sides = NumberSide.of_values(a, x_precision), NumberSide.of_values(b, y_precision)
                 present = sides[0].size(), sides[1].size()
                 yield PairedGroup(key, (a.size, b.size), present, NumberPair(*sides, axis, workers))
             return

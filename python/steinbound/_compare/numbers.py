@@ -11,7 +11,7 @@ from steinbound._cells import distances
 from steinbound._cells.cells import Cells
 from steinbound._cells.enclosure import Enclosure
 from steinbound._cells.overlay import Overlay
-from steinbound._compare.axis import ColumnAxis
+from steinbound._compare.axis import ColumnAxis, Precision
 from steinbound._compare.evidence import Evidence, Measured
 from steinbound._compare.margins import Risk, kolmogorov_margins, kolmogorov_pvalue
 from steinbound._compare.results import CdfOutline, Distance, Shares
@@ -33,15 +33,14 @@ class NumberSide(NamedTuple):
     """One side's summary and, where they are at hand, its values or its law."""
 
     summary: NumberColumn
-    #: Whether float64 has rounded some of the values.
-    rounded: bool = False
+    precision: Precision = Precision()
     values: NDArray[Any] | None = None
     law: Law | None = None
     law_sd: float = math.nan
 
     @classmethod
-    def of_values(cls, values: NDArray[Any], rounded: bool) -> "NumberSide":
-        return cls(fill([(None, values)], 1)[0], rounded, values)
+    def of_values(cls, values: NDArray[Any], precision: Precision) -> "NumberSide":
+        return cls(fill([(None, values)], 1)[0], precision, values)
 
     @classmethod
     def of_law(cls, law: Law, sd: float) -> "NumberSide":
@@ -85,9 +84,10 @@ class NumberPair(NamedTuple):
         n, m = u.size(), v.size()
         band, above = kolmogorov_margins(n, m, risk.share(1 - _WASSERSTEIN_SHARE))
         gap = self._enclosure(finite=False)
+        shown = self._beyond_jitter(gap.lower) if gap.lower > band else gap.lower
         fields: dict[str, Any] = {
             "unit": self.axis.unit,
-            "pvalue": kolmogorov_pvalue(gap.lower, n, m, risk.anytime),
+            "pvalue": kolmogorov_pvalue(shown, n, m, risk.anytime),
         }
         evidence, changes, slack = [], [], gap.upper - gap.value
         infinite = [sum(side.summary.infinities) / side.size() for side in (u, v)]
@@ -99,18 +99,45 @@ class NumberPair(NamedTuple):
         if any(infinite):
             changes.append(f"infinite {from_to(*infinite)}")
         # Values that were rounded to one float may have differed.
-        slack += heaviest * (u.rounded or v.rounded)
-        ends = max(gap.lower - band, 0.0), min(gap.value + slack + above, 1.0)
+        slack += heaviest * self._is_rounded()
+        ends = max(shown - band, 0.0), min(gap.value + slack + above, 1.0)
         fields["kolmogorov"] = distance = Distance(gap.value, *ends, True)
         evidence.append(Evidence(distance, band, above, 0.87 * math.sqrt(1 / n + 1 / m), slack))
-        return Measured(evidence, fields, "; ".join(filter(None, changes)))
+        found = Measured(evidence, fields, "; ".join(filter(None, changes)))
+        if shown < gap.lower:
+            limit = "values differ by rounding, as float32 does from float64"
+            return found._replace(limit=limit, can_settle=False)
+        if self._is_rounded() and heaviest > 0.05:
+            return found._replace(limit="the values are too close together for float64")
+        return found
+
+    def _is_rounded(self) -> bool:
+        return self.reference.precision.rounded or self.current.precision.rounded
+
+    def _are_points(self) -> bool:
+        """Whether the cells hold each value apart."""
+        return not any(side.law or side.summary.finite.shift for side in self[:2])
+
+    def _beyond_jitter(self, gap: float) -> float:
+        """What is left of a Kolmogorov distance if ties that rounding has parted are joined."""
+        u, v = self.reference, self.current
+        if u.law or v.law or not (jitter := u.precision.jitter(v.precision)):
+            return gap
+        f, g = u.cells(finite=False)[0], v.cells(finite=False)[0]
+        at = np.concatenate([f.right, f.heavy[:, 0], g.right, g.heavy[:, 0]])
+        with np.errstate(over="ignore"):
+            later = at * np.where(at > 0, 1 + jitter, 1 - jitter)
+        left = max(float((a.band(at)[0] - b.band(later)[1]).max()) for a, b in ((f, g), (g, f)))
+        # Between cells this loses up to a cell's mass on each side, with no tie to blame.
+        return max(left, 0.0) if gap - left > (1e-9 if self._are_points() else 0.03) else gap
 
     def _enclosure(self, *, finite: bool) -> Enclosure:
         """Wasserstein's distance between the finite values, or Kolmogorov's between them all."""
         u, v = sorted(self[:2], key=lambda side: side.law is not None)
-        # Cells that hold each value apart give the exact distance too, without another pass.
-        are_points = not (v.law or u.summary.finite.shift or v.summary.finite.shift)
-        if u.values is not None and not (are_points and u.size() + v.size() > _WORTH_NO_PASS):
+        # Points give the exact distance too, without another pass.
+        if u.values is not None and not (
+            u.size() + v.size() > _WORTH_NO_PASS and self._are_points()
+        ):
             operands = u.operand(finite=finite), v.operand(finite=finite)
             measure = wasserstein if finite else kolmogorov
             exact = float(measure(*operands, nan_policy="omit", workers=self.workers))
@@ -129,12 +156,20 @@ class NumberPair(NamedTuple):
         )
         sds = [side.law_sd if side.law else sd for side, sd in zip((u, v), sds, strict=True)]
         area = self._enclosure(finite=True)
-        blur = 2 * math.ulp(max(abs(steps[0, 0]), abs(steps[-1, 0]))) * (u.rounded or v.rounded)
+        size = (
+            max(abs(mean) + sd for mean, sd in zip(means, sds, strict=True))
+            if not (u.law or v.law)
+            else 0.0
+        )
+        blur, jitter = (
+            min(size, 1e308) * share
+            for share in (2.0**-51 * self._is_rounded(), u.precision.jitter(v.precision))
+        )
         low, high = certain, math.inf
         reach, noise = _reach(sds, noises, n, m, risk.share(_WASSERSTEIN_SHARE))
         if min(n, m) >= FEWEST_FOR_ASYMPTOTICS and max(reach, area.upper) < math.inf:
             low, high = max(low, 0 if risk.anytime else area.lower - reach), area.upper + reach
-        low, high = min(max(low - blur, 0.0), area.value), high + blur
+        low, high = min(max(low - blur - jitter, 0.0), area.value), high + blur
 
         sd = _unit_of_spread(means, sds, n, m)
         own = Distance(*map(axis.length, (area.value, low, high)), False)

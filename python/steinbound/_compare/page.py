@@ -134,7 +134,7 @@ def _line(row: ColumnDrift, name: object, detail: str, usual: float) -> str:
     past = ' class="past"' * bool(row.missing and row.missing.low > row.tolerance)
     cells = (
         f'<span class="status {row.status}">{row.status}</span>',
-        f"<b><bdi>{_text(name)}</bdi></b><small>{_text(detail)}</small>",
+        f"<b><bdi>{_text(shown(name, 80))}</bdi></b><small>{_text(detail)}</small>",
         picture_of(row),
         _figure(row.wasserstein_sd, row),
         gap,

@@ -19,8 +19,8 @@ def picture_of(row: ColumnDrift) -> str:
         title, body = "Cumulative distributions", _curves(row._outline)
     elif row.moved:
         title, body = "Shares of the categories that moved most", _bars(row.moved[:_BARS])
-    elif row.missing_reference is not None and row.missing_current is not None:
-        gaps = Shares("(missing)", row.missing_reference, row.missing_current)
+    elif row.missing_reference or row.missing_current:
+        gaps = Shares("(missing)", row.missing_reference or 0, row.missing_current or 0)
         title, body = "Shares of missing values", _bars((gaps,))
     else:
         return ""
@@ -59,7 +59,7 @@ def _curves(outline: CdfOutline) -> str:
     ends = [(0, "start", low), (_WIDTH, "end", high)] if span else [(_WIDTH // 2, "middle", low)]
     labels = "".join(
         f'<text x="{x}" y="{_HEIGHT - 3}" text-anchor="{anchor}">'
-        f"{escape(value_text(outline.axis.value(at), span))}</text>"
+        f"{escape(_label(value_text(outline.axis.value(at), span)))}</text>"
         for x, anchor, at in ends
     )
     # Filled by the even-odd rule, the two regions under the curves leave what lies between them.
@@ -68,6 +68,11 @@ def _curves(outline: CdfOutline) -> str:
         + f'<path class="mark" d="M{widest:.0f} {_TOP}V{_BASE}"/>' * bool(span)
         + f'<path class="before" d="{before}"/><path class="after" d="{after}"/>{labels}'
     )
+
+
+def _label(text: str) -> str:
+    """Two times to a fraction of a second fit only without their dates."""
+    return text.rpartition(" ")[2] if len(text) > 19 else text
 
 
 def _bars(moved: tuple[Shares, ...]) -> str:

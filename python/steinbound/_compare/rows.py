@@ -115,8 +115,9 @@ def _row(
         if not all(present):
             reason = f"only one side has values, which may be chance: {gaps}"
     elif status == "undecided":
-        needed = fields["rows_needed"] = rows_to_settle(evidence, tolerance, group.rows)
-        limit = found.limit if tolerance else "no difference was shown"
+        needed = rows_to_settle(evidence, tolerance, group.rows) if found.can_settle else None
+        fields["rows_needed"] = needed
+        limit = found.limit if tolerance or not found.can_settle else "no difference was shown"
         reason = f"about {needed:,} rows a side would settle it" if needed else limit
     fields |= found.fields | {"_change": found.change}
     return ColumnDrift(column=label, status=status, reason=reason, tolerance=tolerance, **fields)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Hashable
 from typing import Any, get_args
 
+from steinbound._compare.axis import Precision
 from steinbound._compare.columns import NANOSECONDS, ColumnKind
 from steinbound._compare.groups import MOST_GROUPS
 from steinbound._compare.summary import AnySummary, Heading, Place, TableSummary
@@ -22,7 +23,7 @@ def payload_of(table: TableSummary) -> bytes:
     )
     contents = {
         "by": table.by,
-        "columns": [[label, *heading] for label, heading in table.headings.items()],
+        "columns": [[label, h.kind, h.unit, *h.precision] for label, h in table.headings.items()],
         "groups": list(table.sizes.items()),
         "parts": [[group, column, len(part)] for group, column, part in parts],
     }
@@ -81,7 +82,8 @@ def _count(found: Any) -> int:
     return int(found)
 
 
-def _heading(kind: Any, unit: Any, rounded: Any) -> Heading:
+def _heading(kind: Any, unit: Any, rounded: Any, spacing: Any) -> Heading:
     has_unit = unit in NANOSECONDS if kind in _TIMED else unit is None
     _require(kind in (None, *get_args(ColumnKind)) and has_unit and type(rounded) is bool, "a kind")
-    return Heading(kind, unit, rounded)
+    _require(type(spacing) is float and 0 <= spacing < 1, "a spacing")
+    return Heading(kind, unit, Precision(rounded, spacing))

@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 from steinbound._compare.against_law import SampleAndLaw
+from steinbound._compare.axis import Precision
 from steinbound._compare.frames import UNNAMED, LabelledColumns, is_in_memory, labelled
 from steinbound._compare.held import HeldTables
 from steinbound._compare.sketched import SketchedTables
@@ -12,7 +13,7 @@ from steinbound._compare.summary import Heading, TableSummary
 from steinbound._compare.table_sketch import TableSketch, summarised
 from steinbound._core.compare import NumberColumn
 from steinbound._input.containers import is_dask
-from steinbound._laws import is_law
+from steinbound._laws import as_law, is_law
 from steinbound._sketch import Sketch
 
 Pairing: TypeAlias = HeldTables | SketchedTables | SampleAndLaw
@@ -27,6 +28,7 @@ def pairing_of(
     """Exact where both sides are in memory. Otherwise both are sketched."""
     laws = [_is_law(x) for x in given]
     if all(laws):
+        as_law(given[0], "reference")  # Two texts are more likely the names of files.
         raise TypeError("reference and current are both laws; one must be a sample")
     if any(laws):
         if by:
@@ -110,7 +112,10 @@ def _of_sketch(sketch: Sketch, name: str) -> TableSummary:
             raise ValueError(f"{name} is a weighted sketch, whose sampling error is not known")
         column = NumberColumn.of_sketch(sketch._state)
     return TableSummary(
-        (), {UNNAMED: Heading("numbers")}, {(): column.count}, {((), UNNAMED): column}
+        (),
+        {UNNAMED: Heading("numbers", None, Precision(spacing=2.0**-52))},
+        {(): column.count},
+        {((), UNNAMED): column},
     )
 
 

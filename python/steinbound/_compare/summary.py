@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from steinbound._compare.axis import ColumnAxis, finer
+from steinbound._compare.axis import ColumnAxis, Precision, finer
 from steinbound._compare.columns import ColumnKind, Texts, read_column
 from steinbound._compare.frames import LabelledColumns
 from steinbound._compare.groups import Grouping, GroupKey, require_few
@@ -22,7 +22,7 @@ class Heading(NamedTuple):
     #: None until the column has had a value.
     kind: ColumnKind | None = None
     unit: str | None = None
-    rounded: bool = False
+    precision: Precision = Precision()
 
     def joined(self, other: "Heading", label: Hashable) -> "Heading":
         if self.kind and other.kind and self.kind != other.kind:
@@ -30,7 +30,7 @@ class Heading(NamedTuple):
                 f"the column {label!r} has held {self.kind}, so it cannot take {other.kind}"
             )
         unit = finer(self.unit, other.unit)
-        return Heading(self.kind or other.kind, unit, self.rounded or other.rounded)
+        return Heading(self.kind or other.kind, unit, self.precision.joined(other.precision))
 
 
 class TableSummary(NamedTuple):
@@ -108,8 +108,8 @@ def _pieces(
             if isinstance(piece, Texts):
                 data, found = piece[1:], Heading(piece.kind)
             else:
-                data, rounded = ColumnAxis(piece.kind).positions(piece)
-                found = Heading(piece.kind, piece.unit, rounded)
+                data, precision = ColumnAxis(piece.kind).positions(piece)
+                found = Heading(piece.kind, piece.unit, precision)
             if found != heading:
                 heading = headings[label] = heading.joined(found, label)
             yield key, stop - first, data

@@ -51,7 +51,7 @@ def drift(comparison: "Comparison", *, most: int = 25, ax: "Axes | None" = None)
     ticks = [
         step * 10.0**power for power in range(-1, 7) for step in (1, 2, 5)[: 3 if right < 30 else 1]
     ]
-    ax.set_xticks([0, 0.05, *ticks])
+    ax.set_xticks([0, *[0.05] * (right < 3), *ticks])
     ax.xaxis.set_major_formatter("{x:g}")
     ax.set(xlim=(0, right), ylim=(len(rows) - 0.5, -0.5))
     ax.set_xlabel("deciding distance (Wasserstein's in sd)")
