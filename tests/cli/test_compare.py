@@ -1,0 +1,116 @@
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import steinbound as sb
+from steinbound._cli import compare_files
+
+
+@pytest.fixture
+def tables(command, rng):
+    def draw(shift):
+        return pd.DataFrame(
+            {
+                "Age": rng.normal(40 + shift, 10, 4000).round(1),
+                "shop": rng.choice(["north", "south"], 4000),
+                "zip": rng.choice(["01234", "56789"], 4000),
+                "items": np.where(rng.random(4000) < 0.1, np.nan, rng.poisson(2, 4000)),
+                "paid": rng.random(4000) < 0.5,
+                "day": pd.to_datetime(rng.integers(99, size=4000), unit="D"),
+            }
+        )
+
+    u, v = draw(0), draw(5)
+    for name, frame in (("u", u), ("v", v)):
+        frame.to_parquet(f"{name}.parquet")
+        frame.to_csv(f"{name}.csv", index=False)
+    return u, v
+
+
+def estimates(outcome):
+    return {
+        (row["column"], row["group"]): (row["kolmogorov"] or row["total_variation"])["estimate"]
+        for row in outcome.json["rows"]
+    }
+
+
+def test_it_prints_what_the_library_finds(command, tables):
+    code, out, err = command("compare u.parquet v.parquet")
+    assert (code, err) == (0, "")
+    assert out == f"v.parquet against u.parquet\n\n{sb.compare(*tables)}\n"
+    assert command("compare u.parquet v.parquet --fail-on-drift").code == 1
+    assert command("compare u.parquet u.parquet --fail-on-drift").code == 0
+
+
+@pytest.mark.parametrize("by", ["", "--by SHOP"])
+def test_every_format_and_a_sketch_agree(command, tables, monkeypatch, by):
+    expected = estimates(command(f"compare u.parquet v.parquet --json {by}"))
+    assert command("sketch u.parquet -o u.sb --by shop --json").json["n"] == 4000
+    assert command("sketch v.csv -o v.sb --by shop --text zip").code == 0
+    for sides in ("u.parquet v.csv", "u.csv v.parquet", "u.csv v.csv", "u.sb v.csv", "u.sb v.sb"):
+        outcome = command(f"compare {sides} --json {by}")
+        assert estimates(outcome) == pytest.approx(expected, abs=1e-9)
+        assert (outcome.json["drifted"], outcome.json["sketched"]) == (["Age"], "sb" in sides)
+    monkeypatch.setattr(compare_files, "MOST_BYTES_HELD", 1000)
+    outcome = command(f"compare u.parquet v.parquet --json {by}")
+    assert (estimates(outcome), outcome.json["sketched"]) == (pytest.approx(expected), True)
+
+
+def test_options(command, tables):
+    found = command(
+        "compare u.csv v.csv --json --tolerance 0 --tolerance age=2 --column age --column day"
+    ).json
+    assert [(row["column"], row["tolerance"]) for row in found["rows"]] == [("day", 0), ("Age", 2)]
+    assert found["rows"][0]["largest_gap"]["value"].startswith("1970-")
+    found = command("compare u.csv v.csv --json --anytime --confidence-level 0.5").json
+    assert (found["anytime"], found["confidence_level"]) == (True, 0.5)
+
+
+def test_the_page_and_the_plot(command, tables):
+    assert command("compare u.parquet v.parquet --html a.html --plot a.svg").code == 0
+    with open("a.html", encoding="utf-8") as page:
+        assert page.read() == sb.compare(*tables).to_html("v.parquet against u.parquet")
+    assert os.path.getsize("a.svg") > 1000
+
+
+def test_a_sketch_goes_on_from_a_saved_one(command, tables):
+    command("sketch u.parquet v.parquet -o both.sb")
+    command("sketch u.parquet -o a.sb")
+    assert "8,000" in command("sketch a.sb v.csv -o a.sb").out
+    assert set(estimates(command("compare a.sb both.sb --json")).values()) == {0}
+
+
+def test_terminal_escapes_are_spelled_out(command):
+    pd.DataFrame({"\x1b[31m": ["\x1b[2J"] * 999}).to_parquet("a.parquet")
+    pd.DataFrame({"\x1b[31m": ["\x07"] * 999}).to_parquet("b.parquet")
+    out = command("compare a.parquet b.parquet").out
+    assert "\\x1b[2J" in out
+    assert out.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("compare u.csv none.csv", "none.csv"),
+        ("compare - -", "only one side"),
+        ("compare u.csv v.csv --html u.csv", "would overwrite u.csv"),
+        ("compare u.csv v.csv --html no/a.html", "a folder that exists"),
+        ("compare u.csv v.csv --tolerance age=-1", "--tolerance needs a number"),
+        ("compare u.csv v.csv --tolerance 1 --tolerance 2", "given twice"),
+        ("compare u.csv v.csv --tolerance height=1", "height"),
+        ("compare u.csv v.csv --by height", "height"),
+        ("compare u.csv v.csv --confidence-level 95", "--confidence-level must lie"),
+        ("compare u.sb v.csv --by shop", "u.sb was not made with this --by"),
+        ("compare other.sb v.csv", "holds a Sketch"),
+        ("sketch u.csv -o u.csv", "would overwrite u.csv"),
+        ("sketch u.csv -o v.csv", "not a saved sketch"),
+        ("sketch u.csv none.csv -o a.sb", "none.csv"),
+        ("sketch u.sb -o a.sb --by shop", "shop"),
+    ],
+)
+def test_refusals(refusal, tables, words, message):
+    sb.TableSketch().update(tables[0]).save("u.sb")
+    sb.Sketch().save("other.sb")
+    assert message in refusal(words)
