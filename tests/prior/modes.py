@@ -13,14 +13,14 @@ SHAPES = {
 }
 
 
-def random_case(rng, peaks, shape, widths=1.0):
+def random_case(rng, peaks, shape, widths=1.0, apart=200):
     """The arguments of `impact`, and a grid.
 
     The peaks' standard deviations differ by up to `widths` times, and their weights by up to 100.
-    Neighbours lie 4 to 200 standard deviations of the wider one apart.
+    Neighbours lie 4 to `apart` standard deviations of the wider one apart.
     """
     sds = 10 ** rng.uniform(-4, 3) * widths ** rng.random(peaks)
-    gaps = rng.uniform(4, 200, peaks - 1) * np.maximum(sds[1:], sds[:-1])
+    gaps = rng.uniform(4, apart, peaks - 1) * np.maximum(sds[1:], sds[:-1])
     span = gaps.sum()
     centres = np.append(0, gaps.cumsum()) + span * rng.normal() * 10 ** rng.uniform(-1, 2)
     log_weights = rng.uniform(0, math.log(100), peaks) - np.log(sds)

@@ -45,4 +45,3 @@ def require_converged(errors: Floats, sizes: Floats, name: str) -> None:
             f"{name} is too rough or too noisy to integrate: the estimated relative error is "
             f"{errors.sum() / sizes.sum():.1g}. If it lies far from 0, shift it there first"
         )
-from steinbound._numerics.quadrature import halfway  # noqa: E402, F401

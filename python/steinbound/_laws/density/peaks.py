@@ -27,7 +27,8 @@ RANGE = ". (The limits on a density's width and position are 1e-140 and 1e140.)"
 # The close scan reaches from half a peak's scale to 512 times it, in steps of 2.2% of the distance.
 # A mode 200 of its own standard deviations away is then met within about two of them.
 _STEPS = 32
-_CLOSE = np.arange(-_STEPS, 9 * _STEPS)
+# Beyond that, longer steps go a thousand times as far.
+_CLOSE = np.append(np.arange(-_STEPS, 9 * _STEPS), np.arange(9 * _STEPS, 19 * _STEPS, 6))
 # It is repeated around what it finds, for this many peaks at a time.
 _CLOSE_SCANS, _CLOSE_PEAKS = 6, 16
 

@@ -1,1 +1,0 @@
-from steinbound._numerics.functions import FiniteFunction  # noqa: F401
