@@ -72,8 +72,10 @@ bool outdoes_past(const Judge& judge, const Candidate& candidate, double ratio) 
   if (!past) return false;
   // A short past has not yet shown all that it can do.
   ratio /= 1 + 256.0 / (past->t - judge.tracker.first());
+  // The shortest windows are soon full of extremes, so their records understate what bursts do.
+  const std::size_t window = std::max<std::size_t>(candidate.window, 4);
   const auto within = [&](std::size_t test, double weight) {
-    return records_within(judge, *past, candidate.window, test, ratio / weight, ratio / weight);
+    return records_within(judge, *past, window, test, ratio / weight, ratio / weight);
   };
   if (candidate.test < 2) return within(candidate.test, 1) && within(1 - candidate.test, 1);
   // A wandering level moves the other scores too, though less; and their records grow faster.

@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from steinbound._saved.load import load
     from steinbound._sketch import Sketch
     from steinbound._stream import Monitor, asclt, harmonic_weights, partial_sums
+    from steinbound._watch import Alarm, Watch
     from steinbound.families import family_sup
 
 __version__ = "0.2.0"
 
 __all__ = [
+    "Alarm",
     "ColumnDrift",
     "Comparison",
     "Distance",
@@ -28,6 +30,7 @@ __all__ = [
     "Shares",
     "Sketch",
     "TableSketch",
+    "Watch",
     "asclt",
     "bounded_wasserstein",
     "compare",
@@ -60,6 +63,8 @@ _HOMES = {
     "Enclosure": "_cells.enclosure",
     "Monitor": "_stream",
     "Sketch": "_sketch",
+    "Alarm": "_watch",
+    "Watch": "_watch",
     "asclt": "_stream",
     "bounded_wasserstein": "_distances.public",
     "family_sup": "families",

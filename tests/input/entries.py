@@ -70,6 +70,10 @@ ENTRIES = {
         "stream dask paired",
     ),
     "partial_sums": Entry(lambda x, **o: sb.partial_sums(x, mean=3, std=2, **o)),
+    "Watch": Entry(
+        lambda x, **o: np.frombuffer(sb.Watch().update(0).update(x, **o).to_bytes(), "u1"),
+        "stream dask matrix",
+    ),
     "sgd.Monitor": Entry(sgd, "paired matrix complete"),
     "Sketch": Entry(
         lambda x, w=None, **o: sb.Sketch().update(x, w, **o).wasserstein(OTHER).value,

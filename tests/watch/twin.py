@@ -147,7 +147,7 @@ class Stage:
         return all(
             caution * weight * g / (usual + 1) <= ratio
             for each, weight in weights.items()
-            for g, usual in self.dependence(t, i, each)
+            for g, usual in self.dependence(t, max(i, 4), each)
         )
 
     def is_leap(self, t, i, test):

@@ -14,6 +14,7 @@ _CLASSES = {
     b"SGDM": ("steinbound.sgd", "Monitor"),
     b"SKCH": ("steinbound._sketch", "Sketch"),
     b"TBLS": ("steinbound._compare.table_sketch", "TableSketch"),
+    b"WTCH": ("steinbound._watch", "Watch"),
 }
 
 

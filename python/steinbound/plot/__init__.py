@@ -5,5 +5,15 @@ from steinbound.plot._distances import witness
 from steinbound.plot._mle import interval_width
 from steinbound.plot._prior import posteriors
 from steinbound.plot._stream import history, measure, profile
+from steinbound.plot._watch import alarms
 
-__all__ = ["drift", "history", "interval_width", "measure", "posteriors", "profile", "witness"]
+__all__ = [
+    "alarms",
+    "drift",
+    "history",
+    "interval_width",
+    "measure",
+    "posteriors",
+    "profile",
+    "witness",
+]
