@@ -1,6 +1,7 @@
 """The `race` fixture, which times a feature beside its peers, and the scoreboard it fills."""
 
 import timeit
+from dataclasses import asdict
 
 import pytest
 
@@ -40,8 +41,9 @@ def race(benchmark, request):
                     times[name] = min(times[name], best_time(function))
         calls = max(1, int(0.002 / times["ours"]))
         benchmark.pedantic(ours, rounds=3 if times["ours"] < 0.5 else 1, iterations=calls)
-        benchmark.extra_info.update(n=n, seconds=times)
-        row = Row(feature, case, n, times, tuple(dict(peers)), dict(targets), limit)
+        section = request.path.stem.removeprefix("test_").capitalize()
+        row = Row(section, feature, case, n, times, tuple(dict(peers)), dict(targets), limit)
+        benchmark.extra_info.update(asdict(row))
         request.config.stash.setdefault(ROWS, []).append(row)
 
     return run
