@@ -11,10 +11,14 @@ if TYPE_CHECKING:
     from steinbound._compare.results import ColumnDrift, Distance, Shares
     from steinbound._compare.table_sketch import TableSketch
     from steinbound._distances.public import bounded_wasserstein, kolmogorov, wasserstein
-    from steinbound._distances.witness import witness
+    from steinbound._distances.witness import Witness, witness
     from steinbound._saved.load import load
     from steinbound._sketch import Sketch
     from steinbound._stream import Monitor, asclt, harmonic_weights, partial_sums
+    from steinbound._stream.guarantee import Guarantee
+    from steinbound._stream.measure import Measure
+    from steinbound._stream.state import Reading, Settings
+    from steinbound._stream.verdict import Symptom, Verdict
     from steinbound._watch import Alarm, Watch
     from steinbound.families import family_sup
 
@@ -26,11 +30,18 @@ __all__ = [
     "Comparison",
     "Distance",
     "Enclosure",
+    "Guarantee",
+    "Measure",
     "Monitor",
+    "Reading",
+    "Settings",
     "Shares",
     "Sketch",
+    "Symptom",
     "TableSketch",
+    "Verdict",
     "Watch",
+    "Witness",
     "asclt",
     "bounded_wasserstein",
     "compare",
@@ -54,26 +65,22 @@ __all__ = [
 # Each name is imported at its first use, so that a stream never waits for SciPy to load.
 # A public name that is not listed here is a submodule.
 _HOMES = {
-    "ColumnDrift": "_compare.results",
-    "Comparison": "_compare.comparison",
-    "Distance": "_compare.results",
-    "Shares": "_compare.results",
-    "TableSketch": "_compare.table_sketch",
-    "compare": "_compare.compare",
-    "Enclosure": "_cells.enclosure",
-    "Monitor": "_stream",
-    "Sketch": "_sketch",
-    "Alarm": "_watch",
-    "Watch": "_watch",
-    "asclt": "_stream",
-    "bounded_wasserstein": "_distances.public",
-    "family_sup": "families",
-    "harmonic_weights": "_stream",
-    "kolmogorov": "_distances.public",
-    "load": "_saved.load",
-    "partial_sums": "_stream",
-    "wasserstein": "_distances.public",
-    "witness": "_distances.witness",
+    "_cells.enclosure": ["Enclosure"],
+    "_compare.compare": ["compare"],
+    "_compare.comparison": ["Comparison"],
+    "_compare.results": ["ColumnDrift", "Distance", "Shares"],
+    "_compare.table_sketch": ["TableSketch"],
+    "_distances.public": ["bounded_wasserstein", "kolmogorov", "wasserstein"],
+    "_distances.witness": ["Witness", "witness"],
+    "_saved.load": ["load"],
+    "_sketch": ["Sketch"],
+    "_stream": ["Monitor", "asclt", "harmonic_weights", "partial_sums"],
+    "_stream.guarantee": ["Guarantee"],
+    "_stream.measure": ["Measure"],
+    "_stream.state": ["Reading", "Settings"],
+    "_stream.verdict": ["Symptom", "Verdict"],
+    "_watch": ["Alarm", "Watch"],
+    "families": ["family_sup"],
 }
 
 
@@ -86,6 +93,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = import_module(f"{__name__}.{_HOMES.get(name, name)}")
-        globals()[name] = getattr(module, name) if name in _HOMES else module
+        home = next((home for home, names in _HOMES.items() if name in names), name)
+        module = import_module(f"{__name__}.{home}")
+        globals()[name] = module if home == name else getattr(module, name)
         return globals()[name]
