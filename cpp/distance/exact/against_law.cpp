@@ -53,7 +53,7 @@ class Queued : public Meter {
     close();
     std::vector<double> distances;
     for (const Sum<>& total : std::exchange(totals_, {})) {
-      distances.push_back(std::isinf(total.high) ? total.high : std::max(total.value(), 0.0));
+      distances.push_back(std::isinf(total.high) ? kInfinity : std::max(total.value(), 0.0));
     }
     return distances;
   }

@@ -67,7 +67,8 @@ LineSpan CellCounts::extent_of(std::size_t first, std::size_t end) const {
 }
 
 Extract CellCounts::extract(std::span<const Standing> standings,
-                            std::span<const std::uint32_t> open, bool moments) {
+                            std::span<const std::uint32_t> open, bool moments,
+                            std::array<double, 2> jumps) {
   std::uint32_t sizes[2] = {};
   for (const std::uint32_t cell : open) {
     for (Slice& slice : slices_) {
@@ -87,10 +88,13 @@ Extract CellCounts::extract(std::span<const Standing> standings,
                       slice.counts.data(),
                       extract.values[slice.side].span(),
                       extract.weights[slice.side].data(),
-                      moments};
+                      moments,
+                      jumps[slice.side]};
     slice.moment = simd::kernels<PointKernels>().sift(placed_.grid, slice.points, sieve);
   });
-  for (const Slice& slice : slices_) extract.moments[slice.side] += slice.moment;
+  for (const Slice& slice : slices_) {
+    extract.moment += slice.moment * (slice.points.paired() ? 1 : jumps[slice.side]);
+  }
   return extract;
 }
 

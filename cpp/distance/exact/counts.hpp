@@ -13,7 +13,7 @@ using Sides = std::array<Side, 2>;
 // The points of some cells, in the order of the cells.
 struct Extract {
   std::array<Scratch<double>, 2> values, weights;
-  std::array<double, 2> moments{};
+  double moment = 0;  // as Meter::take_moment takes it
 
   Side side(std::size_t which, std::size_t first, std::size_t count) const;
 };
@@ -36,9 +36,9 @@ class CellCounts {
   Oddities oddities() const { return oddities_; }
 
   // Makes a further pass. `open` lists the cells with that standing, which have not been extracted
-  // before and hold fewer than 2^32 points in all.
+  // before and hold fewer than 2^32 points in all. A unit of weight moves D by its side's jump.
   Extract extract(std::span<const Standing> standings, std::span<const std::uint32_t> open,
-                  bool moments);
+                  bool moments, std::array<double, 2> jumps);
 
  private:
   // A stretch of one side that a thread takes. Its counts later become its write positions.

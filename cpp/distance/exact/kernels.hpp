@@ -28,6 +28,7 @@ struct Sieve {
   std::span<double> values;
   double* weights;
   bool moments;
+  double factor;  // on each weight in a moment, which might otherwise underflow
 };
 
 // Sorted points. Each carries `factor`, times its weight if there are weights.

@@ -268,14 +268,14 @@ Oddities tally(const Grid& grid, const Side& side, std::uint32_t* counts, Sum<>*
   return met;
 }
 
-double signed_moment(PlacedPoints& block, const std::int8_t* standings) {
+double signed_moment(PlacedPoints& block, const std::int8_t* standings, double factor) {
   alignas(64) double signs[kBlock];
   for (std::size_t i = 0; i < block.padded; ++i) signs[i] = static_cast<std::int32_t>(standings[i]);
   Batch total(0.0);
   for (std::size_t i = 0; i < block.padded; i += kLanes) {
     const Batch sign = Batch::load_aligned(signs + i);
     Batch term = sign * Batch::load_aligned(block.offsets + i);
-    if (block.weights) term *= Batch::load_unaligned(block.weights + i);
+    if (block.weights) term *= Batch::load_unaligned(block.weights + i) * factor;
     total += xsimd::select(xsimd::abs(sign) == 1.0, term, Batch(0.0));
   }
   return xsimd::reduce_add(total);
@@ -317,7 +317,7 @@ double sift(const Grid& grid, const Side& side, const Sieve& sieve) {
       for (std::size_t i = 0, end = grid.pivots ? block.padded : 0; i < end; ++i) {
         block.offsets[i] = values[i] - edges[block.cells[i]];
       }
-      moment.add(signed_moment(block, standings));
+      moment.add(signed_moment(block, standings, sieve.factor));
     }
     copy_open(block, standings, sieve);
   }

@@ -126,10 +126,11 @@ class Stage {
         points += count_in(open[taken]);
         if (taken && points > budget) break;
       }
-      const Extract extract = counted_.extract(standings_.span(), open.first(taken), moments);
-      for (std::size_t side = 0; moments && side < 2; ++side) {
-        meter.take_moment(extract.moments[side] * static_cast<double>(scale_.jump(side)));
-      }
+      const std::array<double, 2> jumps{static_cast<double>(scale_.jump(0)),
+                                        static_cast<double>(scale_.jump(1))};
+      const Extract extract =
+          counted_.extract(standings_.span(), open.first(taken), moments, jumps);
+      if (moments) meter.take_moment(extract.moment);
       take_groups(grouped(open.first(taken)), extract, meter);
       for (const std::uint32_t cell : open.first(taken)) standings_[cell] = kDone;
       open = open.subspan(taken);

@@ -64,11 +64,11 @@ def fine_law(law: Law) -> FineLaw:
 
 def _edges(law: Law) -> Floats:
     first, third = law.quantile([0.25, 0.75])
-    scale = (third - first) / 2 or 1.0
+    scale = float(third - first) / 2 or 1.0
     reaches = []
     for sign, tail, end in ((-1, law.cdf, law.support[0]), (1, law.sf, law.support[1])):
         # One step at a time, because some laws take long to answer far from their mass.
-        reach, most = 4.0, min(abs(end - law.median), 1e300) / scale
+        reach, most = 4.0, min(float(min(abs(end - law.median), 1e300)) / scale, 1e300)
         while reach < most and tail(law.median + sign * scale * reach) > _NEGLIGIBLE_TAIL:
             reach *= 2 if reach < 1e3 else 1e3
         reaches.append(sign * np.arcsinh(np.arcsinh(min(reach, most))))

@@ -53,7 +53,9 @@ def as_curve(law: Law) -> LawCurve | tuple[float, float]:
 
 def warn_if_inexact(v: object, distances: Floats | float) -> None:
     """Say so if the law's own functions were too noisy for the accuracy that we promise."""
-    if isinstance(v, LawCurve) and v.error > _DOUBTFUL * np.nansum(distances):
+    if not isinstance(v, LawCurve) or np.isnan(distances).all():
+        return
+    if v.error > _DOUBTFUL * np.nansum(distances):
         warnings.warn(
             f"the law's CDF could be integrated only to about {v.error:.1e}, "
             "so the distance may be off by that much",

@@ -11,7 +11,7 @@ from steinbound._cells.cells import as_points
 from steinbound._core.exact import distances
 from steinbound._distances.bounded import against_law
 from steinbound._distances.curve import as_curve, warn_if_inexact
-from steinbound._distances.operands import TooWide
+from steinbound._distances.operands import LARGEST, TooWide
 from steinbound._distances.ticks import refuse_wide, wide_kolmogorov, wide_wasserstein
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Sample
@@ -69,6 +69,11 @@ def _wasserstein(u: Sample, v: Sample | Law, workers: int) -> float:
             "(inf - inf); drop the infinite values, or use bounded_wasserstein or kolmogorov"
         )
     if isinstance(v, Law):
+        if (beyond := (np.abs(u.floats()) - LARGEST).clip(min=0)).any():
+            # Out there the law has no mass to speak of, unless it has no mean either.
+            near = u._replace(values=u.floats().clip(-LARGEST, LARGEST))
+            excess = float(np.average(beyond * _SHRINK**2, weights=u.weights)) / _SHRINK**2
+            return _wasserstein(near, v, workers) + excess
         if math.isnan(distance):
             raise ValueError("the law's functions give NaN or overflow over the range of u")
         return distance

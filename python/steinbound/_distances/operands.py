@@ -10,7 +10,10 @@ from steinbound._distances.sketched import unsketched
 from steinbound._input.containers import Data, Floats, as_data
 from steinbound._input.rules import ORDERED
 from steinbound._input.samples import Sample, as_sample, exceeds_float
-from steinbound._laws import Law, as_law, is_law
+from steinbound._laws import Law, Normal, as_law, is_law
+
+#: Up to here no sum of areas overflows.
+LARGEST = 1e280
 
 
 class Frame(NamedTuple):
@@ -97,7 +100,14 @@ def law_operand(v: Any, v_weights: Any) -> Law:
     """The law `v`, which takes no weights."""
     if v_weights is not None:
         raise ValueError("v is a law, so v_weights must be None")
-    return as_law(v, "v")
+    law = as_law(v, "v")
+    marks = (law.loc, law.scale) if isinstance(law, Normal) else law.quantile([0.25, 0.75])
+    if max(abs(marks[0]), abs(marks[1])) > LARGEST:
+        raise ValueError(
+            f"v is a law whose values reach beyond {LARGEST:g}, the limit that keeps its tails "
+            "within float64; change the unit of both u and v"
+        )
+    return law
 
 
 def aligned(u: Sample, v: Sample | Law) -> Operands:

@@ -10,8 +10,8 @@ from steinbound._input.samples import Sample
 
 def repays(length: int, column_length: int, columns: int) -> bool:
     """Whether to prepare a sample. Costs are counted in readings of one of its values."""
-    asking = min(150 * column_length, 40 * column_length + 50_000)
-    return columns * (length - asking) > 10 * length
+    asking = min(400 * column_length, 40 * column_length + 300_000)
+    return columns * (length - asking) > 16 * length
 
 
 class Prepared:

@@ -11,7 +11,7 @@ from steinbound._core import exact
 from steinbound._distances.bounded import against_law, distinct_knots
 from steinbound._distances.curve import warn_if_inexact
 from steinbound._distances.metrics import BOUNDED, WASSERSTEIN, core_operands, mass_at_infinities
-from steinbound._distances.operands import Frame, Operands, as_operands
+from steinbound._distances.operands import LARGEST, Frame, Operands, as_operands
 from steinbound._input.options import NanPolicy, thread_count
 from steinbound._laws import Law
 from steinbound._numerics.piecewise import PiecewiseLinear
@@ -92,10 +92,13 @@ def _bounded_witness(operands: Operands, workers: int) -> Witness:
 def _lipschitz_witness(operands: Operands, workers: int) -> Witness:
     arguments = core_operands(operands.u, operands.v)
     distance, knots, values, slopes = exact.witness(*arguments, workers)
-    if not math.isfinite(distance):
+    if not (math.isfinite(distance) and np.isfinite(values).all()):
         if mass_at_infinities(operands.u).any() or mass_at_infinities(operands.v).any():
             raise ValueError("no function attains the distance, since a sample has infinite values")
-        raise ValueError("no function attains the distance, since it is infinite or overflows")
+        raise ValueError(
+            "no function attains the distance, since it is infinite or overflows; "
+            f"values within ±{LARGEST:g} never overflow"
+        )
     warn_if_inexact(arguments[1], distance)
     if not knots.size:
         knots, values = operands.u.values[:1], np.zeros(1)
