@@ -1,0 +1,80 @@
+"""Results that people read, laid out once for a terminal and for a notebook."""
+
+import html
+import textwrap
+import unicodedata
+from collections.abc import Container, Sequence
+from typing import Any, NamedTuple
+
+_WIDTH = 88
+
+
+class Account(NamedTuple):
+    """What a result has to say. Users' text may stand anywhere in it, and stays text."""
+
+    title: str
+    #: A table, whose first row is its heading.
+    rows: Sequence[Sequence[str]] = ()
+    #: Sentences or paragraphs, below the table.
+    notes: Sequence[str] = ()
+
+
+class Readable:
+    """Gives a result its `str` and its look in a notebook."""
+
+    __slots__ = ()
+
+    def _account(self) -> Account:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        title, rows, notes = self._account()
+        return "\n".join([paragraph(title), *aligned(rows), *map(paragraph, notes)])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        title, rows, notes = self._account()
+        lines = (
+            f"<tr>{''.join(_element('td' if place else 'th', cell) for cell in row)}</tr>"
+            for place, row in enumerate(rows)
+        )
+        table = f"<table>{''.join(lines)}</table>" if rows else ""
+        return f"<p>{_element('strong', title)}</p>{table}" + "".join(
+            _element("p", note) for note in notes
+        )
+
+
+def spelled_out(text: str) -> str:
+    """`text`, with an escape for each character that would act on a terminal or a page."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(spelled_out(text), _WIDTH, break_on_hyphens=False)
+
+
+def aligned(rows: Sequence[Sequence[str]], left: Container[int] = (0,)) -> list[str]:
+    """A table's lines. The columns in `left` are flush left, and the others flush right."""
+    lines: list[list[str]] = [[] for _ in rows]
+    for place, column in enumerate(zip(*rows, strict=True)):
+        cells = [spelled_out(cell) for cell in column]
+        width = max(map(_terminal_width, cells))
+        for line, cell in zip(lines, cells, strict=True):
+            gap = " " * (width - _terminal_width(cell))
+            line.append(cell + gap if place in left else gap + cell)
+    return ["  ".join(line).rstrip() for line in lines]
+
+
+def _terminal_width(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(c)) for c in text)
+
+
+def _element(tag: str, text: str) -> str:
+    # A notebook would set what lies between two dollar signs as mathematics.
+    escaped = html.escape(spelled_out(text)).replace("$", "<span>$</span>")
+    return f"<{tag}>{escaped}</{tag}>"
