@@ -1,6 +1,6 @@
 """How often `Monitor.test` rejects at the 5% level: the tables in docs/verdict.md.
 
-python -m benchmarks.calibration_study [--streams 500] [size] [power] [kinds] [changes] [polling]
+python -m benchmarks.calibration_study [--streams 500] [size] [power] [kinds] [awkward] [changes] [polling]
 """
 
 import argparse
@@ -147,6 +147,51 @@ KINDS = {
     "product, exponential": product(1),
     "product, Gamma(0.2)": product(0.2),
 }
+
+
+def drifting_forecasts(rng, n):
+    """Calibrated forecasts of events that grow ever rarer."""
+    chance = np.geomspace(0.5, 1e-4, n)
+    errors = (rng.random(n) < chance) - chance
+    return sb.Monitor.martingale().update(errors, variances=chance * (1 - chance))
+
+
+def plain(values, monitor=sb.Monitor) -> Stream:
+    return lambda rng, n: monitor().update(values(rng, n))
+
+
+BOTH = CLAIMS["both given"]
+# Sound streams that are short, or whose law is awkward. Each has the stream and its length.
+AWKWARD = {
+    **{
+        f"{law}, {claim}, n = {n}": (iid(law, **CLAIMS[claim]), n)
+        for law, claim, n in [
+            ("normal", "both given", 10),
+            ("normal", "neither", 30),
+            ("±1", "both given", 30),
+            ("exponential", "mean given", 30),
+            ("lognormal", "both given", 100),
+            ("lognormal", "mean given", 100),
+            ("2% events", "both given", 200),
+            ("0.2% events", "both given", 3000),
+            ("0.2% events", "mean given", 3000),
+        ]
+    },
+    "0.02% events, both given, n = 30,000": (
+        plain(partial(events, chance=2e-4), partial(sb.Monitor, **BOTH)),
+        30_000,
+    ),
+    "t(2.5), both given, n = 10,000": (
+        plain(lambda rng, n: rng.standard_t(2.5, n) / np.sqrt(5), partial(sb.Monitor, **BOTH)),
+        10_000,
+    ),
+    "Cauchy, neither, n = 3000": (plain(lambda rng, n: rng.standard_cauchy(n)), 3000),
+    "stationary, AR(1) 0.6, n = 200": (filtered([0.6]), 200),
+    "stationary, AR(1) 0.99, n = 10,000": (filtered([0.99]), 10_000),
+    "stationary, AR(1) 0.9, 2% events, n = 3000": (filtered([0.9], law="2% events"), 3000),
+    "martingale, lognormal, n = 100": (martingale(growing, "lognormal"), 100),
+    "martingale, ever rarer events, n = 3000": (drifting_forecasts, 3000),
+}
 FAULTS = {
     "mean off by 4 / √n": iid(shift=4, mean=0, std=1),
     "mean off by 6 / √n": iid(shift=6, mean=0, std=1),
@@ -267,7 +312,7 @@ def table(title, columns, rows, streams, paths):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", default=["size", "power", "kinds", "changes", "polling"]
+        "parts", nargs="*", default=["size", "power", "kinds", "awkward", "changes", "polling"]
     )
     parser.add_argument("--streams", type=int, default=500, help="for each cell of a size table")
     options = parser.parse_args()
@@ -282,6 +327,8 @@ def main():
     if "power" in options.parts:
         rows = {name: [(stream, n) for n in sizes.values()] for name, stream in FAULTS.items()}
         table("Fault", list(sizes), rows, streams // 5, 199)
+    if "awkward" in options.parts:
+        table("Data", ["rejected"], {name: [cell] for name, cell in AWKWARD.items()}, streams, 199)
     if "changes" in options.parts:
         changes_table(streams // 5)
     if "polling" in options.parts:

@@ -50,8 +50,10 @@ class Trace:
     def deflated(self) -> Floats:
         """The scores, shrunk so that long windows of them vary as if they were independent."""
         time = max(memory.correlation_time(self.residuals(self.scores)), 1)
-        # The estimate is uncertain, and taking out the window has lowered it.
-        return self.scores / math.sqrt(time * (1 + 16 * (time - 1) / self.scores.size))
+        # The estimate is uncertain, and taking out the window has lowered it. And a dependent
+        # stream's quiet spells give its sums a tail that is longer than a normal one.
+        margin = 1 + (time - 1) * (16 / self.scores.size + 0.6 / time)
+        return self.scores / math.sqrt(time * margin)
 
     def is_plain(self) -> bool:
         """Whether the window stands out from the way in which the rest wanders."""
