@@ -1,11 +1,15 @@
 """The monitor, through each interface, on each path."""
 
+import subprocess
+import sys
+
 import dask.array as da
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from river.drift import ADWIN
 from scipy import signal
 
 import steinbound as sb
@@ -38,7 +42,7 @@ def test_given(race, x, n):
     x = x[:n]
     others = checked(known(x), lambda: peers.known(x, 0.0, 1.0))
     others["NumPy"] = lambda: peers.numpy_known(x, 0.0, 1.0)
-    targets = {"Numba": 6, "read": 1 / 1.25} if n == N else {}
+    targets = {N: {"Numba": 6, "read": 1 / 1.25}, 10**6: {"Numba": 6}}.get(n, {})
     race(FEATURE, "float64, mean and std given", n, known(x), others, read=x.sum, targets=targets)
 
 
@@ -47,7 +51,7 @@ def test_estimated(race, x, n):
     x = x[:n]
     ours = known(x, None, None)
     others = checked(ours, lambda: peers.estimated(x))
-    targets = {"Numba": 3} if n == N else {}
+    targets = {"Numba": 3, "read": 1 / 1.25} if n == N else {}
     race(FEATURE, "float64, both estimated", n, ours, others, read=x.sum, targets=targets)
 
 
@@ -58,6 +62,53 @@ def test_two_workers(race, x, case, mean, std):
     one = {"one worker": known(x, mean, std)}
     options = {"read": x.sum, "baselines": one, "targets": {"one worker": 1.4}}
     race(FEATURE, f"two workers, {case}", N, ours, {"Numba": peer}, **options)
+
+
+def test_stationary(race, x):
+    def ours():
+        return sb.Monitor.stationary().update(x)
+
+    others = checked(ours, lambda: peers.stationary(x))
+    race(FEATURE, "stationary", N, ours, others, read=x.sum, targets={"read": 1 / 1.75})
+
+
+@pytest.fixture
+def busy():
+    """Two other processes that never rest."""
+    others = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(2)]
+    yield
+    for process in others:
+        process.kill()
+        process.wait()
+
+
+@pytest.mark.usefixtures("busy")
+@pytest.mark.parametrize("n", [10**6, 10**7, N])
+def test_two_workers_on_a_busy_machine(race, x, n):
+    def many_calls(workers):
+        """The best of many short calls would hide the slow ones, so they are timed together."""
+        return lambda: [known(x[:n], None, None, workers=workers)() for _ in range(N // n)]
+
+    options = {"baselines": {"one worker": many_calls(1)}, "targets": {"one worker": 1 / 1.5}}
+    race(FEATURE, f"two workers, busy machine, calls of {n:.0e}", N, many_calls(2), **options)
+
+
+@pytest.mark.parametrize(("case", "mean", "std"), [("given", 0, 1), ("estimated", None, None)])
+def test_one_float_at_a_time(race, x, case, mean, std):
+    values = x[: 10**5].tolist()
+
+    def each(accumulator):
+        for value in values:
+            accumulator.update(value)
+
+    race(
+        FEATURE,
+        f"one Python float a call, {case}",
+        len(values),
+        lambda: each(sb.Monitor(mean=mean, std=std)),
+        baselines={"river ADWIN": lambda: each(ADWIN())},
+        targets={"river ADWIN": 1 / 4},
+    )
 
 
 def test_chunks(race, x):

@@ -1,4 +1,4 @@
-"""Monitor.test beside the same simulation in Numba."""
+"""Monitor.test, and its null paths beside the same simulation in Numba."""
 
 import numba
 import numpy as np
@@ -43,10 +43,24 @@ def with_numba(head, n):
 def test_iid(race, n):
     x = np.random.default_rng(0).standard_normal(n)
     monitor = sb.asclt(x, mean=0, std=1)
-    peers = {"numba": lambda: with_numba(x[:4096], n)}
-    race(
-        "Monitor.test", f"999 paths, n = {n:.0e}", PATHS, lambda: monitor.test(0), peers, limit=0.2
-    )
+    state, case = monitor._state, f"999 null paths, n = {n:.0e}"
+
+    def paths_alone():
+        return calibration.simulate(state, [n], PATHS, np.random.default_rng(0))
+
+    race("Monitor.test", case, PATHS, paths_alone, {"numba": lambda: with_numba(x[:4096], n)})
+
+
+@pytest.mark.parametrize("n", [10**2, 10**6])
+@pytest.mark.parametrize("anytime", [False, True])
+def test_whole(race, n, anytime):
+    saved = sb.asclt(np.random.default_rng(0).standard_normal(n), mean=0, std=1).to_bytes()
+
+    def ours():
+        return sb.Monitor.from_bytes(saved).test(0, anytime=anytime)
+
+    case = f"{'any time' if anytime else 'every check'}, after loading, n = {n:.0e}"
+    race("Monitor.test", case, PATHS, ours, limit=0.2)
 
 
 def test_a_trillion_values(race):

@@ -38,11 +38,13 @@ def memory_of(profile: Profile | None) -> Memory:
     time = correlation_time(means)
     worth = means.size / max(time, 1)
     gain = _power_law_gain(means) if worth >= LEAST_WORTH and time > 1.3 else -math.inf
-    # A figure is withheld on less than a verdict is. More stretches can show more clearly that a
-    # spectrum levels off.
-    known = worth >= LEAST_WORTH and time > _LEAST_TIME and gain < -means.size / 400
+    # More stretches can show more clearly that a spectrum levels off.
+    in_doubt = gain > -means.size / 400
+    known = worth >= LEAST_WORTH and time > _LEAST_TIME and not in_doubt
     ratio = profile.length * float(means.var(ddof=1)) * time
-    return Memory(worth, ratio, known, profile.std, gain > 0 and time > 1.5)
+    return Memory(
+        worth, ratio, known, profile.std, gain > 0 or (in_doubt and worth < 4 * LEAST_WORTH)
+    )
 
 
 def correlation_time(series: Floats) -> float:
@@ -70,9 +72,12 @@ def _power_law_gain(series: Floats) -> float:
         shapes = shapes.reshape(-1, power.size)
         return float(np.min(power.size * np.log((power / shapes).mean(1)) + np.log(shapes).sum(1)))
 
+    power_law = misfit(squares ** -np.arange(0.08, 0.6, 0.03)[:, None])
+    if misfit(np.ones(power.size)) - power_law < 4:  # There is no memory to speak of.
+        return -math.inf
     # An autoregression of order 1, with white noise added or, as averaging does, taken away.
     corners = np.geomspace(4 / m, 4, 16)[:, None] ** 2
     slow = corners / (corners + squares)
     floors = np.array([-0.33, 0, 0.5, 1.5, 4, 12, 40])[:, None, None] * slow[:, -1:]
     floors = np.concatenate([floors, [np.full_like(corners, f) for f in (0.03, 0.1, 0.3)]])
-    return misfit(slow + floors) - misfit(squares ** -np.arange(0.08, 0.6, 0.03)[:, None])
+    return misfit(slow + floors) - power_law

@@ -56,9 +56,7 @@ def family_sup(measure: Measure, family: Any) -> FamilyEnclosure:
 
 
 def _cells(measure: Measure) -> Cells:
-    widths = measure.right - measure.left
-    share = (measure.right - measure.centre) / np.where(widths > 0, widths, 1)
-    return Cells(measure.left, measure.right, measure.mass, share.clip(0, 1))
+    return Cells.of_centres(measure.left, measure.right, measure.mass, measure.centre)
 
 
 def _enclosed(measure: Measure, family: Family) -> tuple[Floats, Floats, Floats]:
