@@ -52,8 +52,7 @@ def widths():
         print(f"  {k}, {j}: {difference(a, b, 'bernoulli', anytime=True).width / wald:.3f}")
     larger = [(100, 130), (100, 170), (100, 200), (100, 1000), (100, 10**6), (10**4, 10**5)]
     for name, arms in [
-        ("100 or more events and 30 or more non-events", larger),
-        ("100 or more events", [(100, 100), (100, 103), (100, 110), *larger]),
+        ("100 or more events", [(100, 100), (100, 101), (100, 103), (100, 106), *larger]),
         ("few events", [(3, 10), (7, 10), (5, 1000), (20, 40)]),
     ]:
         for call in difference, ratio:
@@ -112,6 +111,18 @@ def arms():
             *coverage.limits(call, a, b, "poisson"), chances, chances, truth
         )
         print(f"  Poisson {call.__name__}:", np.round(found, 4))
+    a, b = (
+        [Statistics(40, total=k) for k in range(15)],
+        [Statistics(400, total=k) for k in range(45, 140)],
+    )
+    p, q = np.linspace(0.02, 0.28, 40) ** 2, np.linspace(0.2, 0.25, 30)
+    first = stats.binom.pmf(np.arange(15), 40, p[:, None])
+    second = stats.binom.pmf(np.arange(45, 140), 400, q[:, None])
+    for call, truth in (difference, p[:, None] - q), (ratio, p[:, None] / q):
+        found = coverage.worst_misses(
+            *coverage.limits(call, a, b, "bernoulli"), first, second, truth
+        )
+        print(f"  {call.__name__}, few of 40 and many of 400:", np.round(found, 4))
 
 
 def large_arms():

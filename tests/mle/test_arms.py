@@ -61,8 +61,34 @@ def test_the_size_of_the_scores_test_by_enumeration(p, q, quantity):
 
     rows, columns = np.indices((901, 701)).reshape(2, -1)
     points = Sides(*np.full((2, 901), p), rows), Sides(*np.full((2, 701), q), columns)
-    rejects = scores.by_scores(Every(0, 900, priors()), Every(0, 700, priors()), quantity, 0.025, 1)
+    rejects = scores.by_scores(
+        Every(99, 900, priors()), Every(99, 700, priors()), quantity, 0.025, 1
+    )
     assert 0.005 < np.outer(*weights).ravel() @ rejects(*points) <= 0.025
+
+
+@pytest.mark.parametrize("mean", [0.02, 0.7, 4])
+@pytest.mark.parametrize(("side", "turn"), [(1, 1), (-1, 1), (1, -1)])
+def test_the_size_of_the_scores_test_with_very_few_events_in_one_arm(mean, side, turn):
+    """The second arm's counts are many, but both arms' rates have one standard error."""
+    exposure, counts, size = math.sqrt(200 / mean), np.arange(100, 310), 0.0
+
+    class Every(Events):
+        def score(self, theta, side):
+            return -special.ndtri(
+                stats.poisson.cdf(counts, 200) if side > 0 else stats.poisson.sf(counts - 1, 200)
+            )
+
+    one = Sides(*np.full((2, 1), mean), np.zeros(counts.size, int))
+    every = Sides(*np.full((2, counts.size), 200 / exposure), np.arange(counts.size))
+    for k in range(20):
+        arms = Events(k, 1.0, priors(), "poisson"), Every(200, exposure, priors(), "poisson")
+        with np.errstate(all="ignore"):
+            rejected = scores.by_scores(*arms[::turn], "difference", 0.025, side)(
+                *(one, every)[::turn]
+            )
+        size += stats.poisson.pmf(k, mean) * (stats.poisson.pmf(counts, 200) @ rejected)
+    assert 0.01 < size <= 0.025
 
 
 @pytest.mark.parametrize("side", [-1, 1])
@@ -84,7 +110,7 @@ def test_scores_of_large_counts_err_on_the_safe_side(side):
 
 
 @pytest.mark.parametrize(
-    "counts", [(104, 11037, 189, 11034), (100, 200, 100, 200), (100, 130, 10**4, 10**5)]
+    "counts", [(104, 11037, 189, 11034), (100, 200, 100, 200), (100, 100, 100, 1000)]
 )
 def test_widths_of_proportions(counts):
     for call in difference, ratio:

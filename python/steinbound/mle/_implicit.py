@@ -1,4 +1,4 @@
-"""The expansion of an MLE that has no formula. docs/mle.md derives it.
+"""The expansion of an MLE that has no formula. docs/mathematics/mle.md derives it.
 
 Lengths here are in units of 1 / √i.
 """

@@ -1,4 +1,4 @@
-"""Simultaneous intervals for logistic and Poisson regression. docs/mathematics/mle.md has why."""
+"""Simultaneous intervals for logistic and Poisson regression (docs/mathematics/mle.md)."""
 
 import html
 import math
@@ -190,8 +190,8 @@ def _orthonormal(rows: Floats, labels: Sequence[Any]) -> tuple[Floats, Floats]:
     dependent = np.abs(np.diag(r)) <= _SINGULAR * sizes
     if dependent.any():
         raise ValueError(
-            f"design is singular: column {labels[int(dependent.argmax())]!r} is zero or a combination "
-            "of the columns before it, so the coefficients are not identified"
+            f"design is singular: column {labels[int(dependent.argmax())]!r} is zero or a "
+            "combination of the columns before it, so the coefficients are not identified"
         )
     if not 1e-50 < sizes.min() <= sizes.max() < 1e50:
         raise ValueError("each column of design must have a length between 1e-50 and 1e50")

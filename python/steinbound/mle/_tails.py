@@ -15,7 +15,7 @@ _MOST = 1e80
 
 
 def tilted_tail(family: Parametric, fit: Fit, theta: float) -> float:
-    """The least of three bounds on the chance that Σ s(X; t) crosses 0. See docs/mathematics/mle.md."""
+    """The best of three bounds on the chance that Σ s(X; t) crosses 0 (docs/mathematics/mle.md)."""
     y, root = family.crossing(theta, fit.estimate), math.sqrt(fit.n)
     share = float(scipy.special.erfcx(root * y.tilt / math.sqrt(2))) / 2 + 2 * y.tilted_error / root
     tilted = math.exp(-fit.n * y.divergence) * min(1.0, share)

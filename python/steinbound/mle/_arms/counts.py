@@ -23,14 +23,16 @@ class Counted(Arm):
     """An arm whose mixture is convex, and whose tails are known."""
 
     count: float
+    #: The events, or the non-events if they are fewer. Infinite if the count is not what is random.
+    rarer: float
     _weights: Floats
     _mixture: CountMixture
 
     @abstractmethod
-    def score(self, theta: Floats, side: int) -> Floats:
+    def score(self, theta: Floats, side: int, strict: bool = False) -> Floats:
         """A z with Φ(-z) at least the chance, under θ, of an MLE as far from that `side` as ours.
 
-        It rises as θ moves to that side.
+        It rises as θ moves to that side. With `strict`, our own count is left out of the chance.
         """
 
     @abstractmethod
@@ -59,6 +61,7 @@ class Trials(Counted):
 
     def __init__(self, count: int, n: int, priors: Priors) -> None:
         self.count, self.n, self._weights = count, n, priors.weights
+        self.rarer = min(count, n - count)
         self._mixture = CountMixture(PriorKind.beta, count, n, *priors)
         self.centre = math.log((count + 0.5) / (n - count + 0.5))
         self.step = math.sqrt(1 / (count + 0.5) + 1 / (n - count + 0.5))
@@ -72,10 +75,10 @@ class Trials(Counted):
         steps = max(self.n - 1, 1)
         return self._floors(low, high, ((self.count - 1) / steps, self.count / steps), 2 * self.n)
 
-    def score(self, theta: Floats, side: int) -> Floats:
-        k, n = self.count, self.n
-        if k == (n if side > 0 else 0):
-            return np.full(theta.size, -math.inf)
+    def score(self, theta: Floats, side: int, strict: bool = False) -> Floats:
+        k, n = self.count - side * strict, self.n
+        if not 0 <= k <= n or k == (n if side > 0 else 0):
+            return np.full(theta.size, -math.inf if 0 <= k <= n else math.inf)
         if min(k, n - k) >= _MANY:
             k += side
             divergence = divergences(k, n * theta) + divergences(n - k, n * (1 - theta))
@@ -120,6 +123,7 @@ class Events(Counted):
             count + (prior == PriorKind.inverse_gamma),
         )
         self._weights, self._valley = priors.weights, (middle - by_exposure, middle)
+        self.rarer = count if law == "poisson" else math.inf
         # The mixture is taken as a function of the expected count.
         worths = priors.worths / exposure if by_exposure else priors.worths
         self._mixture = CountMixture(prior, count, 1.0, worths, priors.weights)
@@ -144,12 +148,12 @@ class Events(Counted):
         ends = (high, low) if self.inverse else (low, high)
         return self._floors(self.expected(ends[0]), self.expected(ends[1]), self._valley, 1.0)
 
-    def score(self, theta: Floats, side: int) -> Floats:
+    def score(self, theta: Floats, side: int, strict: bool = False) -> Floats:
         # Both laws' tails are the gamma's: a count is at most k if its event k + 1 comes late.
         mean, side = self.expected(theta).clip(max=1e300), -side if self.inverse else side
-        shape = self.count + (self.law == "poisson" and side > 0)
+        shape = self.count + (self.law == "poisson" and (side > 0) != strict)
         if not shape:
-            return np.full(theta.size, -math.inf)
+            return np.full(theta.size, side * math.inf)
         if shape >= _MANY:
             k = math.ceil(shape) if side > 0 else math.floor(shape) - 1
             return np.asarray(np.copysign(np.sqrt(2 * divergences(k, mean)), side * (mean - k)))

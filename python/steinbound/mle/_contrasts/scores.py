@@ -19,6 +19,10 @@ from steinbound.mle._contrasts.quantity import Quantity
 from steinbound.mle._contrasts.search import Rejection, Sides
 from steinbound.mle._numerics import normal_cdf
 
+# The most events, or non-events, whose range of scores is worth cutting, and the places to cut it.
+_COARSE = 5
+_STEPS = np.array([0, 0.25, 0.5, 0.7, 0.85, 0.95])
+
 
 def by_scores(a: Counted, b: Counted, quantity: Quantity, alpha: float, side: int) -> Rejection:
     """Rejects pairs whose quantity is too far to one side."""
@@ -27,13 +31,32 @@ def by_scores(a: Counted, b: Counted, quantity: Quantity, alpha: float, side: in
         offset = min(max(math.sqrt(min(a.count, b.count)), 2.0), 16.0)
     radius, relative = _radius(offset, alpha), quantity == "ratio"
 
+    # Under any θ that faces this test, both arms have such a count with a chance below 1e-20.
+    coarse = min((a.rarer, 0), (b.rarer, 1))[1] if min(a.rarer, b.rarer) <= _COARSE else None
+
     def rejects(x: Sides, y: Sides) -> NDArray[np.bool_]:
         # The disc's centre lies against the gradient of the quantity, in standard errors at θ.
         least_a, most_a = (e[x.of] for e in a.errors(*x[:2], relative=relative))
         least_b, most_b = (e[y.of] for e in b.errors(*y[:2], relative=relative))
-        first = a.score(x[side < 0], side)[x.of] + offset * _cosine(most_b / least_a)
-        second = b.score(y[side > 0], -side)[y.of] + offset * _cosine(most_a / least_b)
-        return np.asarray(np.maximum(first, 0) ** 2 + np.maximum(second, 0) ** 2 >= radius**2)
+        arms = [
+            (a, x, side, offset * _cosine(most_b / least_a)),
+            (b, y, -side, offset * _cosine(most_a / least_b)),
+        ]
+        (arm, cells, way, shift), (other, others, other_way, other_shift) = arms[
+            :: -1 if coarse else 1
+        ]
+        theta = cells[way < 0]
+        own, score = arm.score(theta, way), other.score(others[other_way < 0], other_way)[others.of]
+        if coarse is None:
+            distances = np.maximum([own[cells.of] + shift, score + other_shift], 0)
+            return np.asarray((distances * distances).sum(axis=0) >= radius**2)
+        # A count stands for a whole range of scores, and its own is only the least of them. The
+        # other arm may spend the chance that the disc rejects over that range.
+        tails = scipy.special.ndtr(-np.array([own, arm.score(theta, way, strict=True)])).T
+        within = -scipy.special.ndtri(tails @ [1 - _STEPS, _STEPS])
+        room = radius**2 - np.maximum(within[cells.of] + shift[:, None], 0) ** 2
+        chances = np.where(room > 0, scipy.special.ndtr(other_shift[:, None] - np.sqrt(room)), 1.0)
+        return np.asarray(scipy.special.ndtr(-score) <= chances @ np.diff(_STEPS, append=1.0))
 
     return rejects
 
