@@ -85,6 +85,9 @@ def anytime():
 
             found.append(coverage.ever_missed(steps, covers, 3000))
         print(f"  {model} at {theta}:", np.round(found, 4))
+    print("the same for two arms, by 300 values each")
+    for model, pair in itertools.product(["bernoulli", UNIT], [(0.5, 0.5), (0.3, 0.02)]):
+        print(f"  {model} at {pair}: {coverage.pair_ever_missed(model, *pair, 300, 0.05):.4f}")
     print("the greatest exact chance of a miss by a mean in [0, 1], on laws with two values")
     for n in 20, 150, 1000, 10**4, 10**6:
         worst = 0.0

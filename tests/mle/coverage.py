@@ -1,12 +1,13 @@
-"""Chances of a miss, worked out from the public calls alone. The study uses these too."""
+"""Exact chances of a miss. The study uses these too."""
 
 import math
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, signal, special, stats
 
 import steinbound as sb
 from steinbound.mle import Statistics
+from steinbound.mle._models import family_of
 
 
 def coin(n, k, size=1.0):
@@ -24,6 +25,23 @@ def ever_missed(steps, covers, horizon):
         while alive.size and not covers(n, first + alive.size - 1):
             missed, alive = missed + alive[-1], alive[:-1]
     return missed
+
+
+def pair_ever_missed(model, p, q, horizon, alpha):
+    """The chance that two coins' mixtures ever reject the true pair, if they are tossed in turn.
+
+    The interval holds the quantity of every pair that is not rejected, so it misses no more often.
+    """
+    family, alive, floors = family_of(model), np.ones((1, 1)), [None, None]
+    for n in range(1, horizon + 1):
+        for turn, theta in enumerate((p, q)):
+            alive = signal.convolve2d(alive, np.reshape([1 - theta, theta], (2 - turn, 1 + turn)))
+            arms = (family.arm(family.fit(coin(n, k), "raise", 1), None) for k in range(n + 1))
+            with np.errstate(all="ignore"):
+                floors[turn] = np.vstack([arm.floors(*np.full((2, 1), theta)) for arm in arms])
+            if n + turn > 1:
+                alive[floors[0] @ floors[1].T >= 1 / alpha] = 0
+    return 1 - alive.sum()
 
 
 def limits(call, first, second, model, **options):
@@ -60,7 +78,6 @@ def proportions(quantity, n, m, points=60, **options):
 
 def score_width(k, n, j, m, quantity):
     """The width of the 95% score interval (Mee; Koopman), by a search for the constrained MLE."""
-    from scipy import optimize, special
 
     def z(value):
         slope, shift = (value, 0.0) if quantity == "ratio" else (1.0, value)

@@ -38,6 +38,11 @@ def test_coverage_of_proportions_by_enumeration(quantity):
     assert 0.04 < max(coverage.proportions(quantity, 3, 8, confidence_level=0.8)) <= 0.1
 
 
+@pytest.mark.parametrize("model", ["bernoulli", UNIT])
+def test_the_chance_of_ever_missing_by_recursion(model):
+    assert 0.02 < coverage.pair_ever_missed(model, 0.5, 0.1, 50, 0.2) < 0.2
+
+
 @pytest.mark.parametrize(("p", "q"), [(0.1, 0.1), (0.5, 0.002), (0.99, 0.7)])
 @pytest.mark.parametrize("quantity", ["difference", "ratio"])
 def test_the_size_of_the_scores_test_by_enumeration(p, q, quantity):

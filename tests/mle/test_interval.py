@@ -286,7 +286,7 @@ def test_refusals(x, model, options, message):
 
 
 def test_the_manuals_table_of_coverages():
-    page = (Path(__file__).parents[2] / "docs/mle.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/intervals.md").read_text(encoding="utf-8")
     rows = re.findall(r"\| `(\w+)` \| (\S+) \| (\d+) \| (\S+) \| (\S+) \| (\S+) \|", page)
     assert rows
     for model, theta, size, *shown in rows:
