@@ -4,6 +4,7 @@
 
 Runs alternate between 4 x 1,000 independent draws and 4 x 250 with an autocorrelation of 0.6, and
 between priors given as laws and as arrays. A line gives its worst of three parameters.
+The worst of hundreds of noisy shares is too high, so a cell above 8% gets five times more runs.
 """
 
 import sys
@@ -17,7 +18,9 @@ from tests.prior import changes
 def cell(rng, change, runs):
     """The share of runs in which the changed parameter has no flag, and the share that miss."""
     unflagged, missed = [], []
-    for run in range(runs):
+    for run in range(6 * runs):
+        if run == runs and np.mean(missed, axis=0).max() <= 0.08:
+            break
         draws = change.draws(rng, *[(0, (4, 1000)), (0.6, (4, 250))][run % 2])
         laws = change.old, change.new
         priors = ({"x": law} if run % 4 < 2 else law.logpdf(draws["x"]) for law in laws)

@@ -67,7 +67,7 @@ OTHERS = {
         *((N(0, 1), new) for new in (N(0, 1.2), N(0, 2), N(0, 10), N(1, 1), T(3), C(0, 1))),
         *((N(0, 0.3), T(freedom, 0, 0.3)) for freedom in (3, 10, 30)),
         *((N(0, 0.5), new) for new in (N(0, 0.7), C(0, 0.5), C(0, 0.1), stats.laplace(0, 0.35))),
-        *((U(-edge, 2 * edge), N(0, 5)) for edge in (1, 3, 5)),
+        *((U(-edge, 2 * edge), N(0, 5)) for edge in (1.5, 3, 5)),
         (N(0, 5), N(0, 10)),
         (N(0, 2), N(0, 10)),
         (T(5, 0, 0.3), C(0, 0.3)),

@@ -362,6 +362,7 @@ def test_the_weights_are_those_of_psis_on_all_the_draws(rng, size):
     ("model", "old", "new"),
     [
         ("eight schools", changes.U(0, 10), changes.HC(25)),
+        ("eight schools", changes.U(0, 20), changes.HC(25)),
         ("eight schools", changes.HN(2), changes.HC(2)),
         ("eight schools", changes.HN(5), changes.HC(5)),
         ("normal, estimate 2", changes.N(0, 0.5), changes.C(0, 0.1)),

@@ -1,5 +1,6 @@
 """The effect of another prior on every parameter, from the draws of one fit."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -130,14 +131,17 @@ def _spills(
         for j, (name, row) in enumerate(rows if old else rows[:_MOST_SEARCHED]):
             both = (e and [np.broadcast_to(end, shape).flat[j] for end in e] for e in (old, new))
             suspects.append((name, row, next(both), next(both)))
+    uniform = log_priors.fitted.min() == log_priors.fitted.max()
+    # A log prior of 0 stands for a flat one.
+    level = float(log_priors.fitted[0]) if uniform else 0.0
+    width = math.exp(min(-level, 700)) if level else math.inf
     if not log_priors.changes:
         # Nothing says whose prior changed. It shows in what moves most, unless it was uniform.
-        uniform = log_priors.fitted.min() == log_priors.fitted.max()
         starts = np.cumsum([0, *map(len, blocks)])
         for j in np.argsort(-in_sd)[: _MOST_SEARCHED if uniform else 1].tolist():
             block = int(starts.searchsorted(j, "right")) - 1
             suspects.append((parameters[j], blocks[block][j - starts[block]], None, None))
     for name, row, old, new in suspects:
         x = np.asarray(row, np.float64)
-        if abs(x).max() < 1e150 and (found := spill(x, old, new, weights)):
+        if abs(x).max() < 1e150 and (found := spill(x, old, new, weights, width)):
             yield name, found

@@ -32,9 +32,14 @@ def spill(
     old: tuple[float, float] | None,
     new: tuple[float, float] | None,
     weights: Reweighting,
+    width: float,
 ) -> Spill | None:
-    """An edge past which more of the new posterior lies than the Monte Carlo error allows for."""
-    for sign, edge, doubt in _edges(x, old):
+    """An edge past which more of the new posterior lies than the Monte Carlo error allows for.
+
+    `old` and `new` are the supports, where they are known. `width` is that of a uniform law with
+    the fitted log prior, if it is constant.
+    """
+    for sign, edge, doubt in _edges(x, old, width):
         if new is None:
             goes_on = min(abs(edge - natural) for natural in _NATURAL) > doubt
         else:
@@ -44,17 +49,20 @@ def spill(
     return None
 
 
-def _edges(x: Floats, ends: tuple[float, float] | None) -> Iterator[tuple[int, float, float]]:
+def _edges(
+    x: Floats, ends: tuple[float, float] | None, width: float
+) -> Iterator[tuple[int, float, float]]:
     """Each side on which the draws are bounded, the bound, and how far off that may be."""
     if ends is not None:
         yield from ((s, e, 0.0) for s, e in zip((-1, 1), ends, strict=True) if math.isfinite(e))
         return
     distinct = np.unique(x)
     many = min(_FEW * _FEW, len(distinct) // 4)
+    filled = width / 2 < distinct[-1] - distinct[0] <= width
     for sign in (-1, 1) if many >= 6 * _FEW else ():
         edge, near, far = distinct[::-sign][[0, _FEW, many]].tolist()
         # Draws are evenly spaced up to an edge, and ever sparser in a tail.
-        if abs(edge - near) / _FEW < 2 * abs(near - far) / (many - _FEW):
+        if filled or abs(edge - near) / _FEW < 2 * abs(near - far) / (many - _FEW):
             yield sign, edge, abs(edge - near)
 
 

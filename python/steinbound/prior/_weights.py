@@ -24,7 +24,7 @@ class Reweighting(NamedTuple):
     pareto_k: float
     #: Whether the heaviest draws are among those that the fitted prior held back the most.
     outward: bool = False
-    #: The tail index of the weights among just those draws.
+    #: The tail index of the weights among just those draws, or 0 if they are light there.
     growth: float = 0.0
 
     @property
@@ -36,7 +36,7 @@ class Reweighting(NamedTuple):
 
     @property
     def falls_short(self) -> bool:
-        return self.outward and max(self.pareto_k, self.growth) > _HEAVY
+        return self.growth > _HEAVY or (self.outward and self.pareto_k > _HEAVY)
 
     @property
     def widening(self) -> float:
@@ -70,7 +70,8 @@ def reweighting(log_priors: LogPriors, old: Floats | None) -> Reweighting:
 
     fitted = log_priors.fitted
     outward = bool(np.count_nonzero(fitted <= fitted[heaviest[-3:]].min()) < size / 10)
-    growth = _growth(logs, fitted) if outward else 0.0
+    # Against the mean ratio of the priors.
+    growth = _growth(logs - (top + math.log(total)), fitted)
     return Reweighting(weights / total, excess, pareto_k, outward, growth)
 
 
@@ -96,7 +97,16 @@ def _growth(logs: Floats, fitted: Floats) -> float:
 
     A Pareto fit overlooks a rise at the very edge when other draws are as heavy.
     """
-    count = max(math.isqrt(logs.size) // 4, 4)
-    outermost = np.argpartition(fitted, (count, 2 * count))[: 2 * count]
-    outer, inner = logs[outermost].reshape(2, count).mean(axis=1).tolist()
-    return (outer - inner) / math.log(4) if math.isfinite(outer + inner) else 0.0
+    count = max(math.isqrt(logs.size) // 4, 3)
+    outermost = np.argpartition(fitted, 8 * count)[: 8 * count + 1]
+    outermost = outermost[fitted[outermost].argsort()]
+    (outer, inner), (lower, higher) = (
+        values[outermost[: 2 * count]].reshape(2, count).mean(axis=1).tolist()
+        for values in (logs, fitted)
+    )
+    if not (outer > 0 and inner > -math.inf and lower < higher):
+        return 0.0
+    # The slope against the fitted log prior has little noise. How far that falls as the rank
+    # falls by a factor of e has more, so it is taken from more draws.
+    fall = fitted[outermost[-1]] - fitted[outermost[:-1]].mean()
+    return float((outer - inner) / (higher - lower) * fall)

@@ -10,10 +10,10 @@ import numpy as np
 
 from steinbound._input.data import Floats
 
-# The bias to expect of any loss, in standard errors, for each unit of √steps × g × trace(H).
+# The bias to expect of any loss, in standard errors, for each unit of √steps × g × |H|.
 _CURVATURE = 0.3
 # The same where the gradients' skew is unknown, as it is for steps saved in format version 1.
-_BLIND_CURVATURE = 0.6
+_BLIND_CURVATURE = 0.7
 
 
 def step_bias(
@@ -39,8 +39,10 @@ def step_bias(
 
     # What to expect beforehand. For a likelihood, the gradients' skew is the third derivative.
     skewed = size / 4 * trace / np.trace(noise) * np.linalg.solve(hessian, cubes.sum(0) / steps)
-    curvature = _CURVATURE if cubes.any(axis=1).all() else _BLIND_CURVATURE
-    expected = np.maximum(curvature * math.sqrt(steps) * size * trace, abs(skewed) / errors) ** 2
+    generic = _CURVATURE * np.linalg.norm(hessian)
+    if not cubes.any(axis=1).all():
+        generic = _BLIND_CURVATURE * trace
+    expected = (math.sqrt(steps) * size * generic + 1.5 * abs(skewed) / errors) ** 2
     if precision > 1e-6:
         # A slope of over two standard deviations is believed, whatever was expected.
         expected = np.maximum(expected, (evidence / precision) ** 2 - 4 / precision)

@@ -111,7 +111,9 @@ def result_of(run: _core.Descent, confidence_level: float) -> Result:
         errors = np.sqrt(np.diag(averaged))
         bias, doubt = step_bias(run.epochs(), hessian, noise, errors)
         averaged_half = abs(bias) + quantile * np.hypot(errors, doubt)
-        last_half = quantile * np.sqrt(last_size * np.diag(covariance))
+        # The last iterate is biased too, in proportion to its own step.
+        share, spreads = last_size * count / time, np.sqrt(last_size * np.diag(covariance))
+        last_half = share * abs(bias) + quantile * np.hypot(spreads, share * doubt)
     distances = [measure.distances() if (measure := run.measure(j)) else None for j in range(d)]
     return Result(
         n=run.n,
