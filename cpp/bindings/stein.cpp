@@ -19,18 +19,18 @@ Rows points_of(const py::array& x, const Companion& p) {
   return rows_of(x, p);
 }
 
-// The values of an operator at each point, with the law's mass and variance to judge them by.
+// The values of an operator at each point, which may be refused unless `screened`.
 template <void (DiscreteLaw::*Operator)(std::span<double>) const>
-auto operate(const py::array& x, const Companion& p, std::size_t workers) {
+auto operate(const py::array& x, const Companion& p, std::size_t workers, bool screened) {
   const Rows points = points_of(x, p);
   Doubles values(x.size());
   const std::span<double> out = output_of(values);
-  const auto [mass, variance] = unlocked([&] {
+  unlocked([&] {
     const DiscreteLaw law(points, workers);
+    if (!screened && !law.is_within_range()) throw Refusal();
     (law.*Operator)(out);
-    return std::pair(law.mass(), law.variance());
   });
-  return std::tuple(values, mass, variance);
+  return values;
 }
 
 void bind_operators(py::module_& m) {

@@ -20,6 +20,8 @@ struct ColumnTile {
 };
 
 struct MomentKernels {
+  // The sum of the step sizes, or NaN unless all are positive.
+  double (*time)(std::span<const double> sizes);
   // Subtracts the column's mean from it, and returns that mean.
   double (*centre)(std::span<double> column);
   // Writes the product of each pair of columns to the square matrix `out`.

@@ -8,6 +8,18 @@ namespace {
 using simd::Batch;
 using simd::kLanes;
 
+double time(std::span<const double> sizes) {
+  const std::size_t whole = sizes.size() / kLanes * kLanes;
+  Batch sums = 0.0, least = 1.0;
+  for (std::size_t i = 0; i < whole; i += kLanes) {
+    sums += Batch::load_unaligned(&sizes[i]);
+    least = xsimd::min(least, Batch::load_unaligned(&sizes[i]));
+  }
+  double sum = xsimd::reduce_add(sums);
+  for (double size : sizes.subspan(whole)) sum += size > 0 ? size : NAN;
+  return xsimd::all(least > 0.0) ? sum : NAN;
+}
+
 double centre(std::span<double> column) {
   // Summed as differences from the first value, so that a constant column has exactly no spread.
   const double first = column[0];
@@ -82,6 +94,6 @@ void cubes(const ColumnTile& table, double* out) {
 
 }  // namespace
 
-STEINBOUND_KERNELS(MomentKernels, centre, gram, cubes);
+STEINBOUND_KERNELS(MomentKernels, time, centre, gram, cubes);
 
 }  // namespace steinbound::sgd

@@ -46,12 +46,8 @@ void add_tile(const Trajectory& steps, std::size_t first, const ColumnTile& tabl
   const std::span<const double> sizes = steps.sizes.slice(first, table.rows).read(buffer.data());
   StepMoments moments(table.columns());
   moments.count = table.rows;
-  bool positive = true;
-  for (double size : sizes) {
-    moments.time += size;
-    positive &= size > 0;
-  }
-  if (!positive) throw Refusal();
+  moments.time = kernels.time(sizes);
+  if (!(moments.time > 0)) throw Refusal();
 
   load(steps.iterates, first, table);
   for (std::size_t j = 0; j < table.columns(); ++j) {

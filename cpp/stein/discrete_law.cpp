@@ -64,6 +64,20 @@ DiscreteLaw::DiscreteLaw(const Rows& points, std::size_t workers)
   variance_ = squares.value() / mass_;
 }
 
+bool DiscreteLaw::is_within_range() const {
+  // Far enough from both ends for a product of three such numbers to be finite and normal.
+  constexpr double kLarge = 1e100, kSmall = 1e-20;
+  const double spread = std::sqrt(variance_);
+  if (!(mass_ > 0 && mass_ < kLarge && spread < kLarge)) return false;
+  if (mass_ * spread > kSmall) return true;
+  // A spread of 0 may be an underflow.
+  bool constant = mass_ > kSmall && spread == 0;
+  for_each_block<kBlock>(constant ? Rows{points_.x} : Rows{}, [&](std::size_t, const Block& block) {
+    constant &= std::ranges::count(block.x, mean_.high) == std::ssize(block.x);
+  });
+  return constant;
+}
+
 void DiscreteLaw::kernel(std::span<double> out) const {
   // Summed from the lighter end: the two sums are equal, but the heavier one cancels.
   std::size_t low = 0, high = blocks_.size() - 1;

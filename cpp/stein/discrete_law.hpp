@@ -27,11 +27,11 @@ struct BlockSummary {
 };
 
 struct DiscreteKernels {
-  BlockSummary (*summarise)(Padded block);
+  BlockSummary (*summarise)(const Padded& block);
   // out[k] = (carry + Σ_{l<k} (x_l - centre) p_l) / p_k
-  void (*from_left)(Padded block, Centre centre, double carry, double* out);
+  void (*from_left)(const Padded& block, Centre centre, double carry, double* out);
   // out[k] = -(carry + Σ_{l>=k} (x_l - centre) p_l) / p_k
-  void (*from_right)(Padded block, Centre centre, double carry, double* out);
+  void (*from_right)(const Padded& block, Centre centre, double carry, double* out);
 
   // out[k] = f_{k+1} p_{k+1} / p_k - f_k, where f is the block's x and `next` is one point ahead.
   // Returns false if a weight is not positive or an output is not finite.
@@ -51,6 +51,9 @@ class DiscreteLaw {
   double mass() const { return mass_; }
   Centre mean() const { return mean_; }
   double variance() const { return variance_; }
+
+  // False for bad input, and for sizes whose products may have left the range of float64.
+  bool is_within_range() const;
 
   // τ = T⁻¹(id - μ).
   void kernel(std::span<double> out) const;

@@ -13,39 +13,47 @@ using simd::kLanes;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-void sum_about_origin(const Padded block, BlockSummary& summary) {
-  Batch first(0.0), absolute(0.0), second(0.0);
-  for (std::size_t k = 0; k < block.padded; k += kLanes) {
-    Padded::fetch(block.source.companion, k);
-    const Batch offset = Batch::load_unaligned(block.x + k) - summary.origin;
-    const Batch term = offset * Batch::load_unaligned(block.p + k);
-    first += term;
-    absolute += xsimd::abs(term);
-    second += term * offset;
+// The weighted mean of a few batches from across the block, which is usually near enough its own.
+double guess_mean(const Padded& block) {
+  Batch mass(0.0), moment(0.0);
+  for (std::size_t third = 0; third <= 3; ++third) {
+    const std::size_t k = (block.padded - kLanes) * third / 3;
+    const Batch p = Batch::load_unaligned(block.p + k);
+    mass += p;
+    moment += p * Batch::load_unaligned(block.x + k);
   }
-  summary.first = xsimd::reduce_add(first);
-  summary.absolute = xsimd::reduce_add(absolute);
-  summary.second = xsimd::reduce_add(second);
+  const double total = xsimd::reduce_add(mass);
+  return total > 0 ? xsimd::reduce_add(moment) / total : 0.0;
 }
 
-BlockSummary summarise(const Padded block) {
+BlockSummary sum_about(const Padded& block, double origin) {
   Sum<Batch> mass;
-  Batch moment(0.0), least(0.0);
-  for (std::size_t k = 0; k < block.padded; k += kLanes) {
+  Batch first(0.0), absolute(0.0), second(0.0), least(0.0);
+  for (std::size_t k = 0; k < block.padded; k += 2 * kLanes) {
+    block.fetch_ahead(k);
+    block.fetch_ahead(k + kLanes);
     const Batch p = Batch::load_unaligned(block.p + k);
-    Padded::fetch(block.source.x, k);
-    mass.add(p);
-    moment += p * Batch::load_unaligned(block.x + k);
-    least = xsimd::min(least, p);
+    const Batch q = Batch::load_unaligned(block.p + k + kLanes);
+    const Batch x = Batch::load_unaligned(block.x + k) - origin;
+    const Batch y = Batch::load_unaligned(block.x + k + kLanes) - origin;
+    mass.add(p + q);
+    least = xsimd::min(least, xsimd::min(p, q));
+    first += x * p + y * q;
+    absolute += xsimd::abs(x * p) + xsimd::abs(y * q);
+    second += x * p * x + y * q * y;
   }
-  BlockSummary summary{};
-  summary.mass = xsimd::any(least < 0.0) ? kNan : xsimd::reduce_add(mass.value());
-  summary.origin = summary.mass > 0 ? xsimd::reduce_add(moment) / summary.mass : 0.0;
-  sum_about_origin(block, summary);
-  if (summary.absolute < 2 * xsimd::abs(summary.first)) {
-    // The spread is no more than the rounding of the origin, as it is for equal points.
-    summary.origin += summary.first / summary.mass;
-    sum_about_origin(block, summary);
+  return {xsimd::any(least < 0.0) ? kNan : xsimd::reduce_add(mass.value()), origin,
+          xsimd::reduce_add(first), xsimd::reduce_add(absolute), xsimd::reduce_add(second)};
+}
+
+BlockSummary summarise(const Padded& block) {
+  BlockSummary summary = sum_about(block, guess_mean(block));
+  // An origin that is further from the mean than the points are is moved. Each move gains about 16
+  // digits, so a few more than 40 span all of float64.
+  for (int moves = 0; moves < 48 && summary.absolute < 2 * xsimd::abs(summary.first); ++moves) {
+    const double origin = summary.origin + summary.first / summary.mass;
+    if (origin == summary.origin) break;
+    summary = sum_about(block, origin);
   }
   return summary;
 }
@@ -69,7 +77,8 @@ XSIMD_INLINE Batch reversed(Batch values) {
       values, xsimd::make_batch_constant<std::uint64_t, ReversedLanes, Batch::arch_type>());
 }
 
-void from_left(const Padded block, Centre centre, double carry, double* out) {
+void from_left(const Padded& given, Centre centre, double carry, double* out) {
+  const Padded block = given;  // in registers, which no store to `out` can change
   simd::PrefixScan<std::plus<>> scan(Batch(0.0));
   Batch before(0.0);
   for (std::size_t k = 0; k < block.padded; k += kLanes) {
@@ -82,7 +91,8 @@ void from_left(const Padded block, Centre centre, double carry, double* out) {
   }
 }
 
-void from_right(const Padded block, Centre centre, double carry, double* out) {
+void from_right(const Padded& given, Centre centre, double carry, double* out) {
+  const Padded block = given;  // in registers, which no store to `out` can change
   simd::PrefixScan<std::plus<>> scan(Batch(0.0));
   for (std::size_t done = 0; done < block.padded; done += kLanes) {
     block.fetch_ahead(done);

@@ -13,24 +13,31 @@ inline constexpr std::size_t kBlock = 512;
 // Kernels take whole multiples of this many values, which is a whole number of any SIMD width.
 inline constexpr std::size_t kPadding = 16;
 
-// `size` points, then padding of weight 0 up to `padded`.
+// Where a block's values lie in the caller's memory.
+struct Whereabouts {
+  const std::byte* data;
+  std::ptrdiff_t stride;
+
+  [[gnu::always_inline]] void fetch_ahead(std::ptrdiff_t k) const {
+    k += 2 * kBlock;
+    prefetch(data, k * stride);
+    if (stride > 8) prefetch(data, (k + 4) * stride);
+  }
+};
+
+// `size` points, then padding of weight 0 up to `padded`. Pass it by reference: a copy is made with
+// wide loads, which wait until all of the last block's output has been stored.
 struct Padded {
   const double* x;
   const double* p;
   std::size_t size;
   std::size_t padded;
-  Rows source;
+  Whereabouts x_place, p_place;
 
   // Keeps memory busy, two blocks on, while this one is worked on in the cache.
   [[gnu::always_inline]] void fetch_ahead(std::size_t k) const {
-    fetch(source.x, k);
-    fetch(source.companion, k);
-  }
-
-  [[gnu::always_inline]] static void fetch(const Values& column, std::ptrdiff_t k) {
-    k += 2 * kBlock;
-    prefetch(column.data, k * column.stride);
-    if (column.stride > 8) prefetch(column.data, (k + 4) * column.stride);
+    x_place.fetch_ahead(k);
+    p_place.fetch_ahead(k);
   }
 };
 
@@ -43,16 +50,19 @@ class Padder {
 
   Padded operator()(std::size_t first, const Block& block) {
     const std::size_t size = block.size(), padded = parts_of(size, kPadding) * kPadding;
-    Rows source = rows_.slice(first, size);
-    if (!rows_.paired()) source.companion = source.x;
+    const auto place = [first](const Values& column) {
+      return Whereabouts{column.slice(first, 0).data, column.stride};
+    };
+    const Whereabouts x_place = place(rows_.x);
+    const Whereabouts p_place = rows_.paired() ? place(rows_.companion) : x_place;
     if (size == padded) {
       const double* const p = rows_.paired() ? block.companion.data() : own_.companion;
-      return {block.x.data(), p, size, size, source};
+      return {block.x.data(), p, size, size, x_place, p_place};
     }
     std::fill(std::ranges::copy(block.x, own_.x).out, own_.x + padded, block.x[0]);
     std::ranges::copy(block.companion, own_.companion);
     std::fill(own_.companion + size, own_.companion + padded, 0.0);
-    return {own_.x, own_.companion, size, padded, source};
+    return {own_.x, own_.companion, size, padded, x_place, p_place};
   }
 
  private:

@@ -1,9 +1,11 @@
 """Taking a run's steps."""
 
 import math
+from contextlib import suppress
 from typing import Any, Self
 
 from steinbound._core import sgd as _core
+from steinbound._core.input import Refusal
 from steinbound._input import options
 from steinbound._input.feed import feed
 from steinbound._input.locks import new_lock
@@ -12,8 +14,6 @@ from steinbound._input.rules import Rule
 from steinbound._saved.envelope import Payload, Saveable
 from steinbound.sgd._result import Result, result_of
 
-# Python looks for Ctrl-C after about this many multiplications.
-_SLAB_WORK = 1 << 26
 # No step of a recursion can be left out.
 _VECTORS = Rule(omissible=False, complete=True, matrix=True)
 _SIZES = Rule(
@@ -67,13 +67,17 @@ class Monitor(Saveable):
         def step(run: _core.Descent, theta: Any, gradient: Any, sizes: Any) -> _core.Descent:
             return run.updated(theta.reshape(-1, d).T, gradient.reshape(-1, d).T, sizes, threads)
 
-        given = list(zip(rows.names, rows.columns, rows.rules, strict=True))
-        slab = max(_SLAB_WORK // (d * (d + 32)), 1024)
         with self._lock:
             run = self._run
             if run.n and d != run.dimension:
                 raise ValueError(f"iterates has {d} coordinates but the run has {run.dimension}")
-            self._run = feed(step, run, given, False, slab=slab, overflow=_DIVERGED)
+            if not rows.has_gaps:
+                # For one step at a time, unwrapping the rows again would double the cost.
+                with suppress(Refusal):
+                    self._run = step(run, *rows.arrays())
+                    return self
+            given = list(zip(rows.names, rows.columns, rows.rules, strict=True))
+            self._run = feed(step, run, given, False, overflow=_DIVERGED)
         return self
 
     def result(self, confidence_level: float = 0.95) -> Result:

@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from steinbound._core import stein as _core
+from steinbound._core.input import Refusal
 from steinbound._input.containers import Floats
 from steinbound._input.options import NanPolicy, thread_count
 from steinbound.stein._points import checked, scaled_up, unchecked
 
-_Sweep: TypeAlias = Callable[[NDArray[Any], NDArray[Any] | None, int], tuple[Floats, float, float]]
+_Sweep: TypeAlias = Callable[[NDArray[Any], NDArray[Any] | None, int, bool], Floats]
 
 
 def kernel(
@@ -78,12 +79,10 @@ def backward_difference(f: ArrayLike) -> Floats:
 def _swept(sweep: _Sweep, x: Any, p: Any, name: str, nan_policy: str, workers: int) -> Floats:
     threads = thread_count(workers)
     if arrays := unchecked(x, p, name, nan_policy):
-        values, mass, variance = sweep(*arrays, threads)
-        # Bad input fails this test, and so do sizes whose products would leave float64's range.
-        if 0 < mass < 1e100 and variance < 1e200 and mass * mass * variance > 1e-40:
-            return values
-        if 1e-20 < mass < 1e100 and variance == 0 and arrays[0].min() == arrays[0].max():
-            return values
+        try:
+            return sweep(*arrays, threads, False)
+        except Refusal:
+            pass
     support, exponent = checked(x, p, name, nan_policy).rescaled()
     weights = None if support.p is None else np.ldexp(support.p, 200)
-    return support.scattered(scaled_up(sweep(support.x, weights, threads)[0], exponent))
+    return support.scattered(scaled_up(sweep(support.x, weights, threads, True), exponent))

@@ -18,10 +18,16 @@ def unchecked(
 ) -> tuple[NDArray[Any], NDArray[Any] | None] | None:
     """The arrays for a kernel that notices bad numbers itself, or None if they need cleaning."""
     omits_nan(nan_policy)
+    if _is_plain(x) and (p is None or (_is_plain(p) and len(p) == len(x))):
+        return x, p
     rows = Rows.of((name, x, FINITE), ("p", p, WEIGHT))
     if rows.has_gaps or not rows.size:
         return None
     return rows.columns[0].values, None if p is None else rows.columns[1].values
+
+
+def _is_plain(x: Any) -> bool:
+    return type(x) is np.ndarray and x.ndim == 1 and x.size > 0 and x.dtype.kind == "f"
 
 
 class WeightedPoints(NamedTuple):
