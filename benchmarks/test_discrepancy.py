@@ -14,7 +14,7 @@ def draws(n, d):
     return x, -x
 
 
-def blocked_numpy(x, s, side=256):
+def blocked_numpy(x, s, side=192):
     """Three matrix products for each tile of the upper triangle, and the rest in place."""
     (n, d), one = x.shape, np.ones(len(x))
     x = x - x.mean(axis=0)

@@ -14,6 +14,7 @@ from scipy import stats
 import steinbound as sb
 from steinbound._core import discrepancy as core
 from steinbound.stein import ksd, ksd_test, thin
+from tests.prior import changes
 from tests.stein import samplers, twin
 
 CALLS = [ksd, lambda x, s, **options: ksd_test(x, s, rng=0, **options).pvalue]
@@ -139,6 +140,22 @@ def test_thinning_drops_a_burn_in_and_beats_a_random_choice(rng, start):
     assert stats.kstest(x[chosen, 0], "norm").statistic < 0.08
 
 
+@pytest.mark.parametrize("start", [30, 1e3, 1e6])
+@pytest.mark.parametrize("d", [1, 10])
+def test_thinning_drops_a_burn_in_where_the_score_is_flat(rng, start, d):
+    x = rng.standard_t(4, (2, 3000, d))
+    x[1, :1000] += np.geomspace(start, 15, 1000)[:, None]
+    chosen = thin(x, -5 * x / (4 + x * x), 100)
+    assert not ((chosen >= 3000) & (chosen < 4000)).any()
+
+
+def test_a_grid_and_an_earlier_mode_are_no_burn_in(rng):
+    grid = np.linspace(-6, 6, 1001)
+    assert stats.kstest(grid[thin(grid, -grid, 100)], "norm").statistic < 0.05
+    z = rng.normal(size=2000)
+    assert 30 < np.sum(thin(z + 20 * (np.arange(2000) < 600), -z, 100) < 600) < 70
+
+
 def rejections(x, score):
     return np.mean([ksd_test(*run, rng=0).rejected for run in zip(x, score, strict=True)])
 
@@ -170,6 +187,23 @@ def test_the_result(rng):
     for text in (repr(result), str(result), result._repr_html_()):
         assert "cannot see the weights of modes" in text
     assert str(ksd_test(x, -x, rng=1)).startswith("Not rejected")
+
+
+def test_eight_schools(real_data):
+    def score(z):
+        """For mu, log tau and the standardised effects, under N(0, 5) and half-Cauchy(5) priors."""
+        mu, tau, effects = z[..., :1], np.exp(z[..., 1:2]), z[..., 2:]
+        pulls = (changes.EFFECTS - mu - tau * effects) / changes.ERRORS**2
+        of_tau = tau * np.vecdot(pulls, effects)[..., None] - 2 * tau**2 / (25 + tau**2) + 1
+        of_mu = pulls.sum(axis=-1, keepdims=True) - mu / 25
+        return np.concatenate([of_mu, of_tau, tau * pulls - effects], axis=-1)
+
+    draws = pd.read_csv(real_data / "eight_schools_draws.csv").to_numpy()[:, 2:12]
+    mu, tau, theta = draws[:, :1], draws[:, 1:2], draws[:, 2:]
+    z = np.c_[mu, np.log(tau), (theta - mu) / tau]
+    assert not ksd_test(z.reshape(4, 500, 10), score, rng=0).rejected
+    # A sampler that cannot enter the neck of the funnel.
+    assert ksd_test(z[tau[:, 0] > 1], score, rng=0).rejected
 
 
 def test_chains_that_cannot_be_tested(rng):

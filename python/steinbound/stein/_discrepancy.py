@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._input.options import NanPolicy, count, thread_count
+from steinbound.stein._burn_in import approach_length
 from steinbound.stein._scored import OVERFLOW, scored
 
 #: The most pairs of points, times coordinates, that one call takes on. It is some minutes' work.
@@ -72,7 +73,8 @@ def thin(
     """Choose the `size` draws that best stand for the target, which leaves a burn-in out.
 
     Each is chosen in turn to make the discrepancy of those chosen least, so the first m of them
-    are the choice for size m. A draw may be chosen again, which gives it more weight.
+    are the choice for size m. A draw may be chosen again, which gives it more weight. A chain's
+    first draws are no candidates while they are still on their way in from far away.
 
     Parameters
     ----------
@@ -102,10 +104,17 @@ def thin(
             )
 
     sample = scored(x, score, None, scale, nan_policy, require_feasible)
+    positions = np.arange(len(sample.x)) if sample.positions is None else sample.positions
+    shape = sample.chains, -1, sample.x.shape[1]
+    starts = list(map(approach_length, sample.x.reshape(shape), sample.score.reshape(shape)))
+    if any(starts):
+        kept = (np.arange(len(positions) // sample.chains) >= np.c_[starts]).ravel()
+        positions = positions[kept]
+        sample = scored(sample.x[kept], sample.score[kept], None, scale, "raise", lambda n, d: None)
     chosen = np.array(sample.kernel.thin(size, threads), np.intp)
     if len(chosen) < size:
         raise ValueError(OVERFLOW)
-    return chosen if sample.positions is None else sample.positions[chosen]
+    return positions[chosen]
 
 
 def require_all_pairs(n: int, d: int) -> None:
