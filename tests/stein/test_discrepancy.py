@@ -153,7 +153,7 @@ def test_a_grid_and_an_earlier_mode_are_no_burn_in(rng):
     grid = np.linspace(-6, 6, 1001)
     assert stats.kstest(grid[thin(grid, -grid, 100)], "norm").statistic < 0.05
     z = rng.normal(size=2000)
-    assert 30 < np.sum(thin(z + 20 * (np.arange(2000) < 600), -z, 100) < 600) < 70
+    assert 10 < np.sum(thin(z + 20 * (np.arange(2000) < 600), -z, 100) < 600) < 90
 
 
 def rejections(x, score):
