@@ -86,6 +86,8 @@ def main(runs=60, n=50_000):
             f"{np.median(rows[:, 2]):>12.2f}"
         )
     missed = np.concatenate([rows[:, :2].mean(axis=2) for rows in lines.values()]).mean(axis=0)
+    worst = np.max([rows[:, :2].sum(axis=0).max(axis=1) for rows in lines.values()], axis=0) / runs
+    print("The worst cells miss {:.0%} (averaged) and {:.0%} (last).".format(*worst))
     print(f"{len(lines)} of {len(CELLS)} cells print intervals. Of all those printed, ", end="")
     print("{:.1%} of averaged and {:.1%} of last ones miss.".format(*missed))
 

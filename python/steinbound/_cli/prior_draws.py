@@ -19,7 +19,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import steinbound as sb
-from steinbound._cli.figures import label
 from steinbound._cli.files import Source
 from steinbound._cli.files.table import matches
 from steinbound._cli.laws import frozen_law
@@ -32,13 +31,12 @@ from steinbound._cli.options import (
 )
 from steinbound._cli.report import Report
 from steinbound._input.containers import Floats
+from steinbound.plot._prior import shifts
 from steinbound.prior import _names
 from steinbound.prior._shifts import ADVICE
 
 if TYPE_CHECKING:
     from steinbound.prior import Shifts
-
-_DRAWN = 20
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -90,7 +88,7 @@ def run(args: Namespace) -> Report:
             *(advice for status, advice in ADVICE.items() if status in table.status),
             *table.notes,
         ],
-        plots=[lambda ax: _draw(table, ax)],
+        plots=[lambda ax: shifts(table, ax)],
     )
 
 
@@ -218,30 +216,3 @@ def _table_rows(table: "Shifts") -> list[tuple[str, str]]:
         figures = f"{row.distance:.3g}", f"{row.error:.2g}", f"{row.distance_in_sd:.3f}"
         rows.append((row.parameter, line(*figures, row.status).replace("nan", "  -")))
     return rows
-
-
-def _draw(table: "Shifts", ax: Any) -> None:
-    """The parameters that move most."""
-    if "refit needed" in table.status:
-        raise ValueError("--plot has nothing to draw, since a refit is needed")
-    usable = (row for row in table if row.status != "unusable")
-    rows = sorted(usable, key=lambda row: row.distance_in_sd)[-_DRAWN:]
-    for status, color in [
-        ("resolved", "C0"),
-        ("probable underestimate", "C3"),
-        ("not resolved", "0.6"),
-    ]:
-        if chosen := [(y, row) for y, row in enumerate(rows) if row.status == status]:
-            ax.errorbar(
-                [row.distance_in_sd for _, row in chosen],
-                [y for y, _ in chosen],
-                xerr=[1.96 * row.error / (row.posterior_sd or 1) for _, row in chosen],
-                fmt="o",
-                color=color,
-                label=status,
-            )
-    ax.set_yticks(range(len(rows)), [label(row.parameter) for row in rows])
-    ax.set_xlim(left=0)
-    ax.set_xlabel("distance in posterior sd, ± 1.96 errors")
-    ax.set_title("How far the new prior moves each parameter")
-    ax.legend(loc="lower right")

@@ -3,7 +3,7 @@
 from steinbound.plot._compare import drift
 from steinbound.plot._distances import witness
 from steinbound.plot._mle import interval_width
-from steinbound.plot._prior import posteriors
+from steinbound.plot._prior import posteriors, shifts
 from steinbound.plot._stream import history, measure, profile
 from steinbound.plot._watch import alarms
 
@@ -15,5 +15,6 @@ __all__ = [
     "measure",
     "posteriors",
     "profile",
+    "shifts",
     "witness",
 ]

@@ -1,4 +1,4 @@
-"""The two posteriors."""
+"""What a prior does to a posterior."""
 
 from typing import TYPE_CHECKING
 
@@ -9,12 +9,13 @@ from steinbound.plot._axes import axes_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from steinbound.prior import Impact
+    from steinbound.prior import Impact, Shifts
     from steinbound.prior._impact import DensityCurve
 
 # Where a density has a pole, the axes end at this many times its typical height.
 _TALLEST = 4
 _FAINTEST = 2e-3
+_DRAWN = 20
 
 
 def posteriors(impact: "Impact", ax: "Axes | None" = None) -> "Axes":
@@ -58,3 +59,33 @@ def _visible(curve: "DensityCurve") -> "DensityCurve":
     first, last = np.flatnonzero(curve.density >= _FAINTEST * _height(curve))[[0, -1]]
     shown = slice(max(first - 1, 0), last + 2)
     return curve._replace(points=curve.points[shown], density=curve.density[shown])
+
+
+def shifts(table: "Shifts", ax: "Axes | None" = None) -> "Axes":
+    """Draw the 20 parameters that move most, from the table of `sb.prior.from_draws`."""
+    if "refit needed" in table.status:
+        raise ValueError("there is nothing to draw, since a refit is needed")
+    ax = axes_of(ax)
+    usable = (row for row in table if row.status != "unusable")
+    rows = sorted(usable, key=lambda row: row.distance_in_sd)[-_DRAWN:]
+    for status, color in [
+        ("resolved", "C0"),
+        ("probable underestimate", "C3"),
+        ("not resolved", "0.6"),
+    ]:
+        if chosen := [(y, row) for y, row in enumerate(rows) if row.status == status]:
+            ax.errorbar(
+                [row.distance_in_sd for _, row in chosen],
+                [y for y, _ in chosen],
+                xerr=[1.96 * row.error / (row.posterior_sd or 1) for _, row in chosen],
+                fmt="o",
+                color=color,
+                label=status,
+            )
+    names = [n if (n := row.parameter).isprintable() else repr(n) for row in rows]
+    ax.set_yticks(range(len(rows)), names, parse_math=False)
+    ax.set_xlim(left=0)
+    ax.set_xlabel("distance in posterior sd, ± 1.96 errors")
+    ax.set_title("How far the new prior moves each parameter")
+    ax.legend(loc="lower right")
+    return ax
