@@ -9,25 +9,24 @@ import numpy as np
 from steinbound._input.data import Data
 from steinbound._input.rows import Given, Rows, is_shared, present
 from steinbound._input.rules import Rule, at_position
-from steinbound._input.tables import batches_of, is_lazy_frame
+from steinbound._input.tables import batches_of, has, is_lazy_frame
 
 _SCALARS_A_CHUNK = 1 << 14
 
 
 def rows_of(given: Sequence[Given]) -> Iterable[Rows]:
     """The columns in step, however each is chunked. No chunk is used after the next is read."""
-    given = present(given)
     for name, x, _ in given:
-        if type(x) is not np.ndarray and not is_one_chunk(x):
+        if x is not None and type(x) is not np.ndarray and not is_one_chunk(x):
             if isinstance(x, Mapping | Set):
                 raise TypeError(f"{name} must be an ordered sequence, not a {type(x).__name__}")
-            return _in_step(given)
+            return _in_step(present(given))
     return [Rows.of(*given)]
 
 
 def is_one_chunk(x: Any) -> bool:
     """Whether x is one array-like, and not several that joining would copy."""
-    if isinstance(x, list | tuple):
+    if isinstance(x, (list, tuple)):
         return isinstance(x, Data) or not x or _is_scalar(x[0])
     if is_lazy_frame(x) or _stored_chunks(x):
         return False
@@ -54,9 +53,9 @@ def chunks_of(x: Any) -> Iterator[Any]:
 def _stored_chunks(x: Any) -> list[Any]:
     """The pieces of an Arrow or Polars column that has several."""
     kind = type(x)
-    if hasattr(kind, "num_chunks") and x.num_chunks > 1:
+    if has(kind, "num_chunks") and x.num_chunks > 1:
         return list(x.chunks)
-    return list(x.get_chunks()) if hasattr(kind, "get_chunks") and x.n_chunks() > 1 else []
+    return list(x.get_chunks()) if has(kind, "get_chunks") and x.n_chunks() > 1 else []
 
 
 def _is_scalar(item: object) -> bool:

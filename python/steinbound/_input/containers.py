@@ -8,14 +8,14 @@ import numpy as np
 
 from steinbound._input.data import Data, Floats, with_nulls
 from steinbound._input.objects import from_array, from_objects, from_sequence, unless_rounded
-from steinbound._input.tables import collected, column_of, is_table, labels_of, library_of
+from steinbound._input.tables import collected, column_of, has, is_table, labels_of, library_of
 
 __all__ = ["Data", "Floats", "as_column", "as_data", "as_floats", "is_block", "is_dask"]
 
 
 def is_dask(x: object) -> bool:
     """Whether x is a lazy Dask collection, which must never be gathered."""
-    return hasattr(type(x), "__dask_graph__") and x.__dask_graph__() is not None  # type: ignore[attr-defined]
+    return has(type(x), "__dask_graph__") and x.__dask_graph__() is not None  # type: ignore[attr-defined]
 
 
 def as_data(x: Any, name: str, *, times: bool = False) -> Data:
@@ -35,8 +35,8 @@ def as_data(x: Any, name: str, *, times: bool = False) -> Data:
 
 def as_column(x: Any, name: str, *, times: bool = False) -> Data:
     """Like `as_data`, for one number, a 1-D sequence, or a frame with one column."""
-    if is_table(x := collected(x)):
-        if len(labels := labels_of(x)) != 1:
+    if type(x) is not np.ndarray and is_table(x):
+        if len(labels := labels_of(x := collected(x))) != 1:
             raise ValueError(
                 f"{name} must be one column, but is a frame of {len(labels)}; pick one"
             )
@@ -66,12 +66,12 @@ def _unwrap(x: Any, name: str) -> Data:
     if library := library_of(x):
         if is_table(x):
             return _from_table(collected(x), name)
-        if library == "pandas" and hasattr(x, "dtype"):
-            data = _from_pandas(x, name)
-            return data._replace(labels=x.index) if hasattr(x, "iloc") else data
-        if library == "polars" and hasattr(x, "dtype"):
+        if library == "pandas" and has(type(x), "dtype"):
+            values, masked, null, zoned, *_ = _from_pandas(x, name)
+            return Data(values, masked, null, zoned, x.index if has(type(x), "iloc") else None)
+        if library == "polars" and has(type(x), "dtype"):
             return _from_polars(x, name)
-        if library == "pyarrow" and hasattr(x, "null_count"):
+        if library == "pyarrow" and has(type(x), "null_count"):
             return _from_arrow(x, name)
     if isinstance(x, Iterator):
         raise TypeError(
@@ -103,6 +103,8 @@ def _from_pandas(x: Any, name: str) -> Data:
 
 def _from_polars(x: Any, name: str) -> Data:
     polars, dtype = sys.modules["polars"], x.dtype
+    if isinstance(dtype, polars.Float64):
+        return Data(x.to_numpy())
     if dtype == polars.Time:
         x = x.to_physical().cast(polars.Duration("ns"))
     elif dtype.is_decimal() or str(dtype).endswith("Int128"):

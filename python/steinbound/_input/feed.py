@@ -37,7 +37,7 @@ def feed(
     """
     x = given[0][1]
     lone = len(given) == 1 or (len(given) == 2 and given[1][1] is None)
-    if lone and type(x) is np.ndarray and x.ndim == 1 and x.size <= slab and x.dtype.kind == "f":
+    if lone and type(x) is np.ndarray and x.ndim == 1 and x.size <= slab and x.dtype.kind in "fiub":
         try:
             return step(state, x)
         except Refusal:

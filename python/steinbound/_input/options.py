@@ -74,7 +74,9 @@ def choice(value: _Choice, name: str, choices: Collection[_Choice]) -> _Choice:
 
 def omits_nan(nan_policy: str) -> bool:
     """Whether missing values are to be dropped."""
-    return nan_policy != "raise" and bool(choice(nan_policy, "nan_policy", ("raise", "omit")))
+    if type(nan_policy) is str and nan_policy == "raise":
+        return False
+    return choice(nan_policy, "nan_policy", ("raise", "omit")) == "omit"
 
 
 def thread_count(workers: int) -> int:

@@ -26,17 +26,19 @@ class Rows(NamedTuple):
     @staticmethod
     def of(*given: Given) -> "Rows":
         """Unwrap columns that are in memory, and check that they belong together."""
-        rows = Rows(*zip(*(_unwrapped(*each) for each in present(given)), strict=True))
-        if len(rows.columns) == 1:
-            return rows
-        require_same_labels(rows.names, rows.columns)
-        size, columns = rows.size, list(rows.columns)
-        for place, (name, column) in enumerate(zip(rows.names, columns, strict=True)):
+        if len(given) == 1 or (len(given) == 2 and given[1][1] is None):
+            name, x, rule = given[0]
+            return Rows((name,), (rule,), (_unwrapped(name, x, rule),))
+        names, xs, rules = zip(*present(given), strict=True)
+        columns = list(map(_unwrapped, names, xs, rules))
+        require_same_labels(names, columns)
+        size = len(columns[0].values)
+        for place, column in enumerate(columns):
             if not column.values.ndim:
                 columns[place] = column.mapped(lambda array: np.broadcast_to(array, size))
             elif (length := len(column.values)) != size:
-                raise ValueError(f"{name} has {length} entries but {rows.names[0]} has {size}")
-        return Rows(rows.names, rows.rules, columns)
+                raise ValueError(f"{names[place]} has {length} entries but {names[0]} has {size}")
+        return Rows(names, rules, columns)
 
     @property
     def size(self) -> int:
@@ -45,7 +47,7 @@ class Rows(NamedTuple):
     @property
     def has_gaps(self) -> bool:
         """Whether the containers mark any entry as masked or null."""
-        return any(column.has_gaps for column in self.columns)
+        return True in [column.has_gaps for column in self.columns]
 
     def part(self, first: int, count: int) -> "Rows":
         return Rows(self.names, self.rules, [column.part(first, count) for column in self.columns])
@@ -115,10 +117,10 @@ def is_shared(x: Any, rule: Rule) -> bool:
     return rule.shared and not getattr(x, "ndim", hasattr(x, "__iter__") or is_table(x))
 
 
-def _unwrapped(name: str, x: Any, rule: Rule) -> tuple[str, Rule, Data]:
+def _unwrapped(name: str, x: Any, rule: Rule) -> Data:
     if not (rule.matrix or is_shared(x, rule)):
-        return name, rule, as_column(x, name, times=rule.times)
+        return as_column(x, name, times=rule.times)
     data = as_data(x, name, times=rule.times)
     if rule.matrix and data.values.ndim not in (1, 2):
         raise ValueError(f"{name} must have one or two axes, but has shape {data.values.shape}")
-    return name, rule, data
+    return data

@@ -17,13 +17,19 @@ def _library(kind: type) -> str:
     return next((p for p in packages if p in ("pandas", "polars", "pyarrow", "xarray")), "")
 
 
+@cache
+def has(kind: type, attribute: str) -> bool:
+    """`hasattr` for a class, which is slow to say no."""
+    return hasattr(kind, attribute)
+
+
 def is_table(x: object) -> bool:
     """Whether x is a data frame or a LazyFrame, or an Arrow table or record batch."""
-    return hasattr(type(x), "columns") and bool(library_of(x))
+    return has(type(x), "columns") and bool(library_of(x))
 
 
 def is_lazy_frame(x: object) -> bool:
-    return hasattr(type(x), "collect_schema") and isinstance(x, sys.modules["polars"].LazyFrame)
+    return has(type(x), "collect_schema") and isinstance(x, sys.modules["polars"].LazyFrame)
 
 
 def collected(x: Any) -> Any:
