@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from river.drift import ADWIN
 from scipy import stats
 
 import steinbound as sb
@@ -60,9 +61,9 @@ def run(race, case, x, *, weights=None, **options):
     )
 
 
-@pytest.mark.parametrize("n", [10**2, 10**4, 10**6, N])
+@pytest.mark.parametrize("n", [10**2, 10**4, 10**5, 10**6, N])
 def test_sizes(race, n):
-    run(race, "float64", normal()[:n], targets={BOOST: 2} if n == N else {})
+    run(race, "float64", normal()[:n], targets={BOOST: 2} if n >= 10**6 else {})
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -70,8 +71,26 @@ def test_inputs(race, case):
     run(race, case, CASES[case](normal()))
 
 
-def test_weighted(race):
-    run(race, "weighted", normal(), weights=np.abs(normal()[::-1]))
+@pytest.mark.parametrize("n", [10**6, N])
+def test_weighted(race, n):
+    run(race, "weighted", normal()[:n], weights=np.abs(normal()[::-1][:n]), targets={BOOST: 2})
+
+
+def test_one_float_at_a_time(race):
+    values = normal()[: 10**5].tolist()
+
+    def one_by_one(update):
+        for value in values:
+            update(value)
+
+    race(
+        "Sketch.update",
+        "one float at a time",
+        len(values),
+        lambda: one_by_one(sb.Sketch().update),
+        baselines={"ADWIN": lambda: one_by_one(ADWIN().update)},
+        targets={"ADWIN": 1 / 4},
+    )
 
 
 def test_chunks(race):

@@ -8,6 +8,7 @@ using sketch::Sketch;
 
 struct Drafts {
   std::vector<sketch::Draft> each;
+  unsigned shift = 0;
 
   Drafts() = default;
   Drafts(const Drafts&) = delete;
@@ -48,16 +49,17 @@ void bind(py::module_& m) {
            [](const Sketch& self) { return py::bytes(unlocked([&] { return self.to_bytes(); })); })
       .def_static("from_bytes", &Sketch::from_bytes);
   py::class_<Drafts>(m, "Drafts")
-      .def(py::init([](std::size_t workers) {
+      .def(py::init([](std::size_t workers, unsigned shift) {
         auto drafts = std::make_unique<Drafts>();
         drafts->each.resize(workers);
+        drafts->shift = shift;
         return drafts;
       }))
       .def(
           "feed",
           [](Drafts& self, bool omit_nan, const py::array& values, const Companion& weights) {
             const Rows rows = rows_of(values, weights);
-            unlocked([&] { feed_drafts(self.each, rows, omit_nan); });
+            unlocked([&] { feed_drafts(self.each, rows, omit_nan, self.shift); });
           },
           py::arg(), py::arg(), py::arg() = py::none())
       .def(

@@ -12,22 +12,21 @@ namespace steinbound::sketch {
 // There are only 4,094 keys at this shift, and beyond it a cell's floats are not evenly spaced.
 inline constexpr unsigned kMostShift = 52;
 
-// Each cell sets one bit of some scratch memory, whose size is a power of two. So there are at
-// least as many cells as bits that are set.
+// Each cell sets one bit of some scratch memory, whose size is a power of two up to 2^16. So there
+// are at least as many cells as bits that are set.
 class Census {
  public:
   Census(std::span<std::uint16_t> scratch, unsigned shift, std::size_t most)
-      : words_(scratch.data()),
-        shift_(shift),
-        spare_bits_(std::countl_zero(16 * scratch.size() - 1)),
-        most_(most) {
+      : words_(scratch.data()), shift_(shift), mask_(16 * scratch.size() - 1), most_(most) {
     std::ranges::fill(scratch, 0);
   }
 
   bool overflows() const { return distinct_ > most_; }
 
+  // Neighbouring cells get neighbouring bits, which never collide and share lines of the cache.
   void add(std::uint64_t key) {
-    const std::uint64_t bit = (key >> shift_) * kGolden >> spare_bits_;
+    const std::uint64_t number = key >> shift_;
+    const std::uint64_t bit = (number + ((number & ~mask_) * kGolden >> 44)) & mask_;
     std::uint16_t& word = words_[bit / 16];
     distinct_ += ~word >> bit % 16 & 1;
     word |= 1 << bit % 16;
@@ -40,7 +39,7 @@ class Census {
 
  private:
   std::uint16_t* words_;
-  std::size_t shift_, spare_bits_, most_, distinct_ = 0;
+  std::size_t shift_, mask_, most_, distinct_ = 0;
 };
 
 // The least shift above 0 that is not too fine.

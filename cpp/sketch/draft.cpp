@@ -11,7 +11,6 @@ namespace {
 
 // In values for each cell of the capacity.
 constexpr std::uint64_t kShortestTerm = 32, kLongestTerm = 256;
-constexpr Load kBarred{INFINITY, 0};
 
 }  // namespace
 
@@ -25,9 +24,10 @@ void Draft::add(const Block& block, double largest_weight) {
   sketch_.admit(block, largest_weight);
   if (is_due) {
     next_review_ = count + std::clamp(3 * count, kShortestTerm * cells, kLongestTerm * cells);
-    open_window(block.x);
+    open_window(block);
   }
-  is_open_ ? add_through_window(block) : sketch_.place(block);
+  if (!is_open_ || has_weights_ == block.companion.empty()) return sketch_.place(block);
+  has_weights_ ? add_through(weighted_, block) : add_through(packed_, block);
 }
 
 Sketch& Draft::finish() {
@@ -35,11 +35,11 @@ Sketch& Draft::finish() {
   return sketch_;
 }
 
-void Draft::open_window(std::span<const double> values) {
+void Draft::open_window(const Block& block) {
   constexpr std::size_t kDraws = 256;
   std::uint64_t numbers[kDraws];
   for (std::size_t i = 0; i < kDraws; ++i) {
-    numbers[i] = magnitude_of(bits_of(values[i * values.size() / kDraws]), sketch_.shift());
+    numbers[i] = magnitude_of(bits_of(block.x[i * block.size() / kDraws]), sketch_.shift());
   }
   // A cell counts once, so that a heavy value does not draw the window away from the rest.
   std::ranges::sort(numbers);
@@ -48,77 +48,105 @@ void Draft::open_window(std::span<const double> values) {
   const std::uint64_t low = numbers[count / 16], high = numbers[count - 1 - count / 16];
   const std::uint64_t middle = high - low < size ? (low + high) / 2 : numbers[count / 2];
   window_ = {sketch_.shift(), middle - std::min(middle, size / 2), size};
-  loads_.resize(window_.outside() + 1);
-  loads_[window_.outside()] = kBarred;
-  for (const std::uint64_t key : sketch_.crowded_keys()) loads_[window_.place_of(key)] = kBarred;
+  const auto lay = [&](auto& sums) {
+    sums.places.resize(window_.outside() + 1);
+    sums.places[window_.outside()] = sums.kBarred;
+    for (const auto& [key, load] : sketch_.used()) {
+      if (load.mass > sketch_.crowded_mass()) sums.places[window_.place_of(key)] = sums.kBarred;
+    }
+  };
+  has_weights_ = !block.companion.empty();
+  has_weights_ ? lay(weighted_) : lay(packed_);
   is_open_ = true;
 }
 
 void Draft::close_window() {
   tried_ = missed_ = 0;
-  if (!std::exchange(is_open_, false)) return;
-  // A load that has underflowed to nothing is dropped. The rest are gathered without a branch.
-  std::vector<std::uint32_t> filled(loads_.size());
-  std::size_t count = 0;
-  for (std::uint32_t place = 0; place < loads_.size(); ++place) {
-    filled[count] = place;
-    count += loads_[place].mass > 0;
-  }
+  if (std::exchange(is_open_, false)) has_weights_ ? empty(weighted_) : empty(packed_);
+}
+
+template <class Sums>
+void Draft::empty(Sums& sums) {
+  const auto places = std::span(sums.places).first(window_.outside());
+  const Window window = window_;
+  const double factor = sketch_.factor();
   // Coarsening first is quicker than doing so when the sketch is full.
-  if (count > sketch_.capacity() + 1) sketch_.anticipate(window_.shift + 1, [](Census&) {});
-  for (const std::uint32_t place : std::span(filled).first(count)) {
-    const Load load = std::exchange(loads_[place], {});
-    if (load.mass < INFINITY) sketch_.place(window_.key_of(place), load);
+  std::size_t cells = 0;
+  for (const auto& sum : places) cells += Sums::is_filled(sum);
+  if (sketch_.shift() == window.shift) {
+    for (const auto& cell : sketch_.used()) cells += window.place_of(cell.key) == window.outside();
+    if (cells > sketch_.capacity()) sketch_.coarsen(window.shift + 1);
+  }
+  for (std::size_t first = 0; first < places.size(); first += Located::kSize) {
+    // Gathered without a branch.
+    std::size_t filled[Located::kSize], count = 0, kept = 0;
+    for (std::size_t place = first; place < first + Located::kSize; ++place) {
+      filled[count] = place;
+      count += Sums::is_filled(places[place]);
+    }
+    Sketch::Bucket gathered[Located::kSize];
+    for (const std::size_t place : std::span(filled, count)) {
+      const auto sum = std::exchange(places[place], {});
+      gathered[kept] = {window.key_of(place), Sums::load(sum, window, factor)};
+      kept += !Sums::is_barred(sum);
+    }
+    sketch_.place(std::span(gathered, kept));
   }
 }
 
-void Draft::add_through_window(const Block& block) {
-  const auto frame = simd::kernels<SketchKernels>().frame;
-  const double crowded = sketch_.crowded_mass();
-  Load* const loads = loads_.data();
+template <class Sums>
+void Draft::add_through(Sums& sums, const Block& block) {
+  const double factor = sketch_.factor();
+  const auto most = Sums::most(sketch_.crowded_mass(), window_, factor);
+  auto* const places = sums.places.data();
   Located located;
   BlockBuffer<Located::kSize> rest, barred;
   tried_ += block.size();
   for (std::size_t done = 0; done < block.size(); done += Located::kSize) {
     const Block part =
         sketch_.skim(block.slice(done, std::min(Located::kSize, block.size() - done)), rest);
-    const double* const weights = part.companion.empty() ? part.x.data() : part.companion.data();
-    frame(part, window_, sketch_.factor(), located);
-    const std::optional<Load> run = located.run(part.size());
-    if (run && loads[located.slots[0]].mass + run->mass <= crowded) {
-      loads[located.slots[0]].add(*run);
-      continue;
+    const double* const weights = has_weights_ ? part.companion.data() : part.x.data();
+    const auto* const terms = Sums::terms(part, window_, factor, located);
+    if constexpr (std::is_same_v<Sums, WeightedSums>) {
+      const std::optional<Load> run = located.run(part.size());
+      if (run && Sums::fits(places[located.slots[0]] + *run, most)) {
+        places[located.slots[0]].add(*run);
+        continue;
+      }
     }
-    std::uint64_t* const misses = located.keys;
     std::size_t missed = 0, i = 0;
     const auto add = [&](std::size_t at) {
-      Load sum = loads[located.slots[at]];
-      sum.add(located.loads[at]);
-      if (sum.mass <= crowded) [[likely]] {
-        loads[located.slots[at]] = sum;
-      } else {
-        misses[missed++] = at;
+      const std::uint64_t place = located.slots[at];
+      if (const auto sum = places[place] + terms[at]; Sums::fits(sum, most)) [[likely]] {
+        places[place] = sum;
+        return;
       }
+      if (!Sums::is_barred(places[place])) spill(sums, place, terms[at]);
+      barred.x[missed] = part.x[at];
+      barred.companion[missed++] = weights[at];
     };
     for (; i + 8 <= part.size(); i += 8) {
       prefetch(&part.x[i], kFarAhead);
-      prefetch(weights + i, kFarAhead);
+      if constexpr (std::is_same_v<Sums, WeightedSums>) prefetch(weights + i, kFarAhead);
 #pragma GCC unroll 8
       for (std::size_t step = 0; step < 8; ++step) add(i + step);
     }
     for (; i < part.size(); ++i) add(i);
-    // A cell that has become crowded is barred, so that the sketch sees its values from now on.
-    for (i = 0; i < missed; ++i) {
-      const std::uint64_t place = located.slots[misses[i]];
-      const Load load = std::exchange(loads[place], kBarred);
-      if (load.mass > 0 && load.mass < INFINITY) sketch_.place(window_.key_of(place), load);
-      barred.x[i] = part.x[misses[i]];
-      barred.companion[i] = weights[misses[i]];
-    }
     if (missed == 0) continue;
-    sketch_.place({{barred.x, missed}, {barred.companion, part.companion.empty() ? 0 : missed}});
+    sketch_.place(Block{{barred.x, missed}, {barred.companion, has_weights_ ? missed : 0}});
     missed_ += missed;
   }
+}
+
+// A cell that has become crowded is barred, so that the sketch sees its values from now on.
+template <class Sums>
+[[gnu::noinline]] void Draft::spill(Sums& sums, std::uint64_t place, auto term) {
+  const auto sum = std::exchange(sums.places[place], {});
+  const Sketch::Bucket cell{window_.key_of(place), Sums::load(sum, window_, sketch_.factor())};
+  if (Sums::is_filled(sum)) sketch_.place({&cell, 1});
+  const double coming = Sums::load(term, window_, sketch_.factor()).mass;
+  if (sketch_.mass_at(cell.key) + coming > sketch_.crowded_mass())
+    sums.places[place] = Sums::kBarred;
 }
 
 }  // namespace steinbound::sketch

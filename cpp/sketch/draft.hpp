@@ -1,9 +1,8 @@
 // A sketch in the making, with scratch memory that makes a long stream faster.
 #pragma once
 
-#include <vector>
-
 #include "sketch/sketch.hpp"
+#include "sketch/window_sums.hpp"
 
 namespace steinbound::sketch {
 
@@ -20,15 +19,21 @@ class Draft {
   Sketch& finish();
 
  private:
-  void open_window(std::span<const double> values);
+  void open_window(const Block& block);
   void close_window();
-  void add_through_window(const Block& block);
+  template <class Sums>
+  void empty(Sums& sums);
+  template <class Sums>
+  void add_through(Sums& sums, const Block& block);
+  template <class Sums>
+  void spill(Sums& sums, std::uint64_t place, auto term);
 
   Sketch sketch_;
-  // By place. An infinite mass bars a place, whose values then go to the sketch one by one.
-  std::vector<Load> loads_;
+  // By place. The block that opens the window decides which of the two is in use.
+  WeightedSums weighted_;
+  PackedSums packed_;
   Window window_{};
-  bool is_open_ = false;
+  bool is_open_ = false, has_weights_ = false;
   std::uint64_t next_review_ = 0;  // the count of values at which to lay the window again
   std::uint64_t tried_ = 0, missed_ = 0;
 };

@@ -5,7 +5,7 @@
 namespace steinbound::sketch {
 namespace {
 
-constexpr std::size_t kBlock = 2048;
+constexpr std::size_t kBlock = 1024;
 constexpr std::size_t kLookAhead = 4;  // in capacities
 constexpr std::size_t kWorthAThread = 1 << 16;
 
@@ -37,11 +37,12 @@ unsigned likely_shift(const Rows& rows, std::size_t capacity) {
   return wide - std::min(wide, k);
 }
 
-// Starts an empty sketch near the shift that it will need.
-void look_ahead(Sketch& sketch, const Rows& rows, bool omit_nan) {
+// Starts an empty sketch near the shift that it will need, or at one that is known to be needed.
+void look_ahead(Sketch& sketch, const Rows& rows, bool omit_nan, unsigned known) {
   if (sketch.count() > 0 || rows.size() <= sketch.capacity()) return;
   const Rows first = rows.slice(0, std::min(rows.size(), kLookAhead * sketch.capacity()));
   feed(first, omit_nan, [&](const Block& block, double largest) { sketch.expect(block, largest); });
+  if (known > 0) return sketch.coarsen(known);
   const auto upcoming = [&](Census& census) {
     feed(first, omit_nan, [&](const Block& block, double) { census.add(block); });
   };
@@ -58,14 +59,13 @@ void add(Target& target, const Rows& rows, bool omit_nan) {
 void feed_whole(Sketch& sketch, const Rows& rows, bool omit_nan) {
   sketch.require_room(rows.size());
   feed(rows, omit_nan, [](const Block&, double) {});
-  look_ahead(sketch, rows, omit_nan);
   add(sketch, rows, omit_nan);
 }
 
-void feed_drafts(std::span<Draft> drafts, const Rows& rows, bool omit_nan) {
+void feed_drafts(std::span<Draft> drafts, const Rows& rows, bool omit_nan, unsigned shift) {
   const std::size_t length = std::max(parts_of(rows.size(), drafts.size()), kWorthAThread / 2);
   for_each_part(rows, length, drafts.size(), [&](std::size_t index, const Rows& part) {
-    look_ahead(drafts[index].sketch(), part, omit_nan);
+    look_ahead(drafts[index].sketch(), part, omit_nan, shift);
     add(drafts[index], part, omit_nan);
   });
 }

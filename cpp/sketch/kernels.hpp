@@ -19,7 +19,8 @@ inline constexpr std::uint64_t kGolden = 0x9e3779b97f4a7c15;
 struct Load {
   double mass, moment;
 
-  void add(Load other) { *this = {mass + other.mass, moment + other.moment}; }
+  Load operator+(Load other) const { return {mass + other.mass, moment + other.moment}; }
+  void add(Load other) { *this = *this + other; }
 };
 
 struct Located {
@@ -62,6 +63,8 @@ struct Window {
   unsigned shift;
   std::uint64_t first, size;
 
+  // Where a count starts in a packed sum. Below it is room for as many offsets as it can count.
+  constexpr unsigned count_bit() const { return (64 + shift) / 2; }
   constexpr std::uint64_t outside() const { return 2 * size; }
   constexpr std::uint64_t place_of(std::uint64_t bits) const {
     const std::uint64_t number = magnitude_of(bits, shift) - first;
@@ -95,6 +98,8 @@ struct SketchKernels {
   // These two take at most Located::kSize values. The second gives places for slots, and no keys.
   void (*locate)(const Block& block, unsigned shift, double factor, Located& out);
   void (*frame)(const Block& block, Window window, double factor, Located& out);
+  // As `frame` for values without weights, giving packed sums for keys, and no loads.
+  void (*pack)(const Block& block, Window window, Located& out);
 
   template <simd::Isa>
   static const SketchKernels& build();

@@ -98,8 +98,19 @@ void frame(const Block& block, Window window, double factor, Located& __restrict
         [&](std::size_t i, std::uint64_t bits) { out.slots[i] = window.place_of(bits); });
 }
 
+void pack(const Block& block, Window window, Located& __restrict out) {
+  const std::uint64_t mask = offset_mask(window.shift),
+                      one = std::uint64_t{1} << window.count_bit();
+  const double* __restrict values = block.x.data();
+  for (std::size_t i = 0, size = block.size(); i < size; ++i) {
+    const std::uint64_t bits = bits_of(values[i]);
+    out.keys[i] = (bits & mask) | one;
+    out.slots[i] = window.place_of(bits);
+  }
+}
+
 }  // namespace
 
-STEINBOUND_KERNELS(SketchKernels, survey, total, skim, locate, frame);
+STEINBOUND_KERNELS(SketchKernels, survey, total, skim, locate, frame, pack);
 
 }  // namespace steinbound::sketch

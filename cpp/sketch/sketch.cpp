@@ -78,7 +78,7 @@ inline std::size_t Sketch::absorb(std::uint64_t finer_key, Load load) {
 // In place: a cell is only ever written at or before the one being read.
 void Sketch::coarsen(unsigned shift) {
   if (shift == kMostShift && capacity() < kCoarsestCells) allocate(kCoarsestCells);
-  const std::span<Bucket> finer = used();
+  const std::span<const Bucket> finer = used();
   if (state_.shift == 0 && shift > 0) {
     const double least = recurring_mass();
     for (const auto& [key, load] : finer) {
@@ -94,7 +94,7 @@ void Sketch::coarsen(unsigned shift) {
 void Sketch::raise_exponent(int exponent) {
   const int change = state_.exponent - exponent;
   if (change >= 0) return;
-  for (Bucket& cell : used()) cell.load = scaled(cell.load, change);
+  for (Bucket& cell : std::span(&cells_[1], size())) cell.load = scaled(cell.load, change);
   for (double* mass : {&state_.mass, &state_.expected}) *mass = std::ldexp(*mass, change);
   state_.heavy.scale(change);
   state_.exponent = exponent;
@@ -190,8 +190,10 @@ Block Sketch::skim(const Block& block, BlockBuffer<Located::kSize>& rest) {
   return {{rest.x, size}, {rest.companion, block.companion.empty() ? 0 : size}};
 }
 
-void Sketch::place(std::uint64_t key, Load load) {
-  while (!absorb(key, load)) coarsen(shift() + 1);
+void Sketch::place(std::span<const Bucket> finer) {
+  for (const auto& [key, load] : finer) {
+    while (!absorb(key, load)) coarsen(shift() + 1);
+  }
 }
 
 void Sketch::place(const Block& block) {
@@ -238,15 +240,6 @@ void Sketch::merge(const Sketch& other) {
   }
 }
 
-std::vector<std::uint64_t> Sketch::crowded_keys() const {
-  std::vector<std::uint64_t> keys;
-  const double crowded = crowded_mass();
-  for (const auto& [key, load] : used()) {
-    if (load.mass > crowded) keys.push_back(key);
-  }
-  return keys;
-}
-
 std::vector<Sketch::Bucket> Sketch::sorted() const {
   std::vector<Bucket> cells(used().begin(), used().end());
   // The bits of a negative float fall as it rises.
@@ -281,7 +274,7 @@ CellArrays Sketch::cells() const {
 std::vector<HeavyValue> Sketch::heavy() const {
   std::vector<HeavyValue> values;
   for (const auto& entry : state_.heavy.entries()) {
-    if (entry.mass > recurring_mass() || cells_[find(entry.bits)].load.mass > crowded_mass()) {
+    if (entry.mass > recurring_mass() || mass_at(entry.bits) > crowded_mass()) {
       values.push_back({std::bit_cast<double>(entry.bits), entry.mass});
     }
   }

@@ -29,6 +29,11 @@ class Sketch {
   // Up to here float64 counts exactly.
   static constexpr std::uint64_t kMostValues = std::uint64_t{1} << 53;
 
+  struct Bucket {
+    std::uint64_t key;
+    Load load;
+  };
+
   // Start above a shift of 0 only for more values than the capacity: heavy values are told by their
   // share of this sketch, which says little in a few.
   explicit Sketch(unsigned shift = 0, std::size_t capacity = kCapacity);
@@ -46,13 +51,15 @@ class Sketch {
   void admit(const Block& block, double largest_weight);
   void place(const Block& block);
   // Stores admitted values that were summed, with weights times factor(), at this shift or less.
-  void place(std::uint64_t key, Load load);
+  void place(std::span<const Bucket> finer);
   // Stores those of at most Located::kSize admitted values that equal the commonest of all, if that
   // is very common, and returns the rest. One by one, each would wait for the last to be added.
   Block skim(const Block& block, BlockBuffer<Located::kSize>& rest);
   // Notes a block that an empty sketch will be given, so that its first cells do not look crowded.
   void expect(const Block& block, double largest_weight);
 
+  // To this shift, which must not be below the present one.
+  void coarsen(unsigned shift);
   // Coarsens to `least` or more. Exact values need some forty doublings, so an exact sketch skips
   // the shifts that are too fine for its cells together with what `upcoming` adds to a Census. It
   // goes no further than a `hint` that proves not to be too far.
@@ -85,8 +92,11 @@ class Sketch {
   // A cell with more mass than this is crowded: its values are searched for heavy ones. Smooth data
   // put at most about 20 times the mean mass in a cell.
   double crowded_mass() const { return 32 * std::max(state_.mass, state_.expected) / capacity(); }
-  std::vector<std::uint64_t> crowded_keys() const;
+  // Of the cell that holds a value.
+  double mass_at(std::uint64_t bits) const { return cells_[find(bits)].load.mass; }
 
+  // In order of arrival.
+  std::span<const Bucket> used() const { return {cells_.get() + 1, state_.size}; }
   CellArrays cells() const;
   // In increasing order. Their masses are counted in `cells` too.
   std::vector<HeavyValue> heavy() const;
@@ -95,17 +105,11 @@ class Sketch {
   static Sketch from_bytes(std::string_view bytes, int version = 2);
 
  private:
-  struct Bucket {
-    std::uint64_t key;
-    Load load;
-  };
-
   // Masses are counted in units of 2^exponent, a multiple of kExponentStep near the largest weight.
   static constexpr int kExponentStep = 128;
   static constexpr int kMostExponent = 7 * kExponentStep;
   static constexpr std::size_t kCoarsestCells = 4094;
 
-  std::span<Bucket> used() const { return {cells_.get() + 1, state_.size}; }
   std::vector<Bucket> sorted() const;
   void allocate(std::size_t capacity);
   std::size_t slot_of(std::uint64_t key, std::size_t home) const;
@@ -113,7 +117,6 @@ class Sketch {
   std::size_t find_or_insert(std::uint64_t key, std::size_t home);
   std::size_t add_located(const Block& block, Located& located);
   std::size_t absorb(std::uint64_t finer_key, Load load);
-  void coarsen(unsigned shift);
   double mass_of(const Block& block, double largest_weight);
   void raise_exponent(int exponent);
   double sampling_gap() const { return state_.mass * 0x1p-15; }

@@ -61,7 +61,7 @@ Sketch Sketch::from_bytes(std::string_view bytes, int version) {
           "its capacity is too small");
 
   Sketch sketch(shift, capacity);
-  for (const auto& [key, load] : cells) sketch.place(key, load);
+  sketch.place(cells);
   sketch.state_.count = count;
   sketch.state_.mass = total;
   sketch.state_.weighted = weighted;

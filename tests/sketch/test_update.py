@@ -32,6 +32,24 @@ def test_a_long_stream_matches_the_twin(isa, rng, shape):
     assert_holds(sb.Sketch().update(x), x)
 
 
+@pytest.mark.parametrize("octaves", [1, 2000])
+def test_sums_that_fill_their_word_lose_nothing(isa, rng, octaves):
+    # Values at the far ends of their cells have the largest offsets, and wide cells the least room.
+    ends = np.nextafter(2.0 ** rng.integers(-octaves // 2, octaves // 2 + 1, 400_000), 0)
+    spread = 2.0 ** rng.uniform(-octaves / 2, octaves / 2, 400_000)
+    x = rng.permutation(np.append(ends, spread))
+    assert_holds(sb.Sketch().update(x), x)
+
+
+def test_long_updates_with_and_without_weights_join_a_coarse_sketch(rng):
+    x, weights = rng.normal(size=900_000), rng.random(900_000)
+    weights[:600_000] = 1
+    first, second, third = np.split(x, 3)
+    sketch = sb.Sketch().update(first).update(second).update(third, weights[600_000:])
+    assert_holds(sketch, x, weights)
+    assert sb.Sketch().n == 0
+
+
 def test_every_short_length_matches_the_twin(isa, rng):
     for size in [*range(1, 20), 255, 256, 257, 513, 2047, 2049, 4100]:
         x, weights = rng.normal(size=size), rng.random(size)

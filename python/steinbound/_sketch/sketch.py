@@ -25,12 +25,13 @@ from steinbound._input.samples import as_sample
 from steinbound._laws import Law, is_law
 from steinbound._saved.envelope import Payload, Saveable
 
-# An array up to this long is checked and then added in place. Anything else is read once, into
-# drafts that are merged in at the end.
-_IN_PLACE = 1 << 19
+# An array up to this long is checked and then added in place, if the sketch has its cells already.
+# Anything else is read once, into drafts that are merged in at the end.
+_IN_PLACE = 1 << 18
 _SLAB = 1 << 24
 _LINE = 256
 _POLICIES = get_args(NanPolicy)
+_EMPTY = State()  # Shared by new sketches, and never changed.
 
 
 class Sketch(Saveable):
@@ -47,7 +48,7 @@ class Sketch(Saveable):
     _KIND = b"SKCH"
 
     def __init__(self) -> None:
-        self._state = State()
+        self._state = _EMPTY
         self._lock = new_lock(guards_state=True)  # The core changes _state without the GIL.
         self._waiting: list[float] = []
         self._room = 0  # How many may wait. None do near the limit on the count.
@@ -90,13 +91,16 @@ class Sketch(Saveable):
             return self.merge(
                 dask.summarised(given, lambda chunk: Sketch()._draft(chunk, omit, threads), _merged)
             )
-        if not (_is_short(x) and (weights is None or _is_short(weights))):
+        longest = _IN_PLACE if self._state.shift else CAPACITY
+        if not (_is_short(x, longest) and (weights is None or _is_short(weights, longest))):
             return self._draft(given, omit, threads)
         # In one step, which the core takes whole or not at all.
         rows = Rows.of(*given)
         arrays = rows.arrays(rows.kept(omit) if rows.has_gaps else None)
         try:
             with self._lock:
+                if self._state is _EMPTY:
+                    self._state = State()
                 self._settled().feed(omit, *arrays)
                 self._room = _LINE if self._state.count < 2**52 else 0
         except Refusal:
@@ -111,10 +115,7 @@ class Sketch(Saveable):
         # A copy, so that no thread ever holds two locks.
         with other._lock:
             copy = other._settled().copy()
-        with self._lock:
-            self._room = 0
-            self._settled().merge(copy)
-        return self
+        return self._take(copy)
 
     def wasserstein(
         self, v: Any, v_weights: Any = None, *, nan_policy: NanPolicy = "raise"
@@ -152,12 +153,17 @@ class Sketch(Saveable):
             drafts.feed(omit, *arrays)
             return drafts
 
-        made = feed(step, Drafts(threads), given, omit, slab=_SLAB).finish()
+        drafts = Drafts(threads, self._state.shift)
+        return self._take(feed(step, drafts, given, omit, slab=_SLAB).finish())
+
+    def _take(self, state: State) -> Self:
+        """Merge a state that nothing else holds."""
         with self._lock:
-            if self._settled().count or not made.count:
-                self._state.merge(made)
-            else:
-                self._state = made
+            self._room = 0
+            if self._settled().count:
+                self._state.merge(state)
+            elif state.count:
+                self._state = state
         return self
 
     def _cells(self, name: str) -> tuple[Cells, float]:
@@ -205,8 +211,8 @@ def cells_of(state: State) -> tuple[Cells, float]:
     return Cells(*state.cells(), state.heavy()), error
 
 
-def _is_short(x: Any) -> bool:
-    return (type(x) is np.ndarray or is_one_chunk(x)) and length_hint(x) <= _IN_PLACE
+def _is_short(x: Any, longest: int) -> bool:
+    return (type(x) is np.ndarray or is_one_chunk(x)) and length_hint(x) <= longest
 
 
 def _merged(sketches: list[Sketch]) -> Sketch:
