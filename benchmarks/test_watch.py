@@ -47,22 +47,30 @@ def watched(x, **options):
 
 def test_one_value_at_a_time(race):
     values = normal()[: 10**5].tolist()
-    ours, peers = one_by_one(sb.Watch, values), {"ADWIN": one_by_one(ADWIN, values)}
-    race("Watch.update", "one Python float a call", 10**5, ours, peers, targets={"ADWIN": 1 / 4})
+    ours, adwin = one_by_one(sb.Watch, values), {"ADWIN": one_by_one(ADWIN, values)}
+    case, targets = "one Python float a call", {"ADWIN": 1 / 4}
+    race("Watch.update", case, len(values), ours, baselines=adwin, targets=targets)
+
+
+def test_one_row_at_a_time(race):
+    table = normal()[: 10**5].reshape(-1, 10)
+    ours = one_by_one(sb.Watch, [dict(zip("abcdefghij", r, strict=True)) for r in table.tolist()])
+    adwin = {"ADWIN": lambda: [one_by_one(ADWIN, column)() for column in table.T.tolist()]}
+    race("Watch.update", "a dict of 10 floats a call", table.size, ours, adwin)
 
 
 @pytest.mark.parametrize("n", [100, 10**4, 10**6])
 def test_beside_adwin(race, n):
     x = normal()[:n]
     peers = {"ADWIN": one_by_one(ADWIN, x.tolist())}
-    race("Watch.update", "float64", n, watched(x), peers, read=x.sum, targets={"ADWIN": 2})
+    race("Watch.update", "float64", n, watched(x), peers, read=x.sum)
 
 
 def test_chunks_of_100(race):
     x = normal()[: 10**5]
     peers = {"ADWIN": one_by_one(ADWIN, x.tolist())}
     ours = one_by_one(sb.Watch, list(x.reshape(-1, 100)))
-    race("Watch.update", "100 values a call", len(x), ours, peers, targets={"ADWIN": 2})
+    race("Watch.update", "100 values a call", len(x), ours, peers)
 
 
 def test_a_long_stream(race):

@@ -1,5 +1,7 @@
 #include "watch/column.hpp"
 
+#include <utility>
+
 #include "base/fork_join.hpp"
 #include "watch/yardstick.hpp"
 
@@ -16,10 +18,27 @@ void survey_tile(const Tracker& tracker, const Trail& trail, Count t, const Valu
                                         tile.read(buffer).data(), tile.size, out);
 }
 
+// A reference's first values may show only a part of a long season. So its head is one value from
+// each equal stretch, at a place that turns by the golden ratio and so keeps step with no period.
+std::vector<double> head_first(std::vector<double> values) {
+  constexpr Count kHead = kLastFit / 4;
+  if (values.size() < kLastFit) return values;
+  std::vector<double> ordered(kHead);
+  for (Count k = 0; k < kHead; ++k) {
+    const auto first = values.begin() + k * values.size() / kHead;
+    const auto end = values.begin() + (k + 1) * values.size() / kHead;
+    const auto chosen = first + (end - first) * (k * 40503 % 65536) / 65536;
+    ordered[k] = *chosen;
+    ordered.insert(ordered.end(), first, chosen);
+    ordered.insert(ordered.end(), chosen + 1, end);
+  }
+  return ordered;
+}
+
 }  // namespace
 
 // One call's values, of which `done` have been taken and `kept` also copied to `recent_`.
-struct Column::Feed {
+struct ColumnWatch::Feed {
   Values values;
   const Promise& promise;
   std::vector<Alarm>* alarms;  // null while stored values are counted again
@@ -33,14 +52,19 @@ struct Column::Feed {
   }
 };
 
-std::size_t Column::take(const Values& values, const Promise& promise, std::vector<Alarm>& alarms,
-                         std::size_t workers) {
+std::size_t ColumnWatch::take(const Values& values, const Promise& promise,
+                              std::vector<Alarm>& alarms, std::size_t workers) {
   Feed feed{values, promise, &alarms, workers};
+  if (known_ == kInReference && t() == 0) {
+    feed.kept = feed.done = hold_back(values);
+    if (opening_.size() < kOpening) return feed.done;
+    take_opening(promise);
+  }
   advance(feed);
   return feed.done;
 }
 
-void Column::push(double x, const Promise& promise, std::vector<Alarm>& alarms) {
+void ColumnWatch::push(double x, const Promise& promise, std::vector<Alarm>& alarms) {
   const Count stop_at = next_stop();
   recent_.push(x);
   if (tracker_) tracker_->step(x, found_);
@@ -48,18 +72,18 @@ void Column::push(double x, const Promise& promise, std::vector<Alarm>& alarms) 
   if (t() == stop_at) stop(promise, alarms);
 }
 
-Count Column::next_stop() const {
+Count ColumnWatch::next_stop() const {
   if (!tracker_) return first_fit_;
   const Count epoch_end = epoch_start(t()) + epoch_length(t());
   return t() < known_ ? std::min(known_, epoch_end) : epoch_end;
 }
 
-Judge Column::judge(const Promise& promise) const {
+Judge ColumnWatch::judge(const Promise& promise) const {
   return {promise, *tracker_, recent_, pasts_, known_, seen()};
 }
 
 // Goes from stop to stop. An alarm moves the next one, and a value that is not finite ends it all.
-void Column::advance(Feed& feed) {
+void ColumnWatch::advance(Feed& feed) {
   while (feed.done < feed.values.size) {
     const Count stop_at = next_stop(), earlier = earlier_;
     const std::size_t room = std::min<Count>(feed.values.size - feed.done, stop_at - t());
@@ -76,7 +100,7 @@ void Column::advance(Feed& feed) {
 }
 
 // Takes at most a run, value by value. Returns whether it came to the end of that.
-bool Column::step_through(Feed& feed, std::size_t size) {
+bool ColumnWatch::step_through(Feed& feed, std::size_t size) {
   double buffer[kRun];
   for (const double x : feed.next(size).read(buffer)) {
     if (!std::isfinite(x)) {
@@ -95,7 +119,7 @@ bool Column::step_through(Feed& feed, std::size_t size) {
 }
 
 // Takes some of the next `size` values, which are whole runs.
-void Column::skim(Feed& feed, std::size_t size) {
+void ColumnWatch::skim(Feed& feed, std::size_t size) {
   if (feed.workers == 1 || size < 2 * kTask) {
     Survey survey;
     survey_tile(*tracker_, tracker_->trail(), t(), feed.next(std::min(size, kTile)), survey);
@@ -124,7 +148,7 @@ void Column::skim(Feed& feed, std::size_t size) {
 }
 
 // Takes the tile that was surveyed. Returns whether it came to the end of it.
-bool Column::adopt(Feed& feed, const Survey& survey) {
+bool ColumnWatch::adopt(Feed& feed, const Survey& survey) {
   if (!survey.finite || !tracker_->adopt(survey)) {
     if (survey.size == kRun) return step_through(feed, kRun);
     // Only the runs that hold the trouble need go value by value.
@@ -147,7 +171,7 @@ bool Column::adopt(Feed& feed, const Survey& survey) {
 }
 
 // Judges the candidates. Returns whether the column has started afresh.
-bool Column::settle(const Promise& promise, std::vector<Alarm>& alarms) {
+bool ColumnWatch::settle(const Promise& promise, std::vector<Alarm>& alarms) {
   const Judge now = judge(promise);
   for (const Candidate& candidate : found_) {
     if (!now.convicts(candidate)) continue;
@@ -166,7 +190,7 @@ bool Column::settle(const Promise& promise, std::vector<Alarm>& alarms) {
   return false;
 }
 
-void Column::stop(const Promise& promise, std::vector<Alarm>& alarms) {
+void ColumnWatch::stop(const Promise& promise, std::vector<Alarm>& alarms) {
   const bool doubled = std::has_single_bit(t());
   if (doubled && t() <= kLastFit) {
     refit(promise);
@@ -182,14 +206,14 @@ void Column::stop(const Promise& promise, std::vector<Alarm>& alarms) {
   }
 }
 
-void Column::remember() {
+void ColumnWatch::remember() {
   if (pasts_.size() == kPasts) pasts_.erase(pasts_.begin());
   pasts_.push_back(tracker_->snapshot());
   tracker_->widen();
 }
 
 // Fits the bins to the first quarter of the values, and counts the others again.
-void Column::refit(const Promise& promise) {
+void ColumnWatch::refit(const Promise& promise) {
   const std::span<const double> all = recent_.all();
   const std::size_t head = std::bit_floor(all.size()) / 4;
   tracker_.emplace(Bins::fitted(all.first(head))).widen();
@@ -198,26 +222,45 @@ void Column::refit(const Promise& promise) {
   advance(again);
 }
 
-void Column::set_floors(const Promise& promise, const Counts& counts) {
+void ColumnWatch::set_floors(const Promise& promise, const Counts& counts) {
   const Count live = tracker_->first() + total_of(counts) - known_;
   tracker_->set_floors(floors_of(promise, tracker_->bins(), counts, live, tracker_->widen()));
   floor_counts_ = counts;
 }
 
-void Column::restart(Count first_fit, std::size_t trend) {
+void ColumnWatch::restart(Count first_fit, std::size_t trend) {
   const Count earlier = seen();
-  *this = Column();
+  *this = ColumnWatch();
   earlier_ = earlier;
   first_fit_ = first_fit;
   trend_ = trend;
 }
 
-void Column::begin_reference() {
+// Holds back the start of a reference, and returns how many of `values` it took.
+std::size_t ColumnWatch::hold_back(const Values& values) {
+  const std::size_t first = opening_.size();
+  opening_.resize(std::min(first + values.size, kOpening));
+  values.slice(0, opening_.size() - first).copy_to(opening_.data() + first);
+  const auto is_finite = [](double x) { return std::isfinite(x); };
+  opening_.erase(std::find_if_not(opening_.begin() + first, opening_.end(), is_finite),
+                 opening_.end());
+  return opening_.size() - first;
+}
+
+void ColumnWatch::take_opening(const Promise& promise) {
+  const std::vector<double> values = head_first(std::exchange(opening_, {}));
+  std::vector<Alarm> none;
+  Feed feed{Values::of(values), promise, &none};
+  advance(feed);
+}
+
+void ColumnWatch::begin_reference() {
   known_ = kInReference;
   first_fit_ = kVouched;
 }
 
-Count Column::end_reference(const Promise& promise) {
+Count ColumnWatch::end_reference(const Promise& promise) {
+  take_opening(promise);
   known_ = t();
   if (!tracker_) {
     first_fit_ = kWary;

@@ -5,7 +5,7 @@
 
 namespace steinbound::watch {
 
-class Column {
+class ColumnWatch {
  public:
   // Takes the values before the first that is not finite, and returns their number.
   std::size_t take(const Values& values, const Promise& promise, std::vector<Alarm>& alarms,
@@ -22,11 +22,11 @@ class Column {
   std::size_t to_run_end() const { return -t() % kRun; }
 
   void write(ByteWriter& out) const;
-  static Column read(ByteReader& in, const Promise& promise);
+  static ColumnWatch read(ByteReader& in, const Promise& promise);
 
  private:
   static constexpr Count kFirstDrift = 2048, kInReference = UINT64_MAX;
-  static constexpr std::size_t kPasts = 7, kNoTrend = 2;
+  static constexpr std::size_t kPasts = 7, kNoTrend = 2, kOpening = 1 << 16;
 
   struct Feed;
 
@@ -44,13 +44,15 @@ class Column {
   void refit(const Promise& promise);
   void set_floors(const Promise& promise, const Counts& counts);
   void restart(Count first_fit, std::size_t trend);
+  std::size_t hold_back(const Values& values);
+  void take_opening(const Promise& promise);
 
   // All counts but `earlier_` run from the last alarm.
   Count earlier_ = 0;
   Count known_ = 0;  // the length of the reference
   Count first_fit_ = kWary;
-  std::size_t trend_ =
-      kNoTrend;  // a slope or a drift this way only continues what is known already
+  std::size_t trend_ = kNoTrend;  // a slope or a drift this way is known already
+  std::vector<double> opening_;   // the start of a reference, until it is taken
   Recent recent_;
   std::optional<Tracker> tracker_;
   std::vector<Past> pasts_;

@@ -43,12 +43,13 @@ bool Judge::convicts(const Candidate& candidate) const {
   const double exponent = law.exponent(sum, length);
   if (!(exponent + kMostSlack >= threshold)) return false;
   // The promise needs only that the exponent, with its slack, reaches the threshold.
-  const bool stands_out =
-      exponent >= threshold
-          ? outdoes_past(*this, candidate, exponent / threshold) ||
-                looks_independent(*this, window, test) || is_leap(*this, candidate)
-          : length <= kLongestSharpened && looks_independent(*this, window, test) &&
-                exponent + law.slack(sum, length) >= threshold;
+  const bool stands_out = exponent >= threshold
+                              ? outdoes_past(*this, candidate, exponent / threshold) ||
+                                    looks_independent(*this, window, test) ||
+                                    is_leap(*this, candidate) || has_left_head(*this, candidate)
+                              : length <= kLongestSharpened &&
+                                    looks_independent(*this, window, test) &&
+                                    exponent + law.slack(sum, length) >= threshold;
   if (!stands_out || promise.tolerance == 0) return stands_out;
   const Counts within = counts_of_last(length);
   return are_apart(within, tracker.counts() - within, promise.tolerance, budget);

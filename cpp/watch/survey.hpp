@@ -16,7 +16,7 @@ struct Survey {
   };
 
   Trail trail;  // after the tile
-  Extremes reach[kShortWindows];
+  Reach reach[kShortWindows];
   Run runs[kTile / kRun];
   std::size_t size;
   bool finite;  // if not, the rest means nothing

@@ -74,10 +74,10 @@ bool accumulate(const Bins& bins, Packed start, const double* x, std::size_t siz
 }
 
 // Over totals[i] - totals[i - lag], for i from `first` up to `end`.
-XSIMD_INLINE Extremes reach_of(const Packed* totals, std::size_t lag, std::size_t first,
-                               std::size_t end) {
+XSIMD_INLINE Reach reach_of(const Packed* totals, std::size_t lag, std::size_t first,
+                            std::size_t end) {
   const Packed* earlier = totals - lag;
-  Extremes reach;
+  Reach reach;
   if (first + kLanes > end) {
     for (std::size_t i = first; i < end; ++i) {
       reach.include({totals[i] - earlier[i], totals[i] - earlier[i]});

@@ -6,7 +6,7 @@ namespace steinbound::watch {
 namespace {
 
 // The oriented sums at both ends.
-Records ends_of(const Extremes& reach) {
+Records ends_of(const Reach& reach) {
   const Sums least = unpacked(reach.least), most = unpacked(reach.most);
   Records ends;
   for (std::size_t test = 0; test < kTests; ++test) {

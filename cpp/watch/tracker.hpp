@@ -88,7 +88,7 @@ class Tracker {
   Count first_, t_;
   Mark now_;  // its sums are those of the whole runs
   Trail trail_;
-  Extremes reached_[kShortWindows];              // the short windows' records again, packed
+  Reach reached_[kShortWindows];                 // the short windows' records again, packed
   std::vector<std::array<Mark, kSlots>> marks_;  // of each long level
   std::vector<Records> records_, floors_;
 };

@@ -115,19 +115,48 @@ void Watch::take_group(std::size_t first, std::span<const Values> group, bool om
 
 void Watch::take_column(std::size_t column, Values values, bool omit_nan, std::size_t workers,
                         std::vector<Alarm>& found) {
-  for (;; workers = 1) {
+  for (; values.size > 0; workers = 1) {
     const std::size_t first_new = found.size();
     std::size_t done = columns_[column].take(values, promise_, found, workers);
     place(column, std::span(found).subspan(first_new));
-    for (double x; done < values.size; ++done) {
-      x = values.slice(done, 1).read(&x)[0];
-      if (std::isfinite(x)) break;
-      if (!may_omit(x, values, omit_nan)) throw Refusal();
-      if (is_table_ && !in_reference_) gaps_[column].add(columns_[column].seen());
+    // Where there is one gap there are usually more.
+    if (done < values.size) {
+      done += take_gappy(column, values.slice(done, values.size - done), omit_nan, found);
     }
-    if (done == values.size) return;
     values = values.slice(done, values.size - done);
   }
+}
+
+// Closes up the gaps in the next values, so that they take the fast path. Returns how many it took.
+std::size_t Watch::take_gappy(std::size_t column, const Values& values, bool omit_nan,
+                              std::vector<Alarm>& found) {
+  double present[kBand];
+  std::uint16_t gaps[kBand];  // for each, the number of values before it
+  const std::size_t to_run_end = columns_[column].to_run_end();
+  const std::size_t size = std::min(values.size, kBand), wanted = kBand - 2 * kRun + to_run_end;
+  const double* const x = values.slice(0, size).read(present).data();
+  std::size_t count = 0, missing = 0;
+  bool infinite = false;
+  for (std::size_t i = 0; i < size && count < wanted; missing = ++i - count) {
+    gaps[missing] = count;
+    const double value = present[count] = x[i];
+    count += !std::isnan(value);
+    infinite |= std::isinf(value);
+  }
+  if (infinite || !may_omit(NAN, values, omit_nan)) throw Refusal();
+
+  const Count seen = columns_[column].seen();
+  std::size_t alarm = found.size();
+  columns_[column].take(Values::of({present, count}), promise_, found);
+  // Old gaps are forgotten as new ones come, so each alarm is placed in its turn.
+  for (std::size_t gap = 0; is_table_ && !in_reference_ && gap < missing; ++gap) {
+    for (; alarm < found.size() && found[alarm].at <= seen + gaps[gap]; ++alarm) {
+      place(column, std::span(found).subspan(alarm, 1));
+    }
+    gaps_[column].add(seen + gaps[gap]);
+  }
+  place(column, std::span(found).subspan(alarm));
+  return count + missing;
 }
 
 void Watch::place(std::size_t column, std::span<Alarm> found) const {
@@ -151,13 +180,13 @@ void Watch::publish(Count rows, std::size_t first_new) {
 
 void Watch::begin_reference() {
   in_reference_ = true;
-  for (Column& column : columns_) column.begin_reference();
+  for (ColumnWatch& column : columns_) column.begin_reference();
 }
 
 Count Watch::end_reference() {
   in_reference_ = false;
   Count values = 0;
-  for (Column& column : columns_) values += column.end_reference(promise_);
+  for (ColumnWatch& column : columns_) values += column.end_reference(promise_);
   return values;
 }
 

@@ -44,6 +44,8 @@ class Watch {
  private:
   void take_column(std::size_t column, Values values, bool omit_nan, std::size_t workers,
                    std::vector<Alarm>& found);
+  std::size_t take_gappy(std::size_t column, const Values& values, bool omit_nan,
+                         std::vector<Alarm>& found);
   void take_group(std::size_t first, std::span<const Values> group, bool omit_nan,
                   std::vector<double>& buffer, std::vector<Alarm>& found);
   void place(std::size_t column, std::span<Alarm> found) const;
@@ -52,7 +54,7 @@ class Watch {
   Promise promise_;
   bool is_table_, in_reference_ = false;
   Count rows_ = 0;
-  std::vector<Column> columns_;
+  std::vector<ColumnWatch> columns_;
   std::vector<Gaps> gaps_;
   std::deque<Alarm> alarms_;
   std::vector<Alarm> news_;

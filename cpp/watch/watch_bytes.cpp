@@ -68,7 +68,7 @@ Tracker Tracker::read(ByteReader& in, Count t, std::span<const double> recent) {
   for (std::size_t window = 0; window < kShortWindows; ++window) {
     const Records& records = tracker.records_[window];
     in.require(records[0] != kNoRecord, "a short window has no record");
-    Extremes& reached = tracker.reached_[window] = {0, 0};
+    Reach& reached = tracker.reached_[window] = {0, 0};
     for (std::size_t s = 0; s < kScores; ++s) {
       reached.most |= static_cast<Packed>(records[2 * s]) << 16 * s;
       reached.least |= static_cast<Packed>(-records[2 * s + 1]) << 16 * s;
@@ -93,7 +93,7 @@ Tracker Tracker::read(ByteReader& in, Count t, std::span<const double> recent) {
   return tracker;
 }
 
-void Column::write(ByteWriter& out) const {
+void ColumnWatch::write(ByteWriter& out) const {
   for (const Count field : {earlier_, t(), known_, first_fit_, Count{trend_}}) out.integer(field);
   out.reals(recent_.held());
   if (!tracker_) return;
@@ -108,8 +108,8 @@ void Column::write(ByteWriter& out) const {
   }
 }
 
-Column Column::read(ByteReader& in, const Promise& promise) {
-  Column column;
+ColumnWatch ColumnWatch::read(ByteReader& in, const Promise& promise) {
+  ColumnWatch column;
   column.earlier_ = in.integer("earlier count", kMostValues);
   const Count t = in.integer("count", kMostValues);
   column.known_ = in.integer("reference's length", t);
@@ -177,7 +177,7 @@ Watch Watch::from_bytes(std::string_view bytes) {
   const Count n = in.integer("number of rows", kMostValues);
   watch.rows_ = is_table ? n : 0;
   for (std::size_t column = 0; column < promise.columns; ++column) {
-    watch.columns_[column] = Column::read(in, promise);
+    watch.columns_[column] = ColumnWatch::read(in, promise);
     watch.gaps_[column] = Gaps::read(in, n);
     in.require(watch.columns_[column].seen() + watch.gaps_[column].missing() == n,
                "a column's count is not its number of rows");

@@ -27,17 +27,17 @@ struct Trail {
 };
 
 // The least and the greatest of each of four sums.
-struct Extremes {
+struct Reach {
   Packed least = ~Packed{0}, most = 0;
 
-  [[gnu::always_inline]] void include(const Extremes& other) {
+  [[gnu::always_inline]] void include(const Reach& other) {
     const Signed a = outward(), b = other.outward();
     const Pair wider = Pair(a > b ? a : b) ^ kFlips;
     least = wider[0];
     most = wider[1];
   }
 
-  [[gnu::always_inline]] bool covers(const Extremes& other) const {
+  [[gnu::always_inline]] bool covers(const Reach& other) const {
     const Pair beyond = Pair(other.outward() > outward());
     return (beyond[0] | beyond[1]) == 0;
   }

@@ -6,7 +6,8 @@
 namespace steinbound::watch {
 namespace {
 
-// Dependence is looked for up to this scale, or a 32nd of the stream. Anything slower is a change.
+// Dependence is looked for up to this scale, a 32nd of the stream, or the length of the reference.
+// Anything slower is a change.
 constexpr Count kMemory = 512;
 
 // The latest snapshot that a change in this window cannot have reached yet.
@@ -25,7 +26,7 @@ const Past* past_before(const Judge& judge, std::size_t window) {
 bool records_within(const Judge& judge, const Past& past, std::size_t window, std::size_t test,
                     double slope, double offset) {
   const Count counted = past.t - judge.tracker.first();
-  const Count longest = std::min(counted / 4, std::max(kMemory, judge.seen / 32));
+  const Count longest = std::min(counted / 4, std::max({kMemory, judge.seen / 32, judge.known}));
   const ScoreLaw law(judge.tracker.bins(), past.counts, test);
   for (std::size_t shorter = std::min(window + 1, past.records.size()); shorter-- > 0;) {
     const double length = length_of(shorter);
@@ -103,6 +104,17 @@ bool is_leap(const Judge& judge, const Candidate& candidate) {
   std::ranges::sort(earlier, [&](double a, double b) { return sign * a < sign * b; });
   const auto point = [&](std::size_t percent) { return earlier[earlier.size() * percent / 100]; };
   return clears(point(1), point(90), point(99));
+}
+
+bool has_left_head(const Judge& judge, const Candidate& candidate) {
+  const Count length = length_of(candidate.window);
+  // Only for a first alarm, since a slow wave would raise one at every turn.
+  if (candidate.test > 1 || judge.tracker.first() < 256 || judge.seen > judge.live()) return false;
+  if (length < std::max<Count>(256, judge.tracker.counted() / 8)) return false;
+  const std::size_t outer = candidate.test == 0 ? kBins - 1 : 0;
+  const Count within = judge.counts_of_last(length)[outer];
+  const Count earlier = judge.tracker.counts()[outer] - within;
+  return 4 * within >= 3 * length && 4 * earlier <= judge.tracker.counted() - length;
 }
 
 bool is_slope(const Judge& judge, const Candidate& candidate) {

@@ -15,6 +15,11 @@ bool outdoes_past(const Judge& judge, const Candidate& candidate, double ratio);
 // season, so on a smooth stream they would be slow to see even the largest jump.
 bool is_leap(const Judge& judge, const Candidate& candidate);
 
+// Whether the window is a long stretch that lies mostly outside the head's range, where few values
+// lay before. A stream that has been climbing all along has a past that looks like dependence, and
+// would excuse any height.
+bool has_left_head(const Judge& judge, const Candidate& candidate);
+
 // Whether the level had been moving this way ever since the head, so that the window is one more
 // stretch of a slope and no step.
 bool is_slope(const Judge& judge, const Candidate& candidate);

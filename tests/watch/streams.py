@@ -21,5 +21,9 @@ def streams():
         "season": season + np.repeat([0, 0, 35, -30], 1000),
         "smooth": smooth * np.repeat([1, 1, 1, 0, 0], 1000),
         "slope": np.arange(9000) / 1500 + normal(9000),
+        "smooth slope": np.arange(2000) / 200 + smooth[:2000],
         "steep slope": -np.arange(7000.0),
+        "long season": np.arange(13_000) % 3000 / 300
+        + normal(13_000)
+        + np.repeat([0, 20], [12_500, 500]),
     }

@@ -1,5 +1,7 @@
 """What users see: when alarms come, and what they say."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,7 +58,7 @@ def test_a_leap_in_a_season_is_seen_at_once():
 
 def test_constants_and_slopes():
     assert kinds(np.full(20_000, 0.1)) == []
-    assert kinds(np.arange(50_000)) == ["level up"]
+    assert kinds(np.arange(50_000)) == kinds(streams()["smooth slope"]) == ["level up"]
     alarms = sb.Watch().update(streams()["constants"]).alarms
     assert [(a.since, a.before, a.after) for a in alarms] == [(700, 2.5, 2.75), (1400, 2.75, -1)]
 
@@ -67,6 +69,18 @@ def test_a_reference_is_not_counted_and_needs_no_wait(rng):
     (alarm,) = watch.update(rng.standard_normal(100) + 3).alarms
     assert alarm.since <= 1 < alarm.at < 12
     assert sb.Watch(streams()["steps"]).alarms == []
+
+
+def test_a_reference_teaches_a_long_season(rng):
+    x = 10 * np.cos(np.arange(160_000) * 2 * np.pi / 10_080) + rng.standard_normal(160_000)
+    x[150_000:] += 20
+    alarm = sb.Watch(x[:70_000]).update(x[70_000:]).alarms[0]
+    assert alarm.since == pytest.approx(80_000, abs=5)
+    whole = sb.Watch(x[:70_000]).to_bytes()
+    gappy = np.insert(x[:70_000], [5, 4000, 65_535, 65_536], np.nan)
+    assert (
+        sb.Watch(gappy).to_bytes() == sb.Watch(iter(np.array_split(gappy, 9))).to_bytes() == whole
+    )
 
 
 def test_a_tolerance_divides_the_changes(rng):
@@ -98,6 +112,12 @@ def test_a_real_jump(real_data):
     assert alarm.at <= 3625
 
 
+def test_a_real_trend(real_data):
+    years = pd.read_csv(real_data / "GLB.Ts+dSST.csv", skiprows=1, na_values="***")
+    months = years.loc[:, "Jan":"Dec"].to_numpy().ravel()
+    assert kinds(months[~np.isnan(months)]) == ["level up"]
+
+
 def test_words():
     watch = sb.Watch(false_alarm_every=1e6)
     assert (watch.alpha, watch.false_alarm_every, watch.tolerance) == (None, 10**6, 0)
@@ -108,6 +128,8 @@ def test_words():
         "At row 1,004 in column b: the level rose, from about 1,000,000,001 to 1,000,000,003. "
         "It began near row 1,001."
     )
+    alarm = replace(watch.alarms[0], column="<b>\x1b")
+    assert "in column &lt;b&gt;\\x1b: the level rose" in alarm._repr_html_()
 
 
 def test_the_plot_marks_each_alarm_of_its_column():

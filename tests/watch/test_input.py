@@ -97,6 +97,7 @@ def failing():
     [
         (np.nan, ValueError, "NaN at position 0"),
         (2**60 + 1, ValueError, r"2\*\*53"),
+        (np.int64(2**60 + 1), ValueError, r"2\*\*53"),
         ("3", TypeError, "real numbers"),
         (spoilt(100, np.inf, 99), ValueError, "inf at position 99"),
         (spoilt(9000, np.nan, 8999), ValueError, "NaN at position 8999"),
@@ -126,6 +127,8 @@ def test_a_refusal_changes_nothing(x, error, words):
         (lambda f: f.rename(columns={"ok": "errors"}), "more than one column named 'errors'"),
         (lambda f: f.assign(latency=f.latency.mask(f.index == 7)), r"latency'\] has NaN at .* 7"),
         (lambda f: f.latency.to_numpy(), "one row of 3 values"),
+        (lambda f: {"latency": np.nan, "errors": 1, "ok": True}, r"latency'\] has NaN"),
+        (lambda f: {"latency": 0.5, "errors": 2**60 + 1, "ok": True}, r"2\*\*53"),
         (lambda f: 1.0, "one row of 3 values"),
         (lambda f: {"latency": [1, 2], "errors": [1], "ok": [1]}, "has 1 entries"),
     ],

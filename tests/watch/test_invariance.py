@@ -81,6 +81,24 @@ def test_workers_and_layouts_of_a_table(isa, workers, rng):
         assert watch.to_bytes() == rows.to_bytes()
 
 
+@pytest.mark.parametrize("share", [0.001, 0.3, 0.9])
+def test_gaps_are_closed_up(share, rng):
+    x = everything()[:25_000]
+    rows = np.sort(rng.choice(int(len(x) / (1 - share)), len(x), replace=False))
+    gappy = np.full(rows[-1] + 1, np.nan)
+    gappy[rows] = x
+    whole = sb.Watch().update(x)
+    assert sb.Watch().update(gappy, nan_policy="omit").to_bytes() == whole.to_bytes()
+    table, pieces = sb.Watch().update(gappy[:, None], nan_policy="omit"), sb.Watch()
+    assert [a.at for a in table.alarms] == [rows[a.at - 1] + 1 for a in whole.alarms]
+    for piece in np.array_split(gappy[:, None], 300):
+        pieces.update(piece, nan_policy="omit")
+    assert pieces.to_bytes() == table.to_bytes()
+    gappy[-1] = np.inf
+    with pytest.raises(ValueError, match=f"inf at position {rows[-1]}"):
+        sb.Watch().update(gappy, nan_policy="omit")
+
+
 @pytest.mark.parametrize("dtype", ["u1", ">i2", "i8", "f2", "f4", ">f8", "g"])
 def test_every_type(dtype):
     x = streams()["counts"]

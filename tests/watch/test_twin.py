@@ -20,6 +20,7 @@ CASES = [
     ("steps", 690, ()),
     ("small steps", 4900, ()),
     ("steep slope", 2100, ()),
+    ("long season", 9000, ()),
     ("events", 70, ()),
     ("counts", 30, ()),
 ]

@@ -120,7 +120,8 @@ class Stage:
     def dependence(self, t, i, test):
         """Each shorter record's exponent, and the logarithm of the number that it beat."""
         past = self.past(t, i)
-        longest = min((past - self.head) // 4, max(512, (self.earlier + t - self.known) // 32))
+        memory = max(512, (self.earlier + t - self.known) // 32, self.known)
+        longest = min((past - self.head) // 4, memory)
         for (ends, _, records), length in zip(self.windows[: i + 1], LENGTHS, strict=False):
             if length <= longest:
                 record = records[test, ends <= past][-1]
@@ -162,6 +163,13 @@ class Stage:
             for bottom, shoulder, top in (points, np.sort(sign * self.edges)[[2, 10, 12]])
         )
 
+    def has_left_head(self, t, i, test):
+        is_long = LENGTHS[i] >= max(256, (t - self.head) // 8)
+        if test > 1 or self.head < 256 or self.earlier or not is_long:
+            return False
+        outside = self.bins[self.head : t] == (0 if test else 15)
+        return outside[-LENGTHS[i] :].mean() >= 0.75 and outside[: -LENGTHS[i]].mean() <= 0.25
+
     def is_slope(self, t, i, test):
         start, scores = t - LENGTHS[i], self.scores[test, self.bins[:t]]
         head, between, within = map(np.mean, np.split(scores, [self.head, start]))
@@ -181,6 +189,7 @@ class Stage:
                 self.outdoes_past(t, i, test, exponent / threshold)
                 or self.looks_independent(t, i, test)
                 or self.is_leap(t, i, test)
+                or self.has_left_head(t, i, test)
             )
         else:
             stands_out = (
@@ -235,9 +244,18 @@ def first_event(x, promise, known, earlier, first_fit, trend):
     return None
 
 
+def head_first(reference):
+    """A long reference, with one value from each 1,024th of its start moved to the front."""
+    if len(reference) < 4096:
+        return reference
+    ends = np.arange(1025) * min(len(reference), 65_536) // 1024
+    places = ends[:-1] + np.diff(ends) * (np.arange(1024) * 40_503 % 65_536) // 65_536
+    return np.concatenate([reference[places], np.delete(reference, places)])
+
+
 def alarm_times(x, kinds, reference=(), **settings):
     """When the alarms come. `kinds` are their estimated kinds, which say what a trend continues."""
-    x, promise = np.concatenate([reference, x]), Promise(**settings)
+    x, promise = np.concatenate([head_first(reference), x]), Promise(**settings)
     known, earlier, trend, times = len(reference), 0, None, []
     first_fit = 64 if known >= 64 else 512
     while event := first_event(x, promise, known, earlier, first_fit, trend):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from steinbound._display import Account, Readable, spelled_out
+
 Label: TypeAlias = str | int
 
 #: In the order of the core's tests, each with the words for it.
@@ -19,7 +21,7 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Alarm:
+class Alarm(Readable):
     """One change in a stream. ``str(alarm)`` is a sentence about it.
 
     Only the alarm itself comes with a promise. The other fields are estimates, from the few values
@@ -55,6 +57,9 @@ class Alarm:
     def __str__(self) -> str:
         return sentence(self, f"row {self.at:,}", f"row {self.since + 1:,}", self.column)
 
+    def _account(self) -> Account:
+        return Account(str(self))
+
 
 def sentence(alarm: Alarm, at: str, since: str, column: Label | None) -> str:
     """The alarm in words, given those for its last and its first row."""
@@ -65,7 +70,7 @@ def sentence(alarm: Alarm, at: str, since: str, column: Label | None) -> str:
     else:
         change = "with most values from {2} to {3}, against {0} to {1} before".format(*ends)
     where = "" if column is None else f" in column {column}"
-    return f"At {at}{where}: {KINDS[alarm.kind]}, {change}. It began near {since}."
+    return spelled_out(f"At {at}{where}: {KINDS[alarm.kind]}, {change}. It began near {since}.")
 
 
 def _distinct(values: list[float]) -> list[str]:

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any, Self
 
+import numpy as np
+
 from steinbound._core.input import Refusal
 from steinbound._core.watch import MOST_COLUMNS, WatchState
 from steinbound._input import options
@@ -99,7 +101,8 @@ class Watch(Saveable):
             if nan_policy == "raise" and workers == 1 and self._push(x):
                 return self
             omit, threads = options.omits_nan(nan_policy), options.thread_count(workers)
-            if not self._push(x) and not self._taken_in_place(x, omit, threads):
+            number = x.item() if isinstance(x, np.generic) and x.dtype.kind in "biuf" else x
+            if not self._push(number) and not self._taken_in_place(x, omit, threads):
                 self._adopt(*self._drafted(x, "x", omit, threads))
         return self
 
