@@ -21,6 +21,7 @@ SAVING = "--checkpoint run.sb --checkpoint-every 0 --json"
 # Slows a run down, so that it can be killed midway.
 SLOW = with_prelude(
     "import time, steinbound as sb\n"
+    "from steinbound._cli.files.text import blocks; blocks.BLOCK_BYTES = 1 << 19\n"
     "update = sb.Monitor.update\n"
     "sb.Monitor.update = lambda *a, **k: time.sleep(0.2) or update(*a, **k)"
 )

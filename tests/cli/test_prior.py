@@ -110,6 +110,9 @@ def test_a_gap_in_a_derived_quantity_drops_no_draw_of_another(command, frame):
     assert report["parameters"][0]["distance"] == pytest.approx(expected["tau"].distance)
     assert report["parameters"][-1]["status"] == "unusable"
     assert "'odd' has NaN" in report["notes"][0]
+    assert report["files"][0]["rows_dropped"] == 1
+    holed.dropna(subset="log_prior_tau").to_csv("holed.csv")
+    assert "unusable" in command(f"prior draws holed.csv {CHANGE}").out
 
 
 def test_weights_and_discrete_and_dirichlet_priors(command, rng):
@@ -127,12 +130,12 @@ def test_weights_and_discrete_and_dirichlet_priors(command, rng):
 
 def test_refusals_of_draws(refusal, frame):
     frame[["tau"]].to_csv("bare.csv")
-    frame.assign(tau=frame["tau"].mask(frame.index == 4)).to_csv("holed.csv")
+    frame.assign(log_prior_tau=frame["tau"].mask(frame.index == 4)).to_csv("holed.csv")
     frame.assign(log_prior_mu="4.1-").to_csv("odd.csv")
     for words, message in [
         ("odd.csv", "line 2, column 'log_prior_mu'"),
         ("bare.csv", "give the fitted prior with --log-prior"),
-        ("holed.csv", "line 6, column 'tau'"),
+        ("holed.csv", "line 6, column 'log_prior_tau'"),
         ("fit.csv --var sigma", "no variable 'sigma'"),
         ("fit.csv --new-log-prior tau=halfnorm:3", "is ambiguous"),
         ("fit.csv --new-log-prior theta=norm:0,1", "terms are 'tau'"),

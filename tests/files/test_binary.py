@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from steinbound._cli.files import arrays, arrow
+from steinbound._cli.files import arrays, binary
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(arrays, "BATCH_BYTES", 40)
-    monkeypatch.setattr(arrow, "BATCH_ROWS", 3)
+    monkeypatch.setattr(binary, "BATCH_ROWS", 3)
 
 
 def npy(array):

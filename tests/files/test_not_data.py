@@ -55,6 +55,16 @@ def test_totals_above_a_footer_are_named_first(read):
         read("k,x\nNord,41\nSüd,25\nOst,30\nGesamt,96\nSource: us\n")
 
 
+def test_the_advice_leaves_out_every_row_of_a_summary(read):
+    with pytest.raises(ValueError, match=r"line 4: 'Total,66' .* --until 3 .* --until 6 to keep"):
+        read("k,x\na,41\nb,25\nTotal,66\n\nMean,33\n")
+
+
+def test_a_subtotal_is_pointed_out(read):
+    with pytest.warns(UserWarning, match="line 4: 'Subtotal,66' is read as data"):
+        assert read("k,x\na,41\nb,25\nSubtotal,66\nc,7\n") == [41, 25, 66, 7]
+
+
 def test_short_tables_of_counts_are_not_taken_for_totals(read, rng):
     adding_up = 0
     for _ in range(150):

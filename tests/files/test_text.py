@@ -13,7 +13,8 @@ import pytest
 import steinbound as sb
 from steinbound._cli.files import ReadOptions, label_of
 from steinbound._cli.files.table import FileError
-from steinbound._cli.files.text import TextTable, blocks
+from steinbound._cli.files.text import blocks
+from steinbound._cli.files.text.reader import TextTable
 
 pytestmark = pytest.mark.usefixtures("parser")
 
@@ -38,6 +39,8 @@ SAME = {
     "title and no header": "Yields\na,1.5\nb,-2.25\nc,30\n",
     "title over a lone header": "Daily yields\nx\n1.5\n-2.25\n30\n",
     "rule": "k  x\n---  ---\na  1.5\nb  -2.25\nc  30\n",
+    "Markdown": "| k | x |\n|:--|--:|\n| a | 1.5 |\n| b | -2.25 |\n| c | 30 |\n",
+    "a stamp in brackets": "[10:00] 1.5\n[10:01] -2.25\n[10:02] 30\n",
     "semicolons and commas": "k;x\na;1,5\nb;-2,25\nc;30\n",
     "tabs and commas": "k\tx\na b\t1,5\nc\t-2,25\nd\t30\n",
     "quoted commas": 'x\n"1,5"\n"-2,25"\n"30"\n',
@@ -135,6 +138,8 @@ def test_a_doubt_is_named_with_the_option_that_settles_it(read, content, message
         ('x,k\n1,a\n2,a\n3,"a\n', "line 4: a quotation mark"),
         ("k,x\na,1\nb,2\nk,x\nc,3\n", "line 4, column 'x': 'x' is not a number"),
         (gzip.compress(b"1\n" * 1000)[:-12], "cannot be read"),
+        ('{"t": 1, "x": 2.5}\n{"t": 2, "x": 3.5}\n', "this is JSON"),
+        ("[\n 1.5,\n 2.5\n]\n", "this is JSON"),
         (b"PK\x03\x04", "zip archive"),
     ],
 )
@@ -168,6 +173,8 @@ def test_columns_and_notations(read, content, column, values):
 def test_a_wrong_column_lists_the_right_ones(read):
     with pytest.raises(ValueError, match="no column '0'; the columns are 'a', 'b'"):
         read("a,b\n1,2\n", column="0")
+    with pytest.raises(ValueError, match=r"no column 'a'.*it has no header"):
+        read("1,2,3\n", column="a")
     with pytest.raises(ValueError, match="columns 1 and 2 are both named 'a'"):
         read("a,a\n1,2\n", column="a")
 
@@ -191,13 +198,13 @@ def test_whoever_takes_a_chunk_blames_the_line(opened, diff, words):
         opened("x\n1\nNA\n\n-2.0\n3\n", diff=diff, nan_policy="omit") as source,
         pytest.raises(ValueError, match=f"data: line 5: '-2.0' {words} out of range: a product"),
     ):
-        sb.Monitor.product(1).update(source.values())
+        sb.Monitor.product(1).update(rows.columns[0] for rows in source.chunks())
 
 
 def test_labels_and_missing_values_stay_with_their_rows(opened):
     text = 't,a,b\n"May 1, 9:00",1,2\n\n# note\n,NA,4\n 3 ,5,-9\n'
     with opened(text, na=("-9",), nan_policy="omit") as source:
-        [rows] = source.chunks(["b", "a"], label="T", keep_missing=True)
+        [rows] = source.chunks(["b", "a"], "T", gappy=["a", "b"])
     np.testing.assert_array_equal(rows.arrays(), [[2, 4, np.nan], [1, np.nan, 5]])
     assert [label_of(rows, row) for row in range(3)] == ["May 1, 9:00", "", "3"]
     assert label_of(rows.part(2, 1), 0) == "3"
@@ -206,8 +213,26 @@ def test_labels_and_missing_values_stay_with_their_rows(opened):
 def test_many_columns_lose_a_row_together(opened):
     with opened("k,a,b\nu,1,2\nv,NA,4\nw,5,6\n", nan_policy="omit") as source:
         assert source.numeric_names == ["a", "b"]
-        columns = source.columns(["B", "a"])
-    assert {name: list(values) for name, values in columns.items()} == {"B": [2, 6], "a": [1, 5]}
+        assert np.transpose(source.read(["B", "a"]).arrays()).tolist() == [[2, 1], [6, 5]]
+
+
+def test_a_gappy_column_drops_no_row(opened):
+    text = "a,b\n1,NA\nNA,4\n5,6\n"
+    with opened(text, nan_policy="omit") as source:
+        np.testing.assert_equal(
+            source.read(["a", "b"], gappy=["B"]).arrays(), [[1, 5], [np.nan, 6]]
+        )
+    assert (source.used, source.dropped) == (2, 1)
+    with opened(text) as source, pytest.raises(ValueError, match="line 3, column 'a'"):
+        source.read(["a", "b"], gappy=["b"])
+
+
+def test_an_empty_column_need_not_stop_the_others(opened):
+    text = "a,b\n" + "1,\n" * 300
+    with opened(text) as source, pytest.warns(UserWarning, match="left out as empty: 'b'"):
+        assert source.filled_names() == ["a"]
+    with opened(text, nan_policy="omit") as source:
+        assert source.filled_names() == ["a", "b"]
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
@@ -240,5 +265,5 @@ def test_an_endless_line_is_refused_at_the_limit():
 
     stream = Endless()
     with pytest.raises(FileError, match="line 1 is longer than the limit of 16 MiB"):
-        TextTable(stream, ReadOptions(), random_access=True)
+        TextTable(stream, ReadOptions(), seekable=True)
     assert stream.given <= blocks.MAX_LINE_BYTES + blocks.BLOCK_BYTES

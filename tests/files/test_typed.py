@@ -92,14 +92,15 @@ def test_a_cell_of_another_kind_is_located(typed, parser, usual):
 
 def test_a_caller_may_know_that_a_column_is_text(opened):
     with opened("zip,x\n01234,1\n", text=()) as source:
-        source.take_as_text(["zip"])
-        [batch] = source.record_batches()
-    assert (source.is_typed, batch.to_pylist()) == (False, [{"zip": "01234", "x": 1}])
+        [batch] = source.record_batches(text=["zip"])
+    assert batch.to_pylist() == [{"zip": "01234", "x": 1}]
 
 
 def test_numbers_among_many_words_are_text(typed, parser):
     with pytest.warns(UserWarning, match="column 'x' is read as text"):
         assert typed("x\n1\n2\n3\n4\nA1\nB2\nC3\n", header=True)["x"] == [*"1234", "A1", "B2", "C3"]
+    with pytest.warns(UserWarning, match=r"column 'x' is read as text, since it has '\$1.50'"):
+        typed("n,x\n1,$1.50\n2,$7\n")
 
 
 def test_text_means_what_it_does_to_the_other_commands(typed, parser):

@@ -21,7 +21,6 @@ from steinbound._cli.options import (
     FILE_HELP,
     add_file_options,
     add_output_options,
-    add_workers_option,
     source_of,
     whole_number,
 )
@@ -59,7 +58,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="test the mean alone, by a p-value that survives polling",
     )
     live.add_checkpoint_options(parser)
-    add_workers_option(parser)
     add_file_options(parser)
     add_output_options(parser)
 

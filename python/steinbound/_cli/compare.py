@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from steinbound._cli.compare_files import TableFile, add_table_options, require_writable, spelled_in
-from steinbound._cli.options import FILE_HELP, add_output_options
+from steinbound._cli.compare_files import TableFile, add_table_options, spelled_in
+from steinbound._cli.options import FILE_HELP, add_output_options, require_writable
 from steinbound._cli.report import Report
 from steinbound._cli.terminal import printable
 from steinbound._compare.compare import compare

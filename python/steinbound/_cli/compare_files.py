@@ -1,15 +1,13 @@
 """What `steinbound compare` and `steinbound sketch` read: data files, or saved sketches."""
 
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from itertools import chain
 from typing import Any
 
-from steinbound._cli import progress
 from steinbound._cli.files import is_saved
-from steinbound._cli.options import add_file_options, add_workers_option, source_of
+from steinbound._cli.options import add_file_options, source_of
 from steinbound._compare.table_sketch import TableSketch
 from steinbound._input.extras import require
 from steinbound._saved.load import load
@@ -28,17 +26,7 @@ def add_table_options(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="use this column, and not all; like --by, it may be repeated",
     )
-    add_workers_option(parser)
     add_file_options(parser, column=False, typed=True)
-
-
-def require_writable(option: str, path: str, inputs: Sequence[str]) -> None:
-    """Refuse now what would fail, or destroy an input, after a long run."""
-    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
-        raise ValueError(f"{option} needs a file in a folder that exists, not {path!r}")
-    for name in filter(os.path.exists, inputs if os.path.exists(path) else ()):
-        if os.path.samefile(name, path):
-            raise ValueError(f"{option} would overwrite {name}, which is an input")
 
 
 class TableFile:
@@ -72,7 +60,7 @@ class TableFile:
 
     @property
     def is_typed(self) -> bool:
-        return bool(self.saved or self._source.is_typed)
+        return bool(self.saved or self._source.table.is_typed)
 
     def read(
         self, by: Sequence[Hashable], columns: Sequence[Hashable] | None, hold: bool, like: Any
@@ -83,27 +71,24 @@ class TableFile:
         """
         if self.saved:
             return self.saved
-        self._source.take_as_text([n for n in self._source.names if _is_text(like, n)])
         for label in by:
             if label not in self.labels:
                 raise ValueError(
                     f"--by names the column {label!r}, which {self.name} does not have"
                 )
         names = None if columns is None else [n for n in self._source.names if n in {*columns, *by}]
+        text = [name for name in self._source.names if _is_text(like, name)]
         # A file with none of the columns is still read, for its count of rows.
-        with progress.shown(self._source.record_batches(names or None), self._source) as batches:
-            rest: Iterator[Any] = iter(batches)
-            held, room = [], MOST_BYTES_HELD * hold
-            for batch in rest:
-                held.append(batch)
-                if (room := room - batch.nbytes) < 0:
-                    return self._sketched(chain(_drained(held), rest), by)
+        batches = self._source.record_batches(names or None, text)
+        held, room = [], MOST_BYTES_HELD * hold
+        for batch in batches:
+            held.append(batch)
+            if (room := room - batch.nbytes) < 0:
+                sketch = TableSketch(by=by)
+                return sketch.update(chain(_drained(held), batches), workers=self._workers)
         arrow = require("pyarrow", "cli")
         # A column of a text file has no type until its first value.
         return arrow.concat_tables(map(arrow.table, held), promote_options="permissive")
-
-    def _sketched(self, batches: Iterator[Any], by: Sequence[Hashable]) -> TableSketch:
-        return TableSketch(by=by).update(batches, workers=self._workers)
 
 
 def spelled_in(files: Sequence[TableFile], wanted: str) -> Hashable:

@@ -17,14 +17,13 @@ from functools import partial
 from typing import Any
 
 import steinbound as sb
-from steinbound._cli import figures, progress
+from steinbound._cli import figures
 from steinbound._cli.files import Source
 from steinbound._cli.laws import law_of
 from steinbound._cli.options import (
     FILE_HELP,
     add_file_options,
     add_output_options,
-    add_workers_option,
     source_of,
     source_rows,
 )
@@ -61,7 +60,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--column-b", metavar="NAME", help="the column of B, if it is not --column")
     add("--weights-b", metavar="NAME", help="the weights of B, if not --weights; '' for none")
-    add_workers_option(parser)
     add_file_options(parser, weights=True)
     add_output_options(parser)
 
@@ -151,8 +149,8 @@ def _whole(source: Source, bytes_a_value: int) -> list[Any]:
 
 def _sketched(source: Source, workers: int) -> "sb.Sketch":
     sketch = sb.Sketch()
-    with source, progress.shown(source.chunks(), source) as chunks:
-        for rows in chunks:
+    with source:
+        for rows in source.chunks():
             sketch.update(*rows.columns, workers=workers)
     if not sketch.n:
         raise ValueError(f"{source.name}: every weight is 0")

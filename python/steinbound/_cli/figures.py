@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from steinbound._cli.options import require_writable
 from steinbound._cli.terminal import printable
 from steinbound._input.extras import require
 from steinbound._saved.atomic import write_atomically
@@ -20,11 +21,9 @@ def label(text: str) -> str:
 
 def check(path: str) -> None:
     """Refuse now what `save` would refuse after a long run."""
-    target = Path(path)
     if _format(path) not in _FORMATS:
         raise ValueError(f"--plot needs a name that ends in .png, .svg or .pdf, not {path!r}")
-    if target.is_dir() or not target.parent.is_dir():
-        raise ValueError(f"--plot needs a file in a folder that exists, not {path!r}")
+    require_writable("--plot", path)
     require("matplotlib", "plot")
 
 

@@ -9,7 +9,6 @@ from dataclasses import asdict
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
-from steinbound._cli import progress
 from steinbound._cli.files import Source
 from steinbound._cli.files.pipes import Stop
 from steinbound._cli.ledger import Ledger, Mark, Start
@@ -70,28 +69,21 @@ class Run(Generic[_State]):
         self,
         take: Callable[[_State, Rows], object],
         columns: Sequence[str] | None = None,
-        *,
         label: str | None = None,
-        keep_missing: bool = False,
+        gappy: Sequence[str] = (),
     ) -> None:
         """Calls `take` with each new chunk, until the input ends or a signal comes."""
-        source, due = (
-            self._source,
-            0.0,
-        )  # The first save is at once, so that a bad path fails early.
-        self._take, self._keep_missing = take, keep_missing
+        # The first save is at once, so that a bad path fails early.
+        source, self._take, due = self._source, take, 0.0
         self._record |= {"columns": columns and list(columns), "names": list(source.table.names)}
-        arrivals = source.arrivals(columns, label)
-        if self._saved:
-            arrivals = self._entered(arrivals, self._saved)
+        arrivals = source.arrivals(columns, label, gappy)
         try:
-            with progress.shown(arrivals, source) as tracked:
-                for rows in tracked:
-                    if rows is not None:
-                        self._take_what_is_sound(rows)
-                    if self._unsaved and time.monotonic() >= due:
-                        self._save()
-                        due = time.monotonic() + self._seconds
+            for rows in self._entered(arrivals, self._saved) if self._saved else arrivals:
+                if rows is not None:
+                    self._take_what_is_sound(rows)
+                if self._unsaved and time.monotonic() >= due:
+                    self._save()
+                    due = time.monotonic() + self._seconds
         except Stop:
             self.stopped = Stop.signal
             if not (self._saved or source.used):
@@ -137,7 +129,7 @@ class Run(Generic[_State]):
             raise
 
     def _take_all(self, arrived: Rows) -> None:
-        rows, mark = self._source.prepared(arrived, self._keep_missing), self._ledger.mark
+        rows, mark = self._source.prepared(arrived), self._ledger.mark
         if again := min(self._behind(), rows.size):
             mark = mark.after(rows.part(0, again))
             if mark.taken == self._resumed.taken and mark.sums != self._resumed.sums:
@@ -192,7 +184,7 @@ class Run(Generic[_State]):
             self._restore(saved)
         except (KeyError, TypeError, AttributeError):
             raise self._refusal("its record of the input is damaged") from None
-        self._source.table.name_if_nameless(saved.progress.get("names", ()))
+        self._source.name_if_nameless(saved.progress.get("names", ()))
         return saved
 
     def _require_same(self, now: dict[str, Any], before: dict[str, Any]) -> None:

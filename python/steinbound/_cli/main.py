@@ -13,7 +13,6 @@ import warnings
 from argparse import Action, ArgumentError, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from contextlib import suppress
-from enum import IntEnum
 from importlib import import_module
 from signal import SIGINT
 from typing import Any, NoReturn
@@ -23,24 +22,17 @@ from steinbound._cli.terminal import remark, say
 from steinbound._input.extras import MissingExtraError
 
 COMMANDS = {
+    "asclt": "check a whole stream, by the almost sure central limit theorem",
     "watch": "print an alarm soon after a stream changes",
-    "asclt": "test a stream against the almost sure central limit theorem",
     "compare": "say how far each column of a table has drifted from a reference",
-    "distance": "measure the distance between two samples, or a sample and a law",
-    "mle": "give a guaranteed interval for a maximum likelihood estimate",
-    "prior": "measure how far a prior moves the posterior",
     "sketch": "summarise tables of any length, to compare them later",
+    "distance": "measure the distance between two samples, or a sample and a law",
+    "mle": "estimate a parameter, or compare two arms, with a guaranteed interval",
+    "prior": "measure how far a prior moves the posterior",
 }
 
-
-class Exit(IntEnum):
-    SUCCESS = 0
-    FAILED_CHECK = 1
-    BAD_INPUT = 2
-    BUG = 70
-    #: Plus the number of the signal that stopped the reading, as a shell would have it.
-    SIGNALLED = 128
-    BROKEN_PIPE = 141
+#: To SIGNALLED is added the number of the signal that stopped the reading, as a shell would.
+FAILED_CHECK, BAD_INPUT, BUG, SIGNALLED, BROKEN_PIPE = 1, 2, 70, 128, 141
 
 
 class _Once(Action):
@@ -54,10 +46,16 @@ class _Once(Action):
         setattr(namespace, self.dest, value)
 
 
+class _Help(RawDescriptionHelpFormatter):
+    def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: Any = None) -> None:
+        """Without the options that may be left out, which would push the examples off a screen."""
+        needed = [action for action in actions if action.required or not action.option_strings]
+        super().add_usage(usage, needed, [], prefix)
+
+
 class Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        options.setdefault("formatter_class", RawDescriptionHelpFormatter)
-        super().__init__(allow_abbrev=False, **options)
+        super().__init__(allow_abbrev=False, formatter_class=_Help, **options)
         self.register("action", None, _Once)
         # argparse would take -1e-3 for an option.
         self._negative_number_matcher = re.compile(r"-\.?\d|-inf")
@@ -81,13 +79,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(stop.code or 0)
     except KeyboardInterrupt as stop:
         remark("interrupted")
-        return Exit.SIGNALLED + getattr(stop, "signal", SIGINT)
+        return SIGNALLED + getattr(stop, "signal", SIGINT)
     except BrokenPipeError:
-        return Exit.BROKEN_PIPE
+        return BROKEN_PIPE
     except OSError as error:
-        remark(
-            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
-        )
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        remark(f"error: {cause}")
     except MemoryError:
         remark("error: out of memory")
     except (ValueError, TypeError, OverflowError, MissingExtraError) as error:
@@ -96,8 +93,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Left alone, Python would exit with 1, which a script takes for a failed check.
         with suppress(OSError):
             sys.excepthook(*sys.exc_info())
-        return Exit.BUG
-    return Exit.BAD_INPUT
+        return BUG
+    return BAD_INPUT
 
 
 def _tune_process() -> None:
@@ -141,5 +138,5 @@ def _run(args: Namespace) -> int:
     if plot is not None:
         figures.save(report.plots, plot)
     if report.failed:
-        return Exit.FAILED_CHECK
-    return Exit.SIGNALLED + report.stopped if report.stopped else Exit.SUCCESS
+        return FAILED_CHECK
+    return SIGNALLED + report.stopped if report.stopped else 0

@@ -22,7 +22,6 @@ from steinbound._cli.options import (
     FILE_HELP,
     add_file_options,
     add_output_options,
-    add_workers_option,
     source_rows,
 )
 from steinbound._cli.report import Report, interval, number, upper_bound
@@ -84,7 +83,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--arms", nargs=2, metavar=("A", "B"), help="its values to compare; sorted if left out")
     for name, meaning in _KNOWN.items():
         add(f"--{name}", type=float, metavar="X", help=meaning)
-    add_workers_option(parser)
     add_file_options(parser)
     add_output_options(parser)
 

@@ -7,13 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from steinbound import mle
-from steinbound._cli import progress
 from steinbound._cli.files import Source, label_of
 from steinbound._cli.files.table import quoted
 from steinbound._cli.options import source_of
 from steinbound._input.containers import as_data
 from steinbound._input.data import Flags
-from steinbound._input.options import omits_nan
 from steinbound._input.rows import Rows
 from steinbound.mle._models import ModelLike
 
@@ -48,15 +46,13 @@ def _read(path: str, args: Namespace, model: ModelLike) -> list[ReadArm]:
         columns = None
         if others or args.by is not None:
             taken = [*others, *([] if args.by is None else [args.by])]
-            columns = [args.column or _only_numeric(source, taken), *others]
-        chunks = source.chunks(columns, label=args.by, keep_missing=args.by is not None)
-        with progress.shown(chunks, source) as shown:
-            for rows in shown:
-                whole = [(source.name, rows)]
-                for label, part in whole if args.by is None else _split(rows, source, args, found):
-                    x, exposure = (*part.columns, each)[:2]
-                    sample = mle.statistics(x, model, exposure=exposure, workers=args.workers)
-                    found[label] = found[label] + sample if label in found else sample
+            columns = [args.column or source.spelled(None, taken), *others]
+        for rows in source.chunks(columns, args.by, columns if columns and args.by else ()):
+            whole = [(source.name, rows)]
+            for label, part in whole if args.by is None else _split(rows, source, args, found):
+                x, exposure = (*part.columns, each)[:2]
+                sample = mle.statistics(x, model, exposure=exposure, workers=args.workers)
+                found[label] = found[label] + sample if label in found else sample
     if args.by is None:
         return [ReadArm(source.name, found[source.name], source)]
     labels, used = args.arms or sorted(found), sum(sample.n for sample in found.values())
@@ -86,21 +82,11 @@ def _exposure(source: Source, text: str | None) -> tuple[float | None, list[str]
     return number, []
 
 
-def _only_numeric(source: Source, taken: list[str]) -> str:
-    spelled = [source.spelled(name) for name in taken]
-    left = [name for name in source.numeric_names if name not in spelled]
-    if len(left) != 1:
-        raise ValueError(
-            f"{source.name}: {len(left)} other columns hold numbers; choose one with --column"
-        )
-    return left[0]
-
-
 def _split(
     rows: Rows, source: Source, args: Namespace, found: dict[str, mle.Statistics]
 ) -> Iterator[tuple[str, Rows]]:
     """The rows of each arm in one chunk. `found` has the arms that came before."""
-    omit = omits_nan(source.options.nan_policy)
+    omit = source.options.omit
     kept = rows.kept(omit)
     batch: Any = rows.columns[0].origin.batch  # type: ignore[attr-defined]
     codes = _codes(batch.columns[-1])

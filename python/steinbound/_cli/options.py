@@ -1,6 +1,8 @@
 """Options that several subcommands share."""
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -20,13 +22,6 @@ def whole_number(text: str) -> int:
         raise ArgumentTypeError(f"expected a whole number from 0 to 2**53, not {text!r}") from None
 
 
-def add_workers_option(parser: ArgumentParser) -> None:
-    """--workers, which reading a file obeys too."""
-    parser.add_argument(
-        "--workers", type=_threads, default=-1, metavar="N", help="threads (default: one a core)"
-    )
-
-
 def _threads(text: str) -> int:
     if text != "-1" and not (text.isdecimal() and int(text)):
         raise ArgumentTypeError(f"expected 1 or more, or -1 for every core, not {text!r}")
@@ -44,7 +39,9 @@ def add_output_options(parser: ArgumentParser, *, plot: bool = True) -> None:
 def add_file_options(
     parser: ArgumentParser, *, column: bool = True, weights: bool = False, typed: bool = False
 ) -> None:
-    """How to read a file. Without `column`, the subcommand names the columns itself."""
+    """How to read a file, and --workers. Without `column`, the subcommand picks the columns."""
+    threads = "threads for reading and computing (default: one a core)"
+    parser.add_argument("--workers", type=_threads, default=-1, metavar="N", help=threads)
     add = parser.add_argument_group("reading files").add_argument
     if column:
         add("--column", metavar="NAME", help="by name in any letter case, or by position from 1")
@@ -61,18 +58,8 @@ def add_file_options(
             help="stop at a missing value (the default), or drop its row (the default with --na)",
         )
     add("--na", action="append", metavar="TEXT", help="marks a missing value; may be repeated")
-    add(
-        "--skip",
-        type=whole_number,
-        metavar="N",
-        help="pass over the first N lines of text, or rows of a binary file",
-    )
-    add(
-        "--until",
-        type=whole_number,
-        metavar="N",
-        help="stop after line N of text, or row N of a binary file",
-    )
+    add("--skip", type=whole_number, metavar="N", help="pass over the first N lines, or rows")
+    add("--until", type=whole_number, metavar="N", help="stop after line N, or row N if binary")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--thousands", metavar="MARK", help="the mark between groups of three digits")
     add(
@@ -97,6 +84,15 @@ def source_of(args: Namespace, path: str, **overrides: Any) -> Source:
     given["live"] = hasattr(args, "checkpoint")
     chosen = {name: value for name, value in (given | overrides).items() if value is not None}
     return Source(path, ReadOptions(**chosen))
+
+
+def require_writable(option: str, path: str, inputs: Sequence[str] = ()) -> None:
+    """Refuse now what would fail, or destroy an input, after a long run."""
+    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+        raise ValueError(f"{option} needs a file in a folder that exists, not {path!r}")
+    for name in filter(os.path.exists, inputs if os.path.exists(path) else ()):
+        if os.path.samefile(name, path):
+            raise ValueError(f"{option} would overwrite {name}, which is an input")
 
 
 def source_rows(source: Source, label: str = "Input") -> list[tuple[str, str]]:

@@ -25,7 +25,6 @@ from steinbound._cli.laws import frozen_law
 from steinbound._cli.options import (
     add_file_options,
     add_output_options,
-    add_workers_option,
     source_of,
     source_rows,
 )
@@ -46,7 +45,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--log-prior", action="append", metavar="TERM", help="of the fit; may be repeated")
     add("--new-log-prior", action="append", metavar="TERM", help="flat by default; may be repeated")
     add("--var", action="append", metavar="NAME", help="report only this; may be repeated")
-    add_workers_option(parser)
     add_file_options(parser, column=False)
     add_output_options(parser)
 
@@ -56,7 +54,12 @@ def run(args: Namespace) -> Report:
     for path in args.files:
         with source_of(args, path, infinite=True) as source:
             request = _Request(args, source)
-            tables.append(_usable(source.columns(request.columns, keep_missing=True), request))
+            # Only a draw's weight and place are needed. Any other gap spoils its own column alone.
+            gappy = [
+                n for n in request.columns if not (n in request.essential or _names.is_counter(n))
+            ]
+            draws = source.read(request.columns, gappy=gappy)
+            tables.append(dict(zip(request.columns, draws.arrays(), strict=True)))
         sources.append(source)
         if tables[-1].keys() != tables[0].keys():
             raise ValueError(f"{source.name} and {sources[0].name} have different columns")
@@ -187,13 +190,6 @@ def _term_law(text: str, option: str) -> Any:
         return stats.dirichlet([float(share) for share in shares.split(",")])
     except ValueError:
         raise ValueError(f"{option} {text}: give a positive number for each share") from None
-
-
-def _usable(table: dict[str, Floats], request: _Request) -> dict[str, Floats]:
-    """Without the draws that have no weight or place. Any other gap spoils its own column alone."""
-    essential = (table[n] for n in table if n in request.essential or _names.is_counter(n))
-    missing = np.any([np.isnan(column) for column in essential], axis=0)
-    return {name: column[~missing] for name, column in table.items()} if missing.any() else table
 
 
 def _joined(tables: list[dict[str, Floats]]) -> dict[str, Floats]:

@@ -12,9 +12,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Hashable
 from contextlib import ExitStack
 
-from steinbound._cli.compare_files import TableFile, add_table_options, require_writable
+from steinbound._cli.compare_files import TableFile, add_table_options
 from steinbound._cli.files import is_saved
-from steinbound._cli.options import FILE_HELP, add_output_options
+from steinbound._cli.options import FILE_HELP, add_output_options, require_writable
 from steinbound._cli.report import Report
 from steinbound._compare.table_sketch import TableSketch
 

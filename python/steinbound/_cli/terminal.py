@@ -6,13 +6,13 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
+from steinbound._display import spelled_out
+
 
 def printable(text: str) -> str:
     """`text` with control characters, and any that the terminal cannot encode, spelled out."""
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
+    return spelled_out(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def say(text: str) -> None:

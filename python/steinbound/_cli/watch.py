@@ -24,14 +24,12 @@ from steinbound._cli.options import (
     FILE_HELP,
     add_file_options,
     add_output_options,
-    add_workers_option,
     source_of,
     whole_number,
 )
 from steinbound._cli.report import Report
 from steinbound._cli.terminal import printable, say
 from steinbound._cli.watch_labels import Labels
-from steinbound._input import options
 from steinbound._input.data import Data
 from steinbound._input.rows import Rows
 from steinbound._watch import Alarm, Watch
@@ -80,7 +78,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--fail-on-alarm", action="store_true", help="exit with 1 if this run raises an alarm")
     live.add_checkpoint_options(parser)
-    add_workers_option(parser)
     add_file_options(parser, column=False)
     add_output_options(parser)
 
@@ -95,8 +92,8 @@ def run(args: Namespace) -> Report:
         names = _names(args, source, reading.state)
         if args.reference is not None and not reading.state.n:
             reading.state = Watch(_reference(args, names), **promise)
-        follower = _Follower(args, reading, options.omits_nan(source.options.nan_policy))
-        reading.follow(follower.take, names, label=args.time, keep_missing=True)
+        follower = _Follower(args, reading, source.options.omit)
+        reading.follow(follower.take, names, args.time, gappy=names)
     watch, raised = reading.state, follower.counts.total()
     shown = ", ".join(names[:_MOST_NAMES]) + f" and {len(names) - _MOST_NAMES:,} more" * (
         len(names) > _MOST_NAMES
@@ -123,7 +120,7 @@ def _names(args: Namespace, source: Source, watch: Watch) -> list[str]:
     if args.columns:
         names = list(dict.fromkeys(map(source.spelled, args.columns)))
     else:
-        names = list(map(str, watch.columns)) or [n for n in source.numeric_names if n != time]
+        names = list(map(str, watch.columns)) or [n for n in source.filled_names() if n != time]
     if time in names:
         raise ValueError(f"column {time} is the --time, so it cannot be watched too")
     if not names:
@@ -134,9 +131,8 @@ def _names(args: Namespace, source: Source, watch: Watch) -> list[str]:
 def _reference(args: Namespace, names: list[str]) -> Iterator[Rows]:
     last: dict[str, float] = {}
     with source_of(args, args.reference, live=False, until=None) as source:
-        omit = options.omits_nan(source.options.nan_policy)
-        for rows in source.chunks(names, keep_missing=True):
-            check(rows := rows._replace(names=names), omit)
+        for rows in source.chunks(names, gappy=names):
+            check(rows := rows._replace(names=names), source.options.omit)
             yield _differenced(rows, last) if args.changes else rows
 
 

@@ -1,60 +1,53 @@
 """Parquet, and Arrow's file (Feather) and stream formats."""
 
 import io
-from abc import abstractmethod
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from steinbound._cli.files.ahead import in_background
-from steinbound._cli.files.table import Batch, Batches, FileError, ReadOptions, Table
+from steinbound._cli.files.binary import BinaryTable, Pieces
+from steinbound._cli.files.table import FileError, ReadOptions
 from steinbound._input.containers import as_data
 from steinbound._input.extras import require
 from steinbound._input.options import thread_count
 
 pa = require("pyarrow", "cli")
 
-BATCH_ROWS = 1 << 17
-_BATCH_CELLS = 1 << 22
+_MOST_ROWS, _MOST_CELLS = 1 << 17, 1 << 22
 
 
-class ArrowTable(Table):
+class ArrowTable(BinaryTable):
     def __init__(self, schema: Any, options: ReadOptions) -> None:
-        self._options, self.names = options, schema.names
-        self._types = [
-            getattr(t, "value_type", t) if pa.types.is_dictionary(t) else t for t in schema.types
-        ]
+        self.options, self.names = options, schema.names
+        self.types = [t.value_type if pa.types.is_dictionary(t) else t for t in schema.types]
         self.numeric = [
-            i for i, t in enumerate(self._types) if _is_real(t) and not self.is_filler(i)
+            i for i, t in enumerate(self.types) if _is_real(t) and not self.is_filler(i)
         ]
 
-    @abstractmethod
-    def _pieces(self, columns: list[int], after: int) -> Iterator[tuple[int, Sequence[Any]]]:
-        """Arrays of the ascending `columns`, with the count of rows before them.
 
-        They may begin before row `after`.
-        """
+class IpcTable(ArrowTable):
+    """Arrow's file, of which only the columns that are asked for are read, or its stream."""
 
-    def batches(self, numbers: Sequence[int], others: Sequence[int], after: int) -> Batches:
-        self.require_numeric(numbers, self._types)
-        return in_background(self._batches([*numbers, *others], after))
+    def __init__(self, stream: BinaryIO, options: ReadOptions, is_file: bool) -> None:
+        # Arrow takes a short read for the end.
+        self._stream: Any = stream if stream.seekable() else io.BufferedReader(stream)
+        self._reader = None if is_file else pa.ipc.open_stream(self._stream)
+        super().__init__((self._reader or pa.ipc.open_file(stream)).schema, options)
 
-    def _batches(self, columns: list[int], after: int) -> Iterator[Batch]:
-        ascending, until = sorted(set(columns)), self._options.until
-        for start, arrays in self._pieces(ascending, after):
-            chosen = [arrays[bisect_left(ascending, column)] for column in columns]
-            end = start + len(chosen[0]) if until is None else min(start + len(chosen[0]), until)
-            for first in range(max(start, after), end, BATCH_ROWS):
-                last = min(first + BATCH_ROWS, end)
-                whole = last - first == len(chosen[0])
-                yield Batch(
-                    chosen if whole else [a[first - start : last - start] for a in chosen], last
-                )
-            if end == until:
-                return
+    def pieces(self, columns: list[int], after: int) -> Pieces:
+        if self._reader:
+            batches = (batch.select(columns) for batch in self._reader)
+        else:
+            chosen = pa.ipc.IpcReadOptions(included_fields=columns, use_threads=False)
+            file = pa.ipc.open_file(self._stream, options=chosen)
+            batches = (file.get_batch(i) for i in range(file.num_record_batches))
+        start = 0
+        for batch in batches:
+            batch.validate(full=True)  # Arrow trusts the offsets and lengths in a file.
+            yield start, batch.columns
+            start += batch.num_rows
 
 
 class ParquetTable(ArrowTable):
@@ -64,7 +57,7 @@ class ParquetTable(ArrowTable):
         super().__init__(file.schema_arrow, options)
         self._metadata, self.rows = file.metadata, file.metadata.num_rows
 
-    def _pieces(self, columns: list[int], after: int) -> Iterator[tuple[int, Sequence[Any]]]:
+    def pieces(self, columns: list[int], after: int) -> Pieces:
         names = [self.names[column] for column in columns]
         counts = Counter(self.names)
         if twice := [name for name in names if counts[name] > 1]:
@@ -78,9 +71,9 @@ class ParquetTable(ArrowTable):
             pre_buffer=False,
             page_checksum_verification=True,
         )
-        step = min(BATCH_ROWS, max(_BATCH_CELLS // len(names), 1024))
+        step = min(_MOST_ROWS, max(_MOST_CELLS // len(names), 1024))
         # The thread that decodes and the one that computes use two cores already.
-        threads = len(names) > 2 and thread_count(self._options.workers) > 2
+        threads = len(names) > 2 and thread_count(self.options.workers) > 2
         start = 0
         for group in range(file.num_row_groups):
             if start + (rows := self._metadata.row_group(group).num_rows) <= after:
@@ -92,7 +85,7 @@ class ParquetTable(ArrowTable):
 
     def _repetitive_text(self, names: list[str]) -> list[str]:
         """The columns of text that are stored as short codes, which need never be spelled out."""
-        text = {n for n, t in zip(self.names, self._types, strict=True) if "string" in str(t)}
+        text = {n for n, t in zip(self.names, self.types, strict=True) if "string" in str(t)}
         if not self.rows or text.isdisjoint(names):
             return []
         group = self._metadata.row_group(0)
@@ -101,40 +94,9 @@ class ParquetTable(ArrowTable):
         return [chunk.path_in_schema for chunk in short if chunk.path_in_schema in text]
 
 
-class FeatherTable(ArrowTable):
-    def __init__(self, stream: BinaryIO, options: ReadOptions) -> None:
-        self._stream = stream
-        super().__init__(pa.ipc.open_file(stream).schema, options)
-
-    def _pieces(self, columns: list[int], after: int) -> Iterator[tuple[int, Sequence[Any]]]:
-        chosen = pa.ipc.IpcReadOptions(included_fields=columns, use_threads=False)
-        file = pa.ipc.open_file(self._stream, options=chosen)
-        return _numbered(file.get_batch(i) for i in range(file.num_record_batches))
-
-
-class StreamTable(ArrowTable):
-    def __init__(self, stream: Any, options: ReadOptions) -> None:
-        # Arrow takes a short read for the end.
-        self._reader = pa.ipc.open_stream(
-            stream if stream.seekable() else io.BufferedReader(stream)
-        )
-        super().__init__(self._reader.schema, options)
-
-    def _pieces(self, columns: list[int], after: int) -> Iterator[tuple[int, Sequence[Any]]]:
-        return _numbered(batch.select(columns) for batch in self._reader)
-
-
-READERS: dict[str, Callable[[BinaryIO, ReadOptions], Table]] = {
-    "Parquet": ParquetTable,
-    "Arrow": FeatherTable,
-    "Arrow stream": StreamTable,
-}
-
-
-def record_batch(
-    columns: Sequence[Any], names: list[str], na: Sequence[str], sentinels: Sequence[float]
-) -> Any:
-    """Columns of any reader, with nulls for the words `na` and the numbers `sentinels`."""
+def record_batch(columns: Sequence[Any], names: list[str], options: ReadOptions) -> Any:
+    """Columns of any reader, with nulls for the words and numbers of --na."""
+    na, sentinels = options.na, options.sentinels
     arrays = list(map(to_arrow, columns))
     for i, array in enumerate(arrays if na else ()):
         from pyarrow import compute
@@ -168,14 +130,6 @@ def to_arrow(column: Any) -> Any:
         return pa.array(values.astype(str) if values.dtype.kind == "S" else values)
     kind = pa.from_numpy_dtype(values.dtype)
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
-
-
-def _numbered(batches: Iterator[Any]) -> Iterator[tuple[int, Sequence[Any]]]:
-    start = 0
-    for batch in batches:
-        batch.validate(full=True)  # Arrow trusts the offsets and lengths in a file.
-        yield start, batch.columns
-        start += batch.num_rows
 
 
 def _is_real(kind: Any) -> bool:

@@ -35,16 +35,15 @@ _UNREAD = {
     rb"\x89HDF\r\n": "HDF5 or NetCDF; save the data as CSV, Parquet or .npy",
     _SAVED: "a saved monitor or sketch, not data; open it with steinbound.load",
 }
+#: Its commas and spaces would pass for a table's.
+_JSON = rb'(?:\xef\xbb\xbf)?\s*(?:(?:\[\s*)?\{\s*"|\[\s*-?[\d.]+,)'
 
 
 class OpenFile(NamedTuple):
-    table: Table
-    #: The bytes as they are stored, and their state when they were opened; None for a pipe.
+    """The bytes as they are stored, and their state when they were opened; None for a pipe."""
+
     stored: BinaryIO
     status: os.stat_result | None
-
-    def fraction_read(self) -> float | None:
-        return self.stored.tell() / self.status.st_size if self.status else None
 
     def require_whole(self) -> None:
         """A file that shrinks would otherwise just seem to end early."""
@@ -60,7 +59,7 @@ def is_saved(path: str) -> bool:
         return file.read(len(_SAVED)) == _SAVED
 
 
-def open_file(path: str, options: ReadOptions, resources: ExitStack) -> OpenFile:
+def open_file(path: str, options: ReadOptions, resources: ExitStack) -> tuple[Table, OpenFile]:
     """The table in a file, or on standard input for "-". `resources` will close it."""
     if path != "-":
         stored: BinaryIO = resources.enter_context(open(path, "rb", opener=_at_once))  # noqa: SIM115
@@ -75,8 +74,8 @@ def open_file(path: str, options: ReadOptions, resources: ExitStack) -> OpenFile
     if compression := _recognise(start, _COMPRESSED):
         packed = stream if regular else io.BufferedReader(stream)
         start, stream = _peek(import_module(compression).open(packed), seekable=False)
-    table = _table(stream, start, options, random_access=stream is stored)
-    return OpenFile(table, stored, status if regular and status.st_size else None)
+    table = _table(stream, start, options, seekable=stream is stored)
+    return table, OpenFile(stored, status if regular and status.st_size else None)
 
 
 def read_errors() -> tuple[type[Exception], ...]:
@@ -93,29 +92,31 @@ def _at_once(path: str, flags: int) -> int:
     return descriptor
 
 
-def _table(stream: BinaryIO, start: bytes, options: ReadOptions, random_access: bool) -> Table:
+def _table(stream: BinaryIO, start: bytes, options: ReadOptions, seekable: bool) -> Table:
     kind = _recognise(start, _FORMATS)
     if unread := _recognise(start, _UNREAD):
         raise FileError(f"this is {unread}")
     if kind is None and options.dtype is None:
-        from steinbound._cli.files.text import TextTable
+        from steinbound._cli.files.text.reader import TextTable
 
-        return TextTable(stream, options, random_access)
+        if options.delimiter is None and re.match(_JSON, start):
+            raise FileError("this is JSON; pipe in its numbers, as from jq --unbuffered .latency")
+        return TextTable(stream, options, seekable)
     if kind is not None and options.dtype is not None:
         raise FileError(f"--dtype is for raw binary, but this is in {kind} format")
     if kind in (None, "npy"):
-        from steinbound._cli.files import arrays
+        from steinbound._cli.files.arrays import ArrayTable
 
-        if kind is None:
-            return arrays.raw_table(stream, start, options, random_access)
-        return arrays.npy_table(stream, options, random_access)
-    from steinbound._cli.files import arrow
+        return ArrayTable(stream, start, options, seekable)
+    from steinbound._cli.files.arrow import IpcTable, ParquetTable
 
-    if kind != "Arrow stream" and not random_access:
+    if kind != "Arrow stream" and not seekable:
         raise FileError(
             f"{kind} is read from its end, so it cannot be piped in or compressed whole"
         )
-    return arrow.READERS[kind](stream, options)
+    if kind == "Parquet":
+        return ParquetTable(stream, options)
+    return IpcTable(stream, options, is_file=kind == "Arrow")
 
 
 def _recognise(start: bytes, signatures: dict[bytes, str]) -> str | None:

@@ -3,8 +3,11 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
+from unicodedata import normalize
 
 TOO_LARGE = "is an integer beyond 2**53, which float64 would round; subtract a reference first"
 
@@ -41,6 +44,19 @@ class ReadOptions:
     #: Whether a live pipe's layout may wait for as many lines as a file's takes.
     patient: bool = False
 
+    @property
+    def omit(self) -> bool:
+        return self.nan_policy == "omit"
+
+    @cached_property
+    def sentinels(self) -> list[float]:
+        """--na -999 also means -999.0, and the same in a binary file."""
+        numbers = []
+        for text in self.na:
+            with suppress(ValueError):
+                numbers.append(float(text))
+        return numbers
+
 
 class FileError(ValueError):
     """A fault in a file. `Source` puts the file's name before the message."""
@@ -69,6 +85,17 @@ class Batch(NamedTuple):
             return cell.decode(errors="replace")
         return "" if cell is None else str(cell)
 
+    def first_refused(self, convert: Callable[[Any], object], column: int) -> int:
+        """The first row for which a conversion of whole arrays raises ValueError."""
+
+        def refuses(last: int) -> bool:
+            with suppress(ValueError):
+                convert(self.columns[column][: last + 1])
+                return False
+            return True
+
+        return bisect_left(range(len(self.columns[column])), True, key=refuses)
+
 
 #: None stands for a moment in which a pipe sent nothing.
 Batches: TypeAlias = Generator[Batch | None, None, None]
@@ -77,10 +104,13 @@ Batches: TypeAlias = Generator[Batch | None, None, None]
 class Table(ABC):
     """An open file whose columns are known. It can be read once."""
 
+    options: ReadOptions
     #: One for each column; empty where the column has none.
     names: Sequence[str]
     #: The columns that hold numbers, leaving out a data frame's index.
     numeric: Sequence[int]
+    #: Those of them that have had no value so far.
+    empty: Sequence[int] = ()
     #: What was inferred about the file, in words for a report.
     remarks: Sequence[str] = ()
     #: The number of rows, where the file states it.
@@ -89,17 +119,12 @@ class Table(ABC):
     unfinished = False
     #: For text: each column's sum and the count of the rows so far, by which totals are known.
     sums: Sequence[float] = ()
-    #: The columns of a text file that are to stay words. None where the file has types of its own.
-    as_text: list[str] | None = None
+    #: Whether the file says what type each column has, as a text file does not.
+    is_typed = True
 
     @abstractmethod
     def batches(self, numbers: Sequence[int], others: Sequence[int], after: int) -> Batches:
         """Columns of numbers and then any others, from line or row `after` to --until."""
-
-    def name_if_nameless(self, names: Sequence[str]) -> None:
-        """For a pipe that goes on from an earlier one, and so has no header."""
-        if len(names) == len(self.names) and not any(self.names):
-            self.names = names
 
     def is_filler(self, column: int) -> bool:
         """Whether a column is no part of the data, as a data frame's unnamed index is not."""
@@ -120,59 +145,44 @@ class Table(ABC):
             return found[0]
         if is_position(wanted, len(self.names)):
             return int(wanted) - 1
-        everything = self._listed(range(len(self.names)))
+        hint = (
+            "positions count from 1" if any(self.names) else "it has no header, so give a position"
+        )
         raise FileError(
-            f"there is no column {quoted(wanted)}; the columns are {everything} "
-            "(positions count from 1)"
+            f"there is no column {quoted(wanted)}; the columns are {self.listed()} ({hint})"
         )
 
-    def only_numeric(self, besides: Sequence[int]) -> int:
-        """The column that a user who names none must mean."""
-        choices = [column for column in self.numeric if column not in besides]
+    def choose(self, wanted: str | None, besides: Sequence[str]) -> int:
+        """As `find`; and for a user who names none, the only other column of numbers."""
+        if wanted is not None:
+            return self.find(wanted)
+        taken = list(map(self.find, besides))
+        choices = [column for column in self.numeric if column not in taken]
         if len(choices) > 1:
             raise FileError(
                 f"{len(choices)} columns hold numbers; "
-                f"choose one with --column: {self._listed(choices)}"
+                f"choose one with --column: {self.listed(choices)}"
             )
         if not choices:
-            everything = self._listed(range(len(self.names)))
-            raise FileError(f"found no column of numbers to use among {everything}")
+            raise FileError(f"found no column of numbers to use among {self.listed()}")
         return choices[0]
-
-    def require_numeric(self, columns: Sequence[int], kinds: Sequence[object]) -> None:
-        """For formats in which a column has a type."""
-        for column in set(columns).difference(self.numeric):
-            raise FileError(f"column {self.label(column)} holds {kinds[column]}, not real numbers")
 
     def blame(self, batch: Batch, row: int, index: int, column: int, reason: str) -> str:
         """Words for a fault in ``batch.columns[index]``, which is the table's `column`."""
-        if batch.find is None:
-            place, text = (
-                f"row {batch.end - len(batch.columns[0]) + row + 1}",
-                batch.text(row, index),
-            )
-        else:
-            line, text = batch.find(row, index)
-            place = f"line {line}"
-        place += f", column {self.label(column)}" * (len(self.names) > 1)
-        return f"{place}: {quoted(text) if text else 'an empty cell'} {reason}"
+        if batch.find:
+            return at_cell(self.names, "line", *batch.find(row, index), column, reason)
+        number = batch.end - len(batch.columns[0]) + row + 1
+        return at_cell(self.names, "row", number, batch.text(row, index), column, reason)
 
-    def _listed(self, columns: Sequence[int]) -> str:
+    def listed(self, columns: Sequence[int] = ()) -> str:
+        columns = columns or range(len(self.names))
         more = f" and {len(columns) - _NAMES_SHOWN:,} more" if len(columns) > _NAMES_SHOWN else ""
         return ", ".join(map(self.label, columns[:_NAMES_SHOWN])) + more
 
 
-def first_refused(convert: Callable[[Any], object], array: Any) -> int:
-    """The first entry for which a conversion of whole arrays raises ValueError."""
-
-    def refuses(last: int) -> bool:
-        try:
-            convert(array[: last + 1])
-        except ValueError:
-            return True
-        return False
-
-    return bisect_left(range(len(array)), True, key=refuses)
+def at_cell(names: Sequence[str], unit: str, number: int, text: str, column: int, why: str) -> str:
+    name = f", column {quoted(names[column]) if names[column] else column + 1}" * (len(names) > 1)
+    return f"{unit} {number}{name}: {quoted(text) if text else 'an empty cell'} {why}"
 
 
 def matches(wanted: str, names: Sequence[str]) -> list[int]:
@@ -191,6 +201,4 @@ def quoted(text: str) -> str:
 
 
 def _folded(name: str) -> str:
-    from unicodedata import normalize
-
     return " ".join(normalize("NFKC", name).casefold().split())

@@ -4,7 +4,3 @@
 `careful` reads a block row by row. `quick` hands a block to a reader library instead, and gives it
 back to `careful` if anything in it is unusual, so that only `careful` ever explains a fault.
 """
-
-from steinbound._cli.files.text.reader import TextTable
-
-__all__ = ["TextTable"]

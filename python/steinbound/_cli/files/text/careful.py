@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from steinbound._cli.files.table import FileError, ReadOptions, quoted
+from steinbound._cli.files.table import FileError, ReadOptions, at_cell, quoted
 from steinbound._cli.files.text.blocks import Block
 from steinbound._cli.files.text.layout import Layout
 from steinbound._cli.files.text.notation import Notation, looks_numeric
@@ -83,14 +83,13 @@ class CarefulParser:
         )
 
     def _bad_cell(self, row: Row, column: int, reason: str) -> FileError:
-        name = self.layout.names[column]
-        place = f", column {quoted(name) if name else column + 1}" * (len(self.layout.names) > 1)
         cell = row.cells[column].strip()
-        hint = "" if looks_numeric(cell) else self._way_round(row)
-        return FileError(f"line {row.line}{place}: {quoted(cell)} {reason}{hint}", row.line, column)
+        reason += "" if looks_numeric(cell) else self._way_round(row)
+        words = at_cell(self.layout.names, "line", row.line, cell, column, reason)
+        return FileError(words, row.line, column)
 
     def _way_round(self, row: Row) -> str:
-        top = ", and --skip passes over lines above it" * (
-            row.line <= self.layout.start + _NEAR_THE_TOP
-        )
-        return f" (--until {row.line - 1} ends the table before this line{top})"
+        down = row.line - self.layout.start
+        ways = [f"--until {row.line - 1} ends the table before this line"] * (down > 1)
+        ways += ["--skip passes over the first lines"] * (down <= _NEAR_THE_TOP)
+        return f" ({', and '.join(ways)})"

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from steinbound._cli.files.arrow import pa, to_arrow
-from steinbound._cli.files.table import Batch, Batches, FileError, first_refused, quoted
+from steinbound._cli.files.table import Batch, Batches, FileError, quoted
 from steinbound._cli.files.text.notation import (
     Notation,
     all_simple,
@@ -34,10 +34,12 @@ _STRAY_WORDS = 2
 _ADVICE = "; --text {} reads the column as text"
 
 
-def typed_batches(table: TextTable, columns: Sequence[int], after: int) -> Batches:
+def typed_batches(table: TextTable, columns: Sequence[int], text: Sequence[str]) -> Batches:
     """Each column is typed by its first values. Until it has one, it is all nulls of no type."""
     sample, is_marked = table.layout.sample, Notation(table.options).is_marked
-    kinds: dict[int, Any] = dict.fromkeys(map(table.find, table.as_text or ()), pa.string())
+    kinds: dict[int, Any] = dict.fromkeys(
+        map(table.find, [*(table.options.text or ()), *text]), pa.string()
+    )
     for column in columns:
         cells = [row.cells[column] for row in sample if not is_marked(row.cells[column])]
         if cells and column not in kinds:
@@ -62,11 +64,11 @@ def typed_batches(table: TextTable, columns: Sequence[int], after: int) -> Batch
         except ValueError:
             reason = "is not of one kind with the values above it; if it marks a missing value, "
             reason += "name it with --na" + _ADVICE.format(table.label(column))
-            row = first_refused(convert, cells)
+            row = batch.first_refused(lambda cells: convert(to_arrow(cells)), index)
             raise FileError(table.blame(batch, row, index, column, reason)) from None
 
     try:
-        for batch in filter(None, table.batches(numbers, others, after)):
+        for batch in filter(None, table.batches(numbers, others, table.options.skip)):
             found = dict(zip(numbers, batch.columns, strict=False))
             found |= {c: typed(batch, i, c) for i, c in enumerate(others, len(numbers))}
             yield Batch([found[column] for column in columns], batch.end)
@@ -88,7 +90,7 @@ def _kind(table: TextTable, column: int, cells: list[str]) -> Any:
     worded = sum(cell in words and any(map(str.isalnum, cell)) for cell in cells) if words else 0
     if len(numbers) > worded and len(words) <= _STRAY_WORDS:
         return float
-    if 2 * len(numbers) >= len(cells):
+    if 2 * max(len(numbers), sum(map(_is_amount, cells))) >= len(cells):
         warnings.warn(
             f"column {table.label(column)} is read as text, since it has {quoted(min(words))}",
             stacklevel=1,
@@ -117,6 +119,10 @@ def _is_plain(cell: str) -> bool:
     """Whether a cell is a number in some notation that can be read. An IP address is not."""
     readable = looks_numeric(cell) and not re.search(r"[%$€£¥(dD]|^(?:\d+\.){3}\d+$", cell)
     return bool(readable or unit_of(cell) or cell.lower().lstrip("+-").startswith("nan("))
+
+
+def _is_amount(cell: str) -> bool:
+    return looks_numeric(cell) and bool(re.search(r"[%$€£¥]", cell))
 
 
 def _first_that_fits(cells: list[str], kinds: list[Any]) -> Any:

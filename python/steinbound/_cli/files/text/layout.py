@@ -19,7 +19,7 @@ from steinbound._cli.files.text.rows import FAILED_FORMULA, LONE, SPACES, Row, s
 
 _LETTER = re.compile(r"[^\W\d]")
 _SPOILT_VALUE = re.compile(rf"[-+−<>~]?[.,]?\d|\w+ -?\d+[.,]\d+$|{FAILED_FORMULA}")
-_RULE = re.compile(r"[-=_]{3}[-=_+|,;\s]*")
+_RULE = re.compile(r"(?:[-=_]{3}|[|+][ :]*-)[-=_+|:,;\s]*")
 #: So many decimals under a row of whole numbers make that row look like a header.
 _CONTRAST = 12
 
@@ -36,6 +36,8 @@ class Layout:
     start: int
     #: The first rows of data, with stripped cells.
     sample: list[Row]
+    #: The columns that have no value in them.
+    empty: Sequence[int] = ()
 
     def fits(self, cells: Sequence[str]) -> bool:
         return len(cells) >= self.least and not "".join(cells[len(self.names) :]).strip()
@@ -116,7 +118,8 @@ class _Search:
         if header and not names[0] and len(numeric) > 1:  # A data frame's index.
             numeric = [column for column in numeric if column]
         sample = [row for row in self.rows if row.line > start and len(row.cells) == self.width]
-        return Layout(self.found.delimiter, names, min(least, self.width), numeric, start, sample)
+        least = min(least, self.width)
+        return Layout(self.found.delimiter, names, least, numeric, start, sample, self.blank)
 
     def _says(self, cell: str) -> bool:
         """Whether a cell is more than a missing value or a mark such as *** or -."""

@@ -44,19 +44,20 @@ _SLOW_BYTES = 1 << 24
 
 
 class TextTable(Table):
-    def __init__(self, stream: BinaryIO, options: ReadOptions, random_access: bool) -> None:
+    is_typed = False
+
+    def __init__(self, stream: BinaryIO, options: ReadOptions, seekable: bool) -> None:
         _check(options)
-        self.options, self.as_text = options, list(options.text or ())
-        self._width = 0
+        self.options, self._width = options, 0
         pieces = pieces_of(stream, options.encoding, lambda: self._width)
-        arriving = pieces if random_access else in_background(pieces)
+        arriving = pieces if seekable else in_background(pieces)
         self._unread = blocks_of(arriving, options.skip, options.until)
         self._head: list[Block] = []
         self._hint: str | None = None
-        hurry = options.live and not (options.patient or random_access)
+        hurry = options.live and not (options.patient or seekable)
         lines, whole = self._first_lines(hurry)
         self.layout = layout = find_layout(lines, options.skip, options, whole)
-        self.names, self.numeric = layout.names, layout.numeric
+        self.names, self.numeric, self.empty = layout.names, layout.numeric, layout.empty
         self.remarks: list[str] = []
         if layout.sample and layout.sample[0].line > (2 if any(self.names) else 1):
             self.remarks.append(f"from line {layout.sample[0].line}")
@@ -100,6 +101,7 @@ class TextTable(Table):
             self.unfinished = False
         if doubt:
             raise doubt
+        totals.warn_of_subtotals()
 
     def notation(self, cells: list[str], lines: list[int], beside: Sequence[int]) -> Notation:
         """Where `cells` leave the decimal mark open, the columns `beside` may settle it."""

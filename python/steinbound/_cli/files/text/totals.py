@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,8 @@ from steinbound._cli.files.text.careful import CarefulParser
 from steinbound._cli.files.text.notation import Notation
 from steinbound._cli.files.text.rows import Row, is_comment, split
 
-_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.I)
+_TOTAL = r"(grand |sub-?)?totals?:?"
+_SUMMARY = re.compile(rf"{_TOTAL}|(sum|mean|average):?", re.I)
 #: A value equals the sum of the others by chance about once in as many times as it has steps. A
 #: sum must have so many: under an odd label, under a new word, and with no label at all.
 _STEPS_IF_ODD, _STEPS_IF_NAMED, _STEPS_IF_BARE = 1, 15, 100
@@ -30,7 +33,7 @@ class Totals:
     def doubt(self, block: Block, columns: Sequence[Any]) -> FileError | None:
         """Takes the next rows. Returns the error to raise if the last of them ends the file."""
         self._sums[-1] += len(columns[0])
-        row = self._last_row(block)
+        row = next(upward := self._rows_from_the_end(block))
         above = [other for other in self._layout.sample if other.line < row.line]
         matches = []
         for i, (column, how) in enumerate(self._parser.columns):
@@ -43,30 +46,45 @@ class Totals:
                     matches.append((column, how, self._sums[i] - last))
         if not above or row.text.count('"') % 2:  # It may be the end of a cell of several lines.
             return None
-        if (
-            len(above) == self._sums[-1] - 1
-        ):  # All is at hand, so columns that are not read count too.
+        # Where all is at hand, columns that are not read count too.
+        if len(above) == self._sums[-1] - 1:
             matches += self._unread_sums(above)
-        words = [cell for cell in row.cells if _SUMMARY.fullmatch(cell)]
-        named = len(row.cells) > 1 and any(all(w not in r.cells for r in above) for w in words)
         steps = {c: self._steps(row, above, c, how, total) for c, how, total in matches}
         summed = {column for column in steps if steps[column]}
         odds = math.prod(max(steps[column], 1) for column in summed)
-        if not named and not (summed and odds >= self._steps_needed(row, above, summed)):
+        adds_up = summed and odds >= self._steps_needed(row, above, summed)
+        if not (adds_up or self._is_named(row)):
             return None
+        first = [row, *takewhile(self._is_named, upward)][-1]  # A mean may stand under a total.
         return FileError(
-            f"line {row.line}: {quoted(row.text)} may be a summary of the rows above; pass "
-            f"--until {row.line - 1} to leave it out, or --until {row.line} to keep it"
+            f"line {first.line}: {quoted(first.text)} may be a summary of the rows above; pass "
+            f"--until {first.line - 1} to leave it out, or --until {row.line} to keep it"
         )
 
-    def _last_row(self, block: Block) -> Row:
+    def warn_of_subtotals(self) -> None:
+        """Among the data, Total may as well be a label like any other."""
+        for row in self._layout.sample[1:-1]:
+            if "total" in row.text.lower() and any(
+                re.fullmatch(_TOTAL, c, re.I) for c in row.cells
+            ):
+                words = f"line {row.line}: {quoted(row.text)} is read as data, but may be a total"
+                warnings.warn(words, stacklevel=1)
+                return
+
+    def _is_named(self, row: Row) -> bool:
+        """Whether a row has a word such as Total that those above it have not."""
+        above = [other.cells for other in self._layout.sample if other.line < row.line]
+        words = filter(_SUMMARY.fullmatch, row.cells if above and len(row.cells) > 1 else ())
+        return any(all(word not in cells for cells in above) for word in words)
+
+    def _rows_from_the_end(self, block: Block) -> Iterator[Row]:
         end, line = len(block.data) - 1, block.end
-        while True:
+        while end >= 0:
             start = block.data.rfind(b"\n", 0, end) + 1
             text = block.data[start:end].decode(errors="replace").rstrip("\r")
             cells = [cell.strip() for cell in split(text, self._layout.delimiter)]
             if not start or (any(cells) and not is_comment(text, self._parser.options.comment)):
-                return Row(line, cells + [""] * (len(self._layout.names) - len(cells)), text)
+                yield Row(line, cells + [""] * (len(self._layout.names) - len(cells)), text)
             end, line = start - 1, line - 1
 
     def _unread_sums(self, above: list[Row]) -> list[tuple[int, Notation, float]]:
