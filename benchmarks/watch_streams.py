@@ -73,4 +73,6 @@ CHANGES = {
     "normal to exponential": (normal, lambda rng, n: rng.standard_exponential(n) - 1),
     "lognormal × 1.5": (INDEPENDENT["lognormal"], lambda rng, n: 1.5 * np.exp(normal(rng, n))),
     "events from 0.2% to 1%": (INDEPENDENT["events at 0.2%"], lambda rng, n: rng.random(n) < 0.01),
+    "AR(1) 0.6, mean + 1 sd": (DEPENDENT["AR(1) 0.6"], lambda r, n: autoregressive(0.6)(r, n) + 1),
+    "AR(1) 0.9, mean + 2 sd": (DEPENDENT["AR(1) 0.9"], lambda r, n: autoregressive(0.9)(r, n) + 2),
 }

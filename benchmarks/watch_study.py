@@ -162,7 +162,8 @@ def late():
         if before is normal
     )
     show("Median delay, default settings", rows, ["after 1e5", "after 1e9"])
-    print("\nFalse alarms in the long streams:", sum(len(d.watch.alarms) for _, d in starts[1]))
+    print("\nSaved bytes after 1e9:", max(len(d.watch.to_bytes()) for _, d in starts[1]))
+    print("False alarms in the long streams:", sum(len(d.watch.alarms) for _, d in starts[1]))
 
 
 def real(folder):

@@ -9,7 +9,7 @@ namespace steinbound::watch {
 namespace {
 
 // A thread's task, and the most that threads work ahead: an alarm wastes what lies beyond it.
-constexpr std::size_t kTask = 64 * kTile, kAhead = 32 * kTask;
+constexpr std::size_t kTask = 64 * kTile, kAhead = 16 * kTask;
 
 void survey_tile(const Tracker& tracker, const Trail& trail, Count t, const Values& tile,
                  Survey& out) {

@@ -7,8 +7,8 @@
 namespace steinbound::watch {
 namespace {
 
-// The values between looks for an interrupt.
-constexpr std::size_t kSlab = 1 << 22;
+// The values in one task. Only the calling thread hears an interrupt, so no task may be long.
+constexpr std::size_t kSlab = 1 << 21;
 // Rows that lie side by side are turned into columns a group and a band at a time. A column's room
 // in the buffer is an odd number of cache lines, so that the columns do not evict each other.
 constexpr std::size_t kGroup = 16, kBand = 2 * kTile, kRoom = kBand + kRun + 8;
@@ -76,18 +76,21 @@ void Watch::take_many(std::span<const Values> columns, bool omit_nan, std::size_
   const std::size_t group = by_rows ? std::min(kGroup, parts_of(columns.size(), workers)) : 1;
   std::vector<std::vector<Alarm>> found(workers);
   std::vector<std::vector<double>> buffers(workers);
-  fork_join(workers, parts_of(columns.size(), group), [&](std::size_t worker, std::size_t task) {
-    const std::size_t first = task * group;
-    if (by_rows) {
-      const auto some = columns.subspan(first, std::min(group, columns.size() - first));
-      return take_group(first, some, omit_nan, buffers[worker], found[worker]);
-    }
-    for (std::size_t row = 0; row < rows; row += kSlab) {
-      check_interrupt();
-      take_column(first, columns[first].slice(row, std::min(kSlab, rows - row)), omit_nan,
-                  columns.size() == 1 ? workers : 1, found[worker]);
-    }
-  });
+  for (std::size_t row = 0; row < rows; row += kSlab / group) {
+    check_interrupt();
+    fork_join(workers, parts_of(columns.size(), group), [&](std::size_t worker, std::size_t task) {
+      const std::size_t first = task * group, width = std::min(group, columns.size() - first);
+      std::array<Values, kGroup> slab;
+      for (std::size_t k = 0; k < width; ++k) {
+        slab[k] = columns[first + k].slice(row, std::min(kSlab / group, rows - row));
+      }
+      if (by_rows) {
+        take_group(first, std::span(slab).first(width), omit_nan, buffers[worker], found[worker]);
+      } else {
+        take_column(first, slab[0], omit_nan, columns.size() == 1 ? workers : 1, found[worker]);
+      }
+    });
+  }
   for (const auto& some : found) news_.insert(news_.end(), some.begin(), some.end());
   publish(rows, first_new);
 }
@@ -99,7 +102,6 @@ void Watch::take_group(std::size_t first, std::span<const Values> group, bool om
   std::array<std::size_t, kGroup> waiting{};
   const std::size_t rows = group[0].size;
   for (std::size_t row = 0; row < rows; row += kBand) {
-    check_interrupt();
     const std::size_t size = std::min(kBand, rows - row);
     gather(group, row, size, buffer.data() + kRun);
     for (std::size_t k = 0; k < group.size(); ++k) {

@@ -110,7 +110,7 @@ bool has_left_head(const Judge& judge, const Candidate& candidate) {
   const Count length = length_of(candidate.window);
   // Only for a first alarm, since a slow wave would raise one at every turn.
   if (candidate.test > 1 || judge.tracker.first() < 256 || judge.seen > judge.live()) return false;
-  if (length < std::max<Count>(256, judge.tracker.counted() / 8)) return false;
+  if (length < std::max<Count>(256, judge.live() / 8)) return false;
   const std::size_t outer = candidate.test == 0 ? kBins - 1 : 0;
   const Count within = judge.counts_of_last(length)[outer];
   const Count earlier = judge.tracker.counts()[outer] - within;

@@ -52,7 +52,7 @@ def test_a_containers_limits(membership, files, tmp_path, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("make", [sb.Monitor, sb.Sketch])
+@pytest.mark.parametrize("make", [sb.Monitor, sb.Sketch, sb.Watch])
 def test_a_fork_while_another_thread_updates(make, rng):
     x, accumulator, stop = rng.normal(size=400_000), make(), threading.Event()
 

@@ -1,5 +1,6 @@
 """What a watch takes, and what it refuses."""
 
+import signal
 import threading
 
 import dask.array
@@ -171,6 +172,21 @@ def test_nothing_settles_the_columns_but_values():
 def test_bad_settings(settings, words):
     with pytest.raises(ValueError, match=words):
         sb.Watch(**settings)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("shape", [10**15, (10**15, 3), (10**12, 1000)])
+def test_an_endless_update_stops(shape, workers):
+    watch, previous = sb.Watch(), signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+        with pytest.raises(KeyboardInterrupt):
+            watch.update(np.broadcast_to(1.0, shape), workers=workers)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+    assert watch.to_bytes() == sb.Watch().to_bytes()
 
 
 def test_threads_may_share_a_watch():

@@ -66,6 +66,14 @@ def test_workers_on_one_column(isa, rng):
     assert sb.Watch().update(x, workers=2).to_bytes() == sb.Watch().update(x).to_bytes()
 
 
+def test_a_table_of_several_slabs(rng):
+    table = rng.integers(200, size=(140_000, 17), dtype=np.uint8)
+    table[131_000:, 3] += 20
+    watch = sb.Watch().update(table)
+    assert [(a.column, a.at > 2**17) for a in watch.alarms] == [(3, True)]
+    assert watch.to_bytes() == sb.Watch().update(np.asfortranarray(table), workers=2).to_bytes()
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 def test_workers_and_layouts_of_a_table(isa, workers, rng):
     table = everything()[: 19 * 3000].reshape(19, -1).repeat(4, axis=1).T

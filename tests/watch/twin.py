@@ -164,7 +164,7 @@ class Stage:
         )
 
     def has_left_head(self, t, i, test):
-        is_long = LENGTHS[i] >= max(256, (t - self.head) // 8)
+        is_long = LENGTHS[i] >= max(256, (t - self.known) // 8)
         if test > 1 or self.head < 256 or self.earlier or not is_long:
             return False
         outside = self.bins[self.head : t] == (0 if test else 15)
