@@ -10,15 +10,19 @@
 namespace steinbound {
 namespace {
 
-constexpr double kTolerance = 6e-11, kSlopedTolerance = 1e-7;
+constexpr double kTolerance = 6e-11, kSlopedTolerance = 1e-7, kGuessTolerance = 1e-7;
 // Above this many steps, a thinned problem says where to search.
 constexpr std::size_t kFewSteps = 4096;
 
-std::optional<PriceGuess> guess_price(const Steps& steps) {
+std::optional<double> price_of(const PriceRange& found) {
+  return found.best().is_real() ? std::optional(found.best().price) : std::nullopt;
+}
+
+std::optional<double> guess_price(const Steps& steps) {
   if (steps.levels.size() <= kFewSteps) return std::nullopt;
   const StepArrays thinned = Thinning(steps).steps();
   VariationFit fit(thinned.view());
-  return guess_from(fit, search_price(fit, guess_price(thinned.view()), kTolerance).best());
+  return price_of(search_price(fit, guess_price(thinned.view()), kGuessTolerance));
 }
 
 // The steepest slope, and the greatest size, of a test function at a price.
@@ -93,7 +97,7 @@ double fit_slopes(const Slopes& slopes, std::span<double> y) {
 // Averaging D over a group of steps can only lower the distance, and loses nothing if the best fit
 // passes the whole group on one side. So only the groups near the fit need their own steps.
 double bounded_distance(const Steps& steps) {
-  std::optional<PriceGuess> guess;
+  std::optional<double> guess;
   if (steps.levels.size() > kFewSteps) {
     Thinning thinning(steps);
     // With this much spent, the whole problem costs little more.
@@ -102,12 +106,10 @@ double bounded_distance(const Steps& steps) {
       VariationFit fit(thinned.view());
       const PriceRange found =
           search_price(fit, guess ? guess : guess_price(thinned.view()), kTolerance);
-      std::vector<double> cheap(thinned.levels.size()), dear(cheap.size());
-      fit.at(found.cheap.price, cheap);
-      fit.at(found.dear.price, dear);
-      if (thinning.restore_near(cheap, dear)) return found.upper();
-      if (!guess) guess = guess_from(fit, found.best());
-      if (guess && found.best().is_real()) guess->price = found.best().price;
+      if (thinning.restore_near(fit.levels(found.cheap.price), fit.levels(found.dear.price))) {
+        return found.upper();
+      }
+      guess = price_of(found);
     }
   }
   VariationFit fit(steps);
@@ -118,9 +120,7 @@ BoundedSolution solve_bounded(const Steps& steps) {
   const std::size_t size = steps.levels.size();
   VariationFit fit(steps);
   const PriceRange found = search_price(fit, guess_price(steps), kTolerance);
-  std::vector<double> cheap(size), dear(size);
-  fit.at(found.cheap.price, cheap);
-  fit.at(found.dear.price, dear);
+  std::vector<double> cheap = fit.levels(found.cheap.price), dear = fit.levels(found.dear.price);
 
   BoundedSolution solution;
   solution.distance = found.upper();

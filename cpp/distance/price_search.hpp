@@ -17,6 +17,8 @@ struct Trial {
 
   // Rises with the price, and changes sign at the best one.
   double imbalance() const { return cost.misfit - cost.variation; }
+  // The same as a ratio. It changes about as fast as the logarithm of the price.
+  double tilt() const { return std::log(cost.misfit / cost.variation); }
   bool is_real() const { return price > 0 && price < INFINITY; }
   double value() const {
     return is_real() ? (cost.misfit + price * cost.variation) / (1 + price) : 0;
@@ -54,25 +56,10 @@ struct PriceRange {
   bool holds(double price) const { return cheap.price < price && price < dear.price; }
 };
 
-struct PriceGuess {
-  double price;
-  double slope;  // of the imbalance
-};
-
-// What the answer to one problem says of a problem much like it.
-template <class Fit>
-std::optional<PriceGuess> guess_from(Fit& fit, const Trial& best) {
-  if (!best.is_real()) return std::nullopt;
-  const double step = best.price / 32;
-  const Trial above{best.price + step, fit.at(best.price + step)};
-  const Trial below{best.price - step, fit.at(best.price - step)};
-  return PriceGuess{best.price, (above.imbalance() - below.imbalance()) / (2 * step)};
-}
-
 // Cutting planes end exactly, but on a smooth stretch they only halve the bracket. So a guess is
 // first bracketed closely, and short cuts alternate with them.
 template <class Fit>
-PriceRange search_price(Fit& fit, std::optional<PriceGuess> guess, double tolerance) {
+PriceRange search_price(Fit& fit, std::optional<double> guess, double tolerance) {
   PriceRange bracket{{0, fit.at(0)}, {INFINITY, fit.at(INFINITY)}};
   if (bracket.dear.cost.misfit == 0) return bracket;
   const auto attempt = [&](double price) {
@@ -84,9 +71,9 @@ PriceRange search_price(Fit& fit, std::optional<PriceGuess> guess, double tolera
   const auto is_closed_in = [&] { return bracket.cheap.is_real() && bracket.dear.is_real(); };
 
   if (guess) {
-    Trial last = attempt(guess->price);
+    Trial last = attempt(*guess);
     for (double overshoot = 1.25; is_open() && !is_closed_in() && overshoot < 100; overshoot *= 3) {
-      const double price = last.price - overshoot * last.imbalance() / guess->slope;
+      const double price = last.price * std::exp(-std::clamp(overshoot * last.tilt(), -2.0, 2.0));
       if (!bracket.holds(price)) break;
       last = attempt(price);
     }
