@@ -20,6 +20,12 @@ BOUNDED = {
     "ties": lambda u, v: (u.round(1), v.round(1)),
     "unequal sizes": lambda u, v: (u, v[7:]),
     "weighted": lambda u, v: (u, v, np.abs(v), np.abs(u)),
+    "unequal sizes, in dollars": lambda u, v: (1e4 * u, 1e4 * v[v.size // 3 :]),
+}
+LAWS = {
+    "dollars": stats.norm(5e4, 2e4),
+    "milliseconds": stats.lognorm(1, scale=200),
+    "milliseconds since 1970": stats.norm(1.8e12, 1e8),
 }
 
 
@@ -34,7 +40,21 @@ def test_bounded(race, case, n):
         n,
         lambda: sb.bounded_wasserstein(*arguments),
         {"SciPy": lambda: stats.wasserstein_distance(*arguments)},
-        targets={"SciPy": 1} if n == N else {},
+        targets={"SciPy": 2} if n == N else {},
+    )
+
+
+@pytest.mark.parametrize("case", LAWS)
+def test_bounded_against_a_law(race, case):
+    law, (standard, _) = LAWS[case], samples(10**5)
+    x = law.rvs(standard.size, random_state=0)
+    race(
+        "bounded_wasserstein",
+        f"against a law, in {case}",
+        x.size,
+        lambda: sb.bounded_wasserstein(x, law),
+        baselines={"standard data": lambda: sb.bounded_wasserstein(standard, "norm")},
+        targets={"standard data": 1 / 3},
     )
 
 

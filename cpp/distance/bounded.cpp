@@ -78,8 +78,8 @@ std::vector<double> complement(std::size_t size, Budget budget, const Legs& leg_
   return h;
 }
 
-// Returns the best price, and writes the fit at it.
-double fit_slopes(const Slopes& slopes, std::span<double> y) {
+// The best price, and the fit at it.
+std::pair<double, std::vector<double>> fit_slopes(const Slopes& slopes) {
   const auto guess = [&] {
     std::vector<double> means(slopes.size());
     for (std::size_t i = 0; i < means.size(); ++i)
@@ -88,8 +88,8 @@ double fit_slopes(const Slopes& slopes, std::span<double> y) {
   }();
   SlopedFit fit(slopes);
   const double price = search_price(fit, guess, kSlopedTolerance).best().price;
-  fit.at(price, y);
-  return price;
+  fit.at(price);
+  return {price, std::move(fit).levels()};
 }
 
 }  // namespace
@@ -141,8 +141,9 @@ BoundedSolution solve_bounded(const Steps& steps) {
 
 SlopedWitness sloped_witness(const Slopes& slopes) {
   const std::size_t size = slopes.size();
-  std::vector<double> y(2 * size);
-  const Budget budget(fit_slopes(slopes, y));
+  const auto fit = fit_slopes(slopes);
+  const Budget budget(fit.first);
+  const std::vector<double>& y = fit.second;
   std::vector<double> h = complement(3 * size, budget, [&](std::size_t third) {
     const std::size_t i = third / 3;
     const double entry = y[2 * i], exit = y[2 * i + 1], middle = (entry + exit) / 2;

@@ -17,6 +17,7 @@ Ranking::Ranking(std::span<const double> levels) {
   for (double x : levels) least = std::min(least, x), greatest = std::max(greatest, x);
   const double scale = size / std::max(greatest - least, 0x1p-900);
   const auto bucket = [&](std::size_t i) {
+    check_interrupt_at(i);
     return static_cast<std::uint32_t>((level(i) - least) * scale);
   };
 

@@ -10,7 +10,7 @@ namespace steinbound {
 SlopedFit::SlopedFit(const Slopes& slopes)
     : slopes_(slopes),
       ranking_(slopes.ends),
-      ranges_(slopes.size()),
+      pairs_(2 * slopes.size()),
       kinks_(ranking_.distinct.size()),
       ranked_(kinks_.size()) {}
 
@@ -92,32 +92,33 @@ void SlopedFit::find_ranges(double price) {
     loose_ = {{bottom, {top > bottom ? 0 : 2 * price, {density}}}, {top, {0, {-density}}}};
   };
   restart(0, 0);
-  for (std::size_t i = 0; i < ranges_.size(); ++i) {
+  for (std::size_t i = 0; i < slopes_.size(); ++i) {
     check_interrupt_at(i);
     const double width = slopes_.width(i), start = slopes_.start(i), stop = slopes_.stop(i);
+    double &low = pairs_[2 * i], &high = pairs_[2 * i + 1];
     spread(i);
-    const double low = trim<true>(width);
+    low = trim<true>(width);
     if (width < 4 * price) {
       spread(i);
-      ranges_[i] = {low, trim<false>(width)};
+      high = trim<false>(width);
     } else {
       // So wide an interval leaves nothing of the past, and starting afresh leaves no rounding.
-      ranges_[i] = {std::min(low, start), stop + 2 * price / width * (start - stop)};
-      restart(stop, ranges_[i].high);
+      low = std::min(low, start), high = stop + 2 * price / width * (start - stop);
+      restart(stop, high);
     }
   }
 }
 
-FitCost SlopedFit::at(double price, std::span<double> y) {
+FitCost SlopedFit::at(double price) {
   if (price > 0 && std::isfinite(price)) find_ranges(price);
   Sum<> misfit, variation;
   double held = 0, next = 0;  // y at the next edge, before and after any fall there
-  for (std::size_t i = ranges_.size(); i-- > 0;) {
+  for (std::size_t i = slopes_.size(); i-- > 0;) {
     check_interrupt_at(i);
     const double start = slopes_.start(i), stop = slopes_.stop(i);
-    const auto [low, high] = price == 0          ? LevelRange{start, stop}
-                             : std::isinf(price) ? LevelRange{0, 0}
-                                                 : ranges_[i];
+    double &low = pairs_[2 * i], &high = pairs_[2 * i + 1];
+    if (price == 0) low = start, high = stop;
+    if (std::isinf(price)) low = high = 0;
     const double least = std::min(held, high);
     held = std::max(least, low);
     const double entry = std::clamp(start, least, held), exit = std::clamp(stop, least, held);
@@ -125,7 +126,7 @@ FitCost SlopedFit::at(double price, std::span<double> y) {
                slopes_.below(i, exit) * (exit - stop + std::max(exit - start, 0.0)) / 2);
     variation.add(entry - exit + std::abs(next - exit));
     next = entry;
-    if (!y.empty()) y[2 * i] = entry, y[2 * i + 1] = exit;
+    low = entry, high = exit;
   }
   return {misfit.value(), variation.value() + std::abs(next)};
 }

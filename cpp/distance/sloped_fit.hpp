@@ -35,9 +35,11 @@ class SlopedFit {
  public:
   explicit SlopedFit(const Slopes& slopes);
 
-  // The best fit at any price. On each interval it stays level, follows D down, and stays level
-  // again. Writes those two levels to `y` unless that is empty.
-  FitCost at(double price, std::span<double> y = {});
+  // The cost of the best fit at any price.
+  FitCost at(double price);
+  // On each interval that fit stays level, follows D down, and stays level again. These are the two
+  // levels of each, for the latest price.
+  std::vector<double> levels() && { return std::move(pairs_); }
 
  private:
   // The least cost so far is convex in y. At a kink its slope jumps by `mass`, and its curvature
@@ -49,9 +51,6 @@ class SlopedFit {
   struct Loose {
     double level;
     Kink kink;
-  };
-  struct LevelRange {
-    double low, high;
   };
 
   void find_ranges(double price);
@@ -66,7 +65,9 @@ class SlopedFit {
 
   Slopes slopes_;
   Ranking ranking_;
-  std::vector<LevelRange> ranges_;
+  // For each interval, the range of y after the forward pass, and its levels after the backward
+  // one.
+  std::vector<double> pairs_;
   // Kinks lie at the ends of slopes, by rank, or where a trim stopped. Each of the latter was the
   // outermost when it was made, so they stay in order.
   std::vector<Kink> kinks_;

@@ -1,6 +1,7 @@
 // A step function with its neighbouring steps averaged in groups, which can be taken apart again.
 #pragma once
 
+#include "base/interrupt.hpp"
 #include "distance/steps.hpp"
 
 namespace steinbound {
@@ -11,6 +12,7 @@ class Thinning {
     const std::size_t size = steps.levels.size();
     groups_.reserve(size / kLongest + 256);
     for (std::size_t first = 0, count; first < size; first += count) {
+      check_interrupt_at(groups_.size());
       // The outer steps are often by far the widest, so they are kept as they are.
       count = std::clamp<std::size_t>(std::min(first, size - first) / kLongest, 1, kLongest);
       double area = 0, width = 0, low = steps.levels[first], high = low;

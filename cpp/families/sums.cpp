@@ -28,7 +28,8 @@ template <class Pair, class Add>
 std::vector<Pair> total_pairs(const Rows& sample, std::size_t count, std::size_t stretch,
                               std::size_t longest, std::size_t parts, const Add& add) {
   const auto add_rows = [&](const Rows& rows, std::vector<Pair>& pairs) {
-    for_each_block<kBlock>(rows, [&](std::size_t, const Block& block) {
+    for_each_block<kBlock>(rows, [&](std::size_t first, const Block& block) {
+      check_interrupt_at(first + kBlock - 1);
       add(block.x, block.companion, pairs.data());
     });
   };

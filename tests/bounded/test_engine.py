@@ -32,6 +32,16 @@ def test_matches_the_linear_programme(rng, scale, weighted):
         assert sb.bounded_wasserstein(u, v, *weights) == pytest.approx(expected, rel=1e-10)
 
 
+@pytest.mark.parametrize("spacing", [0.1, 1 / 3, 1, 2])
+def test_even_gaps_and_whole_weights_tie_many_fits_and_match_it_too(rng, spacing):
+    for _ in range(8):
+        u, v = (rng.integers(0, 150, size) * spacing for size in (90, 60))
+        weights = rng.integers(1, 3, u.size), None
+        expected = linear_programme(u, v, *weights)
+        assert sb.bounded_wasserstein(u, v, *weights) == pytest.approx(expected, rel=1e-10)
+        assert sb.witness(u, v, *weights, bounded=True).distance == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("shift", [0, 0.3])
 def test_samples_large_enough_to_start_from_a_guess_match_it_too(rng, shift):
     u, v = rng.normal(size=2300).round(4), rng.normal(shift, size=2200).round(4)

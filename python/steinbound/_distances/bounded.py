@@ -19,7 +19,7 @@ _DISCRETE_TOLERANCE = 5e-9
 # eight times too high. The last halving is kept, which quarters the doubt again.
 _STRAIGHTNESS = 4e-8
 _MOST_EDGES = 1 << 20
-_BLOCK = 1 << 14
+_BLOCK = 1 << 12
 
 
 def against_law(u: Sample, law: Law) -> tuple[float, Floats, Floats]:
@@ -57,7 +57,10 @@ def _against_continuous(u: Sample, law: Law) -> tuple[float, Floats, Floats]:
 def _slopes(u: Sample, law: Law) -> tuple[Floats, Floats, Floats]:
     """Edges, F between them (less 1 from the median on), and F - G at each interval's ends."""
     (points, masses), curve = u.atoms(), LawCurve(law)
-    edges = np.union1d(points, _straight_grid(law, curve, points))
+    grid = np.unique(_straight_grid(law, curve, points))
+    places = np.searchsorted(points, grid)
+    new = points[places.clip(max=points.size - 1)] != grid
+    edges = np.insert(points, places[new], grid[new])
     middle, passed = np.searchsorted(edges, law.median), np.searchsorted(points, edges, "right")
     below, beyond = np.append(0, np.cumsum(masses)), np.append(np.cumsum(masses[::-1])[::-1], 0)
     levels = np.append(below[passed[:middle]], -beyond[passed[middle:-1]])
