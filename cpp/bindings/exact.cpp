@@ -95,9 +95,10 @@ class Operands {
   // Has both sides, which must be vectors of native int64, read as differences from `origin`.
   void count_from(std::int64_t origin) {
     for (SpacedSamples& side : columns_) {
-      const Values& values = side.first.x;
+      Values& values = side.first.x;
       if (rows_ || values.type != ValueType::i64 || values.swapped)
         throw py::type_error("an origin needs vectors of int64");
+      values.type = ValueType::f64;
       side.first.origin = origin;
     }
   }

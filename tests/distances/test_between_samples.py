@@ -81,6 +81,25 @@ def test_infinities_are_points_for_kolmogorov(isa, rng, n):
     assert sb.kolmogorov(u, v) == close(sorted_distances(u, v)[1])
 
 
+def test_infinities_keep_their_weights_in_a_sort_of_any_length(isa, rng):
+    for n in range(1, 140):
+        u, weights = np.where(rng.random(n) < 0.4, np.inf, rng.random(n)), rng.integers(1, 99, n)
+        assert sb.kolmogorov(u, [2], weights) == close(sorted_distances(u, [2], weights)[1])
+
+
+def test_tiny_negative_points_in_wide_cells(isa, rng):
+    u = np.append(1e9 * rng.normal(size=9000), -5e-324 * np.arange(40))
+    v = np.append(u[:9000], 5e-324 * np.arange(40))
+    assert both(u, v) == close(sorted_distances(u, v))
+
+
+@pytest.mark.parametrize("n", [4096, 5001])
+def test_nan_on_one_side_of_long_samples(isa, rng, n):
+    u, v = rng.normal(size=(2, n))
+    u[[700, -1]] = np.nan
+    assert both(u, v, nan_policy="omit") == close(sorted_distances(u[~np.isnan(u)], v))
+
+
 @pytest.mark.parametrize("repeats", [1, 1000])
 def test_gaps_that_overflow(repeats):
     u, v = (

@@ -156,7 +156,7 @@ class LawArea final : public Queued {
         continue;
       }
       lengthen(run, {cells.edges[i], cells.edges[i + 1], sign}, after, current());
-      if (!flat) standings[i] = static_cast<Standing>(sign);
+      if (!flat) standings[i] = sign > 0 ? kAbove : kBelow;
     }
     end(run);
   }

@@ -63,7 +63,8 @@ double settle_area(const CellLevels& cells, std::span<Standing> standings) {
       // In integers and without branches, so that the compiler vectorises it.
       const int above = lowest > clearance, below = highest < -clearance;
       const int open = (standing[i] != kDone) & !(above | below);
-      standing[i] = static_cast<Standing>((standing[i] != kDone) * (above - below) + open * kOpen);
+      standing[i] = static_cast<Standing>(
+          (standing[i] != kDone) * (above * kAbove + below * kBelow) + open * kOpen);
       settled[i] = after * static_cast<double>(1 - open);
     }
     total.add(area({cells.edges.subspan(first, size + 1), {settled, size}}));

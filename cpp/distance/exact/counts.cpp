@@ -49,7 +49,7 @@ CellCounts::CellCounts(const Sides& sides, const LineSpan& extent, std::size_t c
     std::vector<Sum<>>& masses = masses_[slice.side];
     if (counts.size() == 0) {
       counts = Scratch<std::uint64_t>(entries);
-      std::copy(slice.counts.begin(), slice.counts.end(), counts.data());
+      std::fill_n(std::ranges::copy(slice.counts, counts.data()).out, kPadding, 0);
       masses = std::move(slice.masses);
       continue;
     }
@@ -89,6 +89,7 @@ Extract CellCounts::extract(std::span<const Standing> standings,
                       extract.values[slice.side].span(),
                       extract.weights[slice.side].data(),
                       moments,
+                      slice.counts.back() == 0 && !slice.oddities.infinite,
                       jumps[slice.side]};
     slice.moment = simd::kernels<PointKernels>().sift(placed_.grid, slice.points, sieve);
   });

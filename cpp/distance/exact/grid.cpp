@@ -175,7 +175,7 @@ PlacedGrid place_grid(std::span<const Side, 2> sides, const LineSpan& extent, st
   const std::size_t asked =
       std::clamp<std::size_t>(std::bit_floor(count / 256), 32, kLargestSubsample);
   const std::span<double> points = subsample.draw({drawn, asked});
-  kernels.sort(points, nullptr);
+  kernels.sort(points, drawn, nullptr);
   distinct[0] = std::clamp(0.0, extent.start, extent.last);
   const auto kinds =
       static_cast<std::size_t>(std::unique_copy(points.begin(), points.end(), distinct) - distinct);

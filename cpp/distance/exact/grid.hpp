@@ -1,6 +1,7 @@
 // Cells that are even near the densest part of the data and widen geometrically away from it.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -41,6 +42,10 @@ struct Grid {
 
   // Points that the extent does not own, NaN among them, fall in one more cell with this index.
   std::size_t cells() const { return pivots ? 3 * plain_cells : plain_cells; }
+  // Whether it is of the usual kind, and on the whole line.
+  bool is_simple() const {
+    return !by_bits && !pivots && std::isinf(extent.start) && std::isinf(extent.last);
+  }
 };
 
 // A grid with the memory that it points to.

@@ -11,8 +11,6 @@
 namespace steinbound::exact {
 
 inline constexpr std::size_t kLargestSort = 1024;
-// Room that `sort`, `merge` and `accumulate` may write to after the end of their arrays.
-inline constexpr std::size_t kPadding = 8;
 
 // What a pass met that its caller may not accept.
 struct Oddities {
@@ -28,6 +26,7 @@ struct Sieve {
   std::span<double> values;
   double* weights;
   bool moments;
+  bool finite;    // every point is
   double factor;  // on each weight in a moment, which might otherwise underflow
 };
 
@@ -54,14 +53,15 @@ struct PointKernels {
   // Copies out the points of open cells. With `moments`, returns Σ sign w (x - left edge) over the
   // points of the cells that were settled with a sign.
   double (*sift)(const Grid&, const Side&, const Sieve&);
-  // Sorts keys, none of them NaN, and with them `payload` unless it is null, in O(n log² n).
-  void (*sort)(std::span<double> keys, double* payload);
+  // Sorts `from`, which has no NaN, into `keys`, which may be the same array, in O(n log² n).
+  // `payload` is rearranged with them, unless it is null.
+  void (*sort)(std::span<const double> from, double* keys, double* payload);
   // Merges two sorted runs into `keys`, and what each point carries into `payload`.
   void (*merge)(const SortedRun& u, const SortedRun& v, double* keys, double* payload);
   // Replaces whole numbers by `start` plus their running sums.
   void (*accumulate)(std::span<double> numbers, double start);
   bool (*all_finite)(std::span<const double>);
-  void (*climb)(const Staircase&);
+  void (*climb)(Staircase);
   // Marks empty cells kDone and the others kOpen.
   void (*mark)(std::span<const std::uint64_t> u, std::span<const std::uint64_t> v, Standing* out);
 

@@ -1,86 +1,18 @@
 #include "distance/exact/kernels.hpp"
 
-#include <bit>
-#include <cstring>
 #include <functional>
-#include <limits>
 
-#include "base/prefetch.hpp"
 #include "distance/exact/network.hpp"
-#include "simd/batch.hpp"
+#include "distance/exact/placed_points.hpp"
 
 namespace steinbound::exact {
 namespace {
 
-using Integers = xsimd::batch<std::int64_t>;
-using Bytes = xsimd::batch<std::int8_t>;
-using simd::Mask;
+static_assert(kLanes <= kPadding);
 
-constexpr std::size_t kBlock = 256;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-static_assert(kLanes <= kPadding && kBlock % Bytes::size == 0);
-
-XSIMD_INLINE Integers bits_of(Batch x) { return xsimd::bitwise_cast<std::int64_t>(x); }
-XSIMD_INLINE Batch from_bits(Integers bits) { return xsimd::bitwise_cast<double>(bits); }
-XSIMD_INLINE Integers choose(Mask mask, Integers yes, Integers no) {
-  return bits_of(xsimd::select(mask, from_bits(yes), from_bits(no)));
-}
-
-// The arithmetic of a Grid, on vectors. Cells are numbered from the centre here.
-class Ruler {
- public:
-  explicit Ruler(const Grid& grid)
-      : grid_{grid.lowest,
-              grid.highest,
-              grid.step,
-              {grid.per_step[0], grid.per_step[1]},
-              grid.centre,
-              grid.by_bits,
-              grid.per_step[0] < 1 || grid.per_step[1] != 1},
-        shift_(52 - grid.bits),
-        base_(static_cast<double>(std::int64_t{1} << grid.bits)) {}
-
-  XSIMD_INLINE Integers number_of(Batch x) const {
-    x = xsimd::min(xsimd::max(x, Batch(grid_.lowest)), Batch(grid_.highest));
-    if (grid_.by_bits) {
-      const Integers size = bits_of(xsimd::abs(x));
-      return choose(x < 0.0, ~shifted(size - 1), shifted(size));
-    }
-    Batch steps = x * grid_.per_step[0];
-    if (grid_.awkward) {
-      // A tiny negative point must not underflow into the cell that starts at 0.
-      steps *= grid_.per_step[1];
-      steps = xsimd::select(x < 0.0, xsimd::min(steps, Batch(-1.0)), steps);
-    }
-    steps = xsimd::floor(steps);
-    const Batch away = steps - (grid_.centre - 0.5);
-    const Integers cell = shifted(bits_of(xsimd::abs(away) + base_) - bits_of(base_));
-    return choose(away < 0.0, ~cell, cell);
-  }
-
-  XSIMD_INLINE Batch edge_of(Integers number) const {
-    const Integers size = xsimd::abs(number) << shift_;
-    const Batch sign = from_bits(number) & Batch(-0.0);
-    if (grid_.by_bits) return from_bits(size) | sign;
-    return (((from_bits(bits_of(base_) + size) - base_) | sign) + grid_.centre) * grid_.step;
-  }
-
- private:
-  XSIMD_INLINE Integers shifted(Integers bits) const {
-    return xsimd::bitwise_cast<std::int64_t>(xsimd::bitwise_cast<std::uint64_t>(bits) >> shift_);
-  }
-
-  struct {
-    double lowest, highest, step, per_step[2], centre;
-    bool by_bits, awkward;
-  } grid_;
-  int shift_;
-  Batch base_;
-};
-
-void edges(const Grid& grid, double* out) {
-  const Ruler ruler(grid);
+template <bool ByBits>
+void edges_by(const Grid& grid, double* out) {
+  const Ruler<ByBits> ruler(grid);
   Integers number = xsimd::to_int(simd::lane_numbers()) + grid.first;
   std::size_t cell = 0;
   for (; cell + kLanes <= grid.plain_cells; cell += kLanes) {
@@ -94,122 +26,9 @@ void edges(const Grid& grid, double* out) {
   out[grid.plain_cells] = grid.extent.stop;
 }
 
-// A block of points and their cells. A short block is padded with NaN, of weight 0.
-class PlacedPoints {
- public:
-  const double* values;
-  const double* weights;
-  std::size_t size, padded;
-  alignas(64) std::int64_t cells[kBlock];
-  alignas(64) double offsets[kBlock];  // from the left edge of a plain cell
-
-  void read(const Side& side, std::size_t first) {
-    resize(side.size() - first < kBlock ? side.size() - first : kBlock);
-    values = fetch(side, first, value_buffer_, kNan);
-    weights = side.paired() ? fetch({{side.companion}}, first, weight_buffer_, 0.0) : nullptr;
-    source_ = side.slice(first, size);
-  }
-
-  // Asks for the input some blocks past point i. Called for every eighth point from a loop that is
-  // busy with a table, so that the memory works meanwhile.
-  XSIMD_INLINE void fetch_ahead(std::size_t i) const {
-    const auto at = static_cast<std::ptrdiff_t>(i + 8 * kBlock);
-    prefetch<Fetch::soon>(source_.x.data, at * source_.x.stride);
-    if (source_.x.stride > 8) prefetch<Fetch::soon>(source_.x.data, (at + 4) * source_.x.stride);
-    if (weights) prefetch<Fetch::soon>(source_.companion.data, at * source_.companion.stride);
-  }
-
-  // Drops the points that equal `value` from an unweighted block, and returns their number.
-  std::uint32_t skim(double value) {
-    const double* from = values;
-    std::size_t kept = 0;
-    for (std::size_t first = 0; first < size; first += 64) {
-      std::uint64_t others = 0;
-      for (std::size_t i = 0; i < 64; i += 8) fetch_ahead(first + i);
-      for (std::size_t i = 0; i < 64 && first + i < padded; i += kLanes) {
-        others |= (Batch::load_unaligned(from + first + i) != value).mask() << i;
-      }
-      if (size - first < 64) others &= (std::uint64_t{1} << (size - first)) - 1;
-      for (; others; others &= others - 1)
-        value_buffer_[kept++] = from[first + std::countr_zero(others)];
-    }
-    const auto dropped = static_cast<std::uint32_t>(size - kept);
-    resize(kept);
-    for (std::size_t i = size; i < padded; ++i) value_buffer_[i] = kNan;
-    values = value_buffer_;
-    return dropped;
-  }
-
-  // Returns whether a point is infinite.
-  template <bool Offsets>
-  bool locate(const Grid& grid) {
-    const Ruler ruler(grid);
-    const LineSpan extent = grid.extent;
-    const Integers first(grid.first), outside(static_cast<std::int64_t>(grid.plain_cells));
-    const double* from = values;
-    Mask infinite(false);
-    for (std::size_t i = 0, end = padded; i < end; i += kLanes) {
-      const Batch x = Batch::load_unaligned(from + i);
-      const Integers number = ruler.number_of(x);
-      choose((x >= extent.start) & (x <= extent.last), number - first, outside)
-          .store_aligned(cells + i);
-      infinite = infinite | (xsimd::abs(x) == kInfinity);
-      if constexpr (Offsets) {
-        const Mask leftmost = xsimd::batch_bool_cast<double>(number == first);
-        (x - xsimd::select(leftmost, Batch(extent.start), ruler.edge_of(number)))
-            .store_aligned(offsets + i);
-      }
-    }
-    if (grid.pivots) cut_at(grid.pivots, outside);
-    return xsimd::any(infinite);
-  }
-
-  // Whether the `count` points from `first` on share a cell.
-  bool is_run(std::size_t first, std::size_t count) const {
-    if (cells[first] != cells[first + count - 1] || cells[first] != cells[first + count / 2]) {
-      return false;
-    }
-    std::int64_t differs = 0;
-    for (std::size_t i = first; i < first + count; ++i) differs |= cells[i] ^ cells[first];
-    return differs == 0;
-  }
-
- private:
-  void resize(std::size_t count) {
-    size = count;
-    padded = (size + Bytes::size - 1) / Bytes::size * Bytes::size;
-  }
-
-  const double* fetch(const Side& side, std::size_t first, double* buffer, double filler) {
-    if (size == padded) return side.slice(first, size).read_values(buffer);
-    side.slice(first, size).copy_values(buffer);
-    for (std::size_t i = size; i < padded; ++i) buffer[i] = filler;
-    return buffer;
-  }
-
-  void cut_at(const double* pivots, Integers outside) {
-    const double* from = values;
-    const std::size_t end = padded;
-    if (end && is_run(0, end)) {
-      const Batch pivot(pivots[cells[0]]);
-      for (std::size_t i = 0; i < end; i += kLanes) pivot.store_aligned(offsets + i);
-    } else {
-#pragma GCC unroll 8
-      for (std::size_t i = 0; i < end; ++i) offsets[i] = pivots[cells[i]];
-    }
-    for (std::size_t i = 0; i < end; i += kLanes) {
-      const Batch x = Batch::load_unaligned(from + i), pivot = Batch::load_aligned(offsets + i);
-      const Integers cell = Integers::load_aligned(cells + i);
-      const Integers part = choose(x > pivot, Integers(2), choose(x == pivot, Integers(1), 0));
-      (cell + cell + cell + xsimd::select(cell == outside, Integers(0), part))
-          .store_aligned(cells + i);
-    }
-  }
-
-  Rows source_;
-  alignas(64) double value_buffer_[kBlock];
-  alignas(64) double weight_buffer_[kBlock];
-};
+void edges(const Grid& grid, double* out) {
+  (grid.by_bits ? edges_by<true> : edges_by<false>)(grid, out);
+}
 
 // Counts a block that holds nothing but the grid's few common values, by comparing it with each.
 bool tally_common(const Grid& grid, const PlacedPoints& block, std::uint32_t* counts) {
@@ -232,100 +51,137 @@ bool tally_common(const Grid& grid, const PlacedPoints& block, std::uint32_t* co
 }
 
 Oddities tally(const Grid& grid, const Side& side, std::uint32_t* counts, Sum<>* masses) {
-  // Increments of one counter wait for each other, so runs, as in sorted data, are added whole.
-  constexpr std::size_t kRun = 32;
   Oddities met;
   std::size_t misses = 0;
-  PlacedPoints block;
-  for (std::size_t first = 0; first < side.size(); first += kBlock) {
-    block.read(side, first);
+  for_each_block<kBlock>(side, [&](std::size_t first, const Block& rows) {
+    PlacedPoints block(side, first, rows);
     if (grid.few && !block.weights && misses < 8 + first / kBlock / 4) {
-      if (tally_common(grid, block, counts)) continue;
+      if (tally_common(grid, block, counts)) return;
       ++misses;
     }
     if (grid.dominant && !block.weights)
       counts[grid.dominant->cell] += block.skim(grid.dominant->value);
-    met.infinite |= block.locate<false>(grid);
-    std::size_t i = 0;
-    for (; i + kRun <= block.size; i += kRun) {
-      for (std::size_t j = 0; j < kRun; j += 8) block.fetch_ahead(i + j);
-      if (block.is_run(i, kRun)) {
-        counts[block.cells[i]] += kRun;
-        continue;
-      }
+    met.infinite |= block.locate<false, false>(
+        grid, [&block, counts](std::size_t at) __attribute__((always_inline)) {
+          // Increments of one counter wait for each other, so a run is added whole.
+          if (block.is_run(at)) {
+            counts[block.cells[at]] += kChunk;
+            return;
+          }
 #pragma GCC unroll 32
-      for (std::size_t j = 0; j < kRun; ++j) ++counts[block.cells[i + j]];
-    }
-    for (; i < block.size; ++i) ++counts[block.cells[i]];
-    if (!block.weights) continue;
+          for (std::size_t j = 0; j < kChunk; ++j) ++counts[block.cells[at + j]];
+        });
+    counts[grid.cells()] -= static_cast<std::uint32_t>(block.padded - block.size);
+    if (!block.weights) return;
     Mask valid(true);
-    for (i = 0; i < block.padded; i += kLanes) {
+    for (std::size_t i = 0; i < block.padded; i += kLanes) {
       valid = valid & (Batch::load_unaligned(block.weights + i) >= 0.0);
     }
     met.bad_weight |= !xsimd::all(valid);
-    for (i = 0; i < block.size; ++i) masses[block.cells[i]].add(block.weights[i]);
-  }
+    for (std::size_t i = 0; i < block.size; ++i) masses[block.cells[i]].add(block.weights[i]);
+  });
   return met;
 }
 
-double signed_moment(PlacedPoints& block, const std::int8_t* standings, double factor) {
-  alignas(64) double signs[kBlock];
-  for (std::size_t i = 0; i < block.padded; ++i) signs[i] = static_cast<std::int32_t>(standings[i]);
-  Batch total(0.0);
-  for (std::size_t i = 0; i < block.padded; i += kLanes) {
-    const Batch sign = Batch::load_aligned(signs + i);
-    Batch term = sign * Batch::load_aligned(block.offsets + i);
-    if (block.weights) term *= Batch::load_unaligned(block.weights + i) * factor;
-    total += xsimd::select(xsimd::abs(sign) == 1.0, term, Batch(0.0));
-  }
-  return xsimd::reduce_add(total);
-}
+// For each byte, the places of its set bits and their number. Listing the open points from this
+// takes no branch, which at random places would be mispredicted.
+constexpr struct SetBits {
+  std::uint16_t places[256][8] = {};
+  std::uint8_t count[256] = {};
 
-void copy_open(const PlacedPoints& block, const std::int8_t* standings, const Sieve sieve) {
-  for (std::size_t first = 0; first < block.padded; first += Bytes::size) {
-    const auto open = Bytes::load_aligned(standings + first) == static_cast<std::int8_t>(kOpen);
-    for (std::uint64_t lanes = open.mask(); lanes; lanes &= lanes - 1) {
-      const std::size_t i = first + static_cast<std::size_t>(std::countr_zero(lanes));
-      const std::size_t to = sieve.cursors[block.cells[i]]++;
-      // Only another thread that writes to the input between two passes could break this bound.
-      if (to >= sieve.values.size()) continue;
-      sieve.values[to] = block.values[i];
-      prefetch<Fetch::to_write>(&sieve.values[to], 64);
-      if (block.weights) sieve.weights[to] = block.weights[i];
+  constexpr SetBits() {
+    for (std::size_t byte = 0; byte < 256; ++byte) {
+      for (std::uint16_t bit = 0; bit < 8; ++bit) {
+        if (byte >> bit & 1) places[byte][count[byte]++] = bit;
+      }
     }
   }
+} kSetBits;
+
+// The standings of eight cells, two bits each.
+XSIMD_INLINE std::int64_t packed(const Standing* standings, const std::int64_t* cells) {
+  std::int64_t word = 0;
+#pragma GCC unroll 8
+  for (std::size_t j = 8; j-- > 0;) {
+    word = word * 4 + standings[cells[j]];
+    asm("" : "+r"(word));  // Vectorised, this chain takes four times as long.
+  }
+  return word;
+}
+
+// Returns twice the block's moment.
+template <bool Moments, bool Sure>
+Batch sift_block(const Grid& grid, PlacedPoints& block, const Sieve sieve) {
+  static_assert(kAbove == 1 && kOpen == 2 && kBelow == 3);
+  std::uint8_t masks[kBlock / 8];
+  Batch moment(0.0);
+  const Integers to_top = 62 - xsimd::to_int(2.0 * simd::lane_numbers());
+  block.locate<Moments, Sure>(grid, [&](std::size_t at) __attribute__((always_inline)) {
+    for (std::size_t j = 0; Moments && !Sure && grid.pivots && j < kChunk; ++j) {
+      block.offsets[at + j] = block.values[at + j] - sieve.edges[block.cells[at + j]];
+    }
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < kChunk; row += 8) {
+      const std::int64_t word = packed(sieve.standings, block.cells + at + row);
+      std::uint64_t lanes = 0;
+#pragma GCC unroll 4
+      for (std::size_t j = 0; j < 8; j += kLanes) {
+        // As the top bits of a float, kAbove is 2, kBelow is -2 and kOpen is -0.
+        const Integers top = (Integers(word >> 2 * j) << to_top) & (std::int64_t{3} << 62);
+        lanes |= xsimd::batch_bool_cast<double>(top == bits_of(-0.0)).mask() << j;
+        if constexpr (Moments) {
+          Batch term = Batch::load_aligned(block.offsets + at + row + j);
+          if constexpr (!Sure) {
+            if (block.weights)
+              term *= Batch::load_unaligned(block.weights + at + row + j) * sieve.factor;
+            term = xsimd::select(from_bits(top) != 0.0, term, Batch(0.0));
+          }
+          moment = xsimd::fma(from_bits(top), term, moment);
+        }
+      }
+      masks[(at + row) / 8] = static_cast<std::uint8_t>(lanes);
+    }
+  });
+  std::uint16_t open[kBlock + 8];
+  std::size_t found = 0;
+  using Places [[gnu::vector_size(16)]] = std::uint16_t;
+  Places row{};
+#pragma GCC unroll 4
+  for (const std::uint8_t mask : std::span(masks, block.padded / 8)) {
+    Places places;
+    std::memcpy(&places, kSetBits.places[mask], sizeof places);
+    places += row;
+    std::memcpy(open + found, &places, sizeof places);
+    found += kSetBits.count[mask];
+    row += 8;
+  }
+  const double *values = block.values, *weights = Sure ? nullptr : block.weights;
+  for (const std::size_t i : std::span(open, found)) {
+    const std::size_t to = sieve.cursors[block.cells[i]]++;
+    // Only another thread that writes to the input between two passes could break this bound.
+    if (to >= sieve.values.size()) continue;
+    sieve.values[to] = values[i];
+    prefetch<Fetch::to_write>(&sieve.values[to], 64);
+    if (weights) sieve.weights[to] = weights[i];
+  }
+  return moment;
 }
 
 double sift(const Grid& grid, const Side& side, const Sieve& sieve) {
-  Sum<> moment;
-  PlacedPoints block;
-  alignas(64) std::int8_t standings[kBlock];
-  const Standing* table = sieve.standings;
-  for (std::size_t first = 0; first < side.size(); first += kBlock) {
-    block.read(side, first);
+  const auto general = sieve.moments ? sift_block<true, false> : sift_block<false, false>;
+  const auto quick = sieve.moments ? sift_block<true, true> : sift_block<false, true>;
+  const bool sure = sieve.finite && grid.is_simple() && !side.paired();
+  Sum<Batch> moment;
+  for_each_block<kBlock>(side, [&](std::size_t first, const Block& rows) {
+    PlacedPoints block(side, first, rows);
     if (grid.dominant && !block.weights) block.skim(grid.dominant->value);
-    sieve.moments && !grid.pivots ? block.locate<true>(grid) : block.locate<false>(grid);
-    for (std::size_t i = 0, end = block.padded; i < end; i += 16) {
-      block.fetch_ahead(i);
-      block.fetch_ahead(i + 8);
-#pragma GCC unroll 16
-      for (std::size_t j = i; j < i + 16; ++j) standings[j] = table[block.cells[j]];
-    }
-    if (sieve.moments) {
-      const double *values = block.values, *edges = sieve.edges;
-#pragma GCC unroll 8
-      for (std::size_t i = 0, end = grid.pivots ? block.padded : 0; i < end; ++i) {
-        block.offsets[i] = values[i] - edges[block.cells[i]];
-      }
-      moment.add(signed_moment(block, standings, sieve.factor));
-    }
-    copy_open(block, standings, sieve);
-  }
-  return moment.value();
+    moment.add((sure && block.size == block.padded ? quick : general)(grid, block, sieve));
+  });
+  return xsimd::reduce_add(moment.value()) / 2;
 }
 
-void sort(std::span<double> keys, double* payload) {
-  payload ? Network<true>(keys, payload).sort() : Network<false>(keys, payload).sort();
+void sort(std::span<const double> from, double* keys, double* payload) {
+  payload ? Network<true>(from, keys, payload).sort() : Network<false>(from, keys, payload).sort();
 }
 
 void merge(const SortedRun& u, const SortedRun& v, double* __restrict keys,
@@ -336,7 +192,7 @@ void merge(const SortedRun& u, const SortedRun& v, double* __restrict keys,
   for (std::size_t i = 0; i < m; ++i) keys[n + i] = v.values[i];
   for (std::size_t i = 0; i < n; ++i) payload[i] = u.weights ? up * u.weights[n - 1 - i] : up;
   for (std::size_t i = 0; i < m; ++i) payload[n + i] = v.weights ? down * v.weights[i] : down;
-  Network<true>({keys, n + m}, payload).merge();
+  Network<true>({keys, n + m}, keys, payload).merge();
 }
 
 void accumulate(std::span<double> numbers, double start) {
@@ -346,22 +202,25 @@ void accumulate(std::span<double> numbers, double start) {
   }
 }
 
-void climb(const Staircase& stairs) {
-  const std::size_t cells = stairs.counts[0].size();
-  const std::uint64_t* __restrict u = stairs.counts[0].data(), * __restrict v =
-                                                                   stairs.counts[1].data();
-  const std::int64_t up = stairs.jumps[0], down = stairs.jumps[1];
-  std::int64_t* __restrict levels = stairs.levels;
-  double* __restrict heights = stairs.heights, * __restrict rises = stairs.rises;
-  for (std::size_t i = 0; i < cells; ++i) {
-    const std::int64_t rise = static_cast<std::int64_t>(u[i]) * up;
-    levels[i + 1] = rise + static_cast<std::int64_t>(v[i]) * down;
-    rises[i] = static_cast<double>(rise);
+void climb(const Staircase stairs) {
+  struct Plus {
+    XSIMD_INLINE Batch operator()(Batch a, Batch b) const {
+      return from_bits(bits_of(a) + bits_of(b));
+    }
+  };
+  simd::PrefixScan<Plus> sums(Batch(0.0));
+  const auto gain = [&](std::size_t side, std::size_t i) {
+    const auto* counts = reinterpret_cast<const std::int64_t*>(stairs.counts[side].data());
+    return Integers::load_unaligned(counts + i) * stairs.jumps[side];
+  };
+  const std::int64_t start = stairs.levels[0];
+  for (std::size_t i = 0; i <= stairs.counts[0].size(); i += kLanes) {
+    const Integers rise = gain(0, i), change = rise + gain(1, i);
+    const Integers level = bits_of(sums(from_bits(change))) - change + start;
+    level.store_unaligned(stairs.levels + i);
+    xsimd::to_float(level).store_unaligned(stairs.heights + i);
+    xsimd::to_float(rise).store_unaligned(stairs.rises + i);
   }
-  std::int64_t level = levels[0];
-#pragma GCC unroll 8
-  for (std::size_t i = 1; i <= cells; ++i) levels[i] = level += levels[i];
-  for (std::size_t i = 0; i <= cells; ++i) heights[i] = static_cast<double>(levels[i]);
 }
 
 void mark(std::span<const std::uint64_t> u, std::span<const std::uint64_t> v,

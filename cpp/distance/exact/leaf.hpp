@@ -26,13 +26,16 @@ class Room {
 // A copy of one side's points, without its NaNs.
 class LeafPoints {
  public:
-  explicit LeafPoints(const Side& side)
+  // The values of an extract are padded, so they need no copy before they are sorted.
+  LeafPoints(const Side& side, bool extracted)
       : value_room_(side.size() + kPadding),
         weight_room_(side.paired() ? side.size() + kPadding : 0),
         values(value_room_.data()),
         weights(side.paired() ? weight_room_.data() : nullptr),
-        size(side.size()) {
-    side.copy_values(values);
+        size(side.size()),
+        unsorted_(extracted ? side.x.read(values).data() : values) {
+    if (!extracted) side.x.copy_to(values);
+    if (side.origin) side.less_origin({values, size}, values);
     if (weights) side.companion.copy_to(weights);
   }
 
@@ -47,7 +50,7 @@ class LeafPoints {
   }
 
   SortedRun sorted(double factor) {
-    simd::kernels<PointKernels>().sort({values, size}, weights);
+    simd::kernels<PointKernels>().sort({unsorted_, size}, values, weights);
     return {{values, size}, weights, factor};
   }
 
@@ -58,6 +61,9 @@ class LeafPoints {
   double* const values;
   double* const weights;
   std::size_t size;
+
+ private:
+  const double* unsorted_;
 };
 
 // Hands the meter every step of D in a passage, which holds just these points.

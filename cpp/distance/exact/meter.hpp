@@ -11,11 +11,11 @@
 
 namespace steinbound::exact {
 
-enum Standing : std::int8_t {
-  kBelow = -1,  // the integrand is negative throughout; only the cell's moment is still needed
+enum Standing : std::uint8_t {
   kDone = 0,
-  kAbove = 1,
-  kOpen = 2,  // the cell's points have to be looked at
+  kAbove = 1,  // the integrand is positive throughout; only the cell's moment is still needed
+  kOpen = 2,   // the cell's points have to be looked at
+  kBelow = 3,
 };
 
 // A cell is settled only if the integrand stays this share of the cell's mass clear of 0. Its area

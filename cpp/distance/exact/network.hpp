@@ -1,6 +1,7 @@
 // A bitonic sorting network on vectors of any width. Include only from *.simd.cpp files.
 #pragma once
 
+#include <bit>
 #include <limits>
 #include <span>
 
@@ -23,27 +24,21 @@ struct UpperLanes {
 };
 
 // Every comparison sends the smaller key to the lower position and leaves equal keys in place. So
-// infinite padding never moves, and comparisons with positions past the end can be left out.
+// infinite padding never moves, and comparisons with rows past the end can be left out.
 template <bool Loaded>
 class Network {
  public:
-  Network(std::span<double> keys, double* payload)
-      : keys_(keys.data()), payload_(payload), rows_((keys.size() + kLanes - 1) / kLanes) {
-    for (std::size_t lane = 0; lane < kLanes; ++lane) {
-      keys_[keys.size() + lane] = std::numeric_limits<double>::infinity();
-      if constexpr (Loaded) payload_[keys.size() + lane] = 0;
-    }
-  }
+  // Works in `keys` and `payload`, on the keys that `from` holds. All three may be read to the end
+  // of their last vector.
+  Network(std::span<const double> from, double* keys, double* payload)
+      : from_(from), keys_(keys), payload_(payload), rows_((from.size() + kLanes - 1) / kLanes) {}
 
   void sort() const {
-    for (std::size_t row = 0; row < rows_; ++row) store(row, sorted<kLanes>(load(row)));
-    for (std::size_t half = 1; half < rows_; half *= 2) {
+    for_tiles<true>();
+    for (std::size_t half = kTile; half < rows_; half *= 2) {
       for (std::size_t middle = half; middle < rows_; middle += 2 * half) {
         for (std::size_t i = 0; i < half && middle + i < rows_; ++i) {
-          Lanes low = load(middle - 1 - i), high = flipped<kLanes - 1>(load(middle + i));
-          order(low, high);
-          store(middle - 1 - i, low);
-          store(middle + i, flipped<kLanes - 1>(high));
+          exchange<kLanes - 1>(middle - 1 - i, middle + i);
         }
       }
       clean(half / 2);
@@ -52,34 +47,88 @@ class Network {
 
   // Sorts keys that first fall and then rise.
   void merge() const {
-    std::size_t gap = 1;
-    while (gap < rows_) gap *= 2;
-    clean(gap / 2);
+    if (rows_) store(rows_ - 1, first_load(rows_ - 1));
+    clean(std::bit_ceil(rows_) / 2);
   }
 
  private:
+  // So many rows stay in registers.
+  static constexpr std::size_t kTile = Loaded ? 4 : 8;
+
   struct Lanes {
     Batch keys, payload;
   };
 
   // Compares rows `gap` apart, then half as far apart, and so on down to neighbouring lanes.
-  XSIMD_INLINE void clean(std::size_t gap) const {
-    for (; gap > 1; gap /= 2) {
-      for (std::size_t row = gap; row < rows_; row = (row + 1) | gap) {
-        Lanes low = load(row - gap), high = load(row);
-        order(low, high);
-        store(row - gap, low);
-        store(row, high);
-      }
+  void clean(std::size_t gap) const {
+    for (; gap >= kTile; gap /= 2) {
+      for (std::size_t row = gap; row < rows_; row = (row + 1) | gap) exchange<0>(row - gap, row);
     }
-    std::size_t row = 0;
-    for (; gap && row + 1 < rows_; row += 2) {
-      Lanes low = load(row), high = load(row + 1);
-      order(low, high);
-      store(row, cleaned<kLanes / 2>(low));
-      store(row + 1, cleaned<kLanes / 2>(high));
+    for_tiles<false>();
+  }
+
+  template <std::size_t Flip>
+  XSIMD_INLINE void exchange(std::size_t lower, std::size_t upper) const {
+    Lanes low = load(lower), high = load(upper);
+    order<Flip>(low, high);
+    store(lower, low);
+    store(upper, high);
+  }
+
+  template <bool Sort, std::size_t Rows = kTile>
+  XSIMD_INLINE void for_tiles(std::size_t row = 0) const {
+    for (; row + Rows <= rows_; row += Rows) tile<Sort, Rows>(*this, row);
+    if constexpr (Rows > 1) {
+      if (row < rows_) for_tiles<Sort, Rows - 1>(row);
     }
-    for (; row < rows_; ++row) store(row, cleaned<kLanes / 2>(load(row)));
+  }
+
+  // Sorts or cleans some rows among themselves.
+  template <bool Sort, std::size_t Rows>
+  [[gnu::noinline]] static void tile(const Network& network, std::size_t first) {
+    const Network self = network;
+    Lanes rows[Rows];
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < Rows; ++i) {
+      rows[i] =
+          Sort ? sorted<kLanes>(self.first_load(first + i, i + 1 == Rows)) : self.load(first + i);
+    }
+    if constexpr (Sort) {
+      merge_rows<1>(rows);
+    } else {
+      clean_rows<kTile / 2, 0>(rows);
+    }
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < Rows; ++i) self.store(first + i, rows[i]);
+  }
+
+  // Merges sorted runs of `Half` rows, until they are one.
+  template <std::size_t Half, std::size_t Rows>
+  static XSIMD_INLINE void merge_rows(Lanes (&rows)[Rows]) {
+    if constexpr (Half < Rows) {
+      clean_rows<2 * Half - 1, kLanes - 1>(rows);
+      merge_rows<2 * Half>(rows);
+    }
+  }
+
+  // Compares each row with row ^ Partner, and goes on with the nearer ones.
+  template <std::size_t Partner, std::size_t Flip, std::size_t Rows>
+  static XSIMD_INLINE void clean_rows(Lanes (&rows)[Rows]) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < Rows; ++i) {
+      if (Partner == 0) rows[i] = cleaned<kLanes / 2>(rows[i]);
+      if ((i ^ Partner) < i) order<Flip>(rows[i ^ Partner], rows[i]);
+    }
+    if constexpr (Partner > 0) clean_rows<std::bit_floor(Partner) / 2, 0>(rows);
+  }
+
+  XSIMD_INLINE Lanes first_load(std::size_t row, bool padded = true) const {
+    const Lanes read{Batch::load_unaligned(from_.data() + row * kLanes), load(row).payload};
+    if (!padded) return read;
+    const auto left = static_cast<std::ptrdiff_t>(from_.size() - row * kLanes);
+    const simd::Mask real = simd::lane_numbers() < static_cast<double>(left);
+    return {xsimd::select(real, read.keys, Batch(std::numeric_limits<double>::infinity())),
+            xsimd::select(real, read.payload, Batch(0.0))};
   }
 
   XSIMD_INLINE Lanes load(std::size_t row) const {
@@ -94,17 +143,21 @@ class Network {
 
   template <std::size_t Flip>
   static XSIMD_INLINE Lanes flipped(const Lanes& row) {
+    if constexpr (Flip == 0) return row;
     constexpr auto kFrom =
         xsimd::make_batch_constant<std::uint64_t, Partners<Flip>, Batch::arch_type>();
     return {xsimd::swizzle(row.keys, kFrom), xsimd::swizzle(row.payload, kFrom)};
   }
 
+  // Compares each lane of `low` with lane ^ Flip of `high`.
+  template <std::size_t Flip>
   static XSIMD_INLINE void order(Lanes& low, Lanes& high) {
-    const auto swap = high.keys < low.keys;
-    const Lanes least{xsimd::min(low.keys, high.keys),
-                      xsimd::select(swap, high.payload, low.payload)};
-    high = {xsimd::max(low.keys, high.keys), xsimd::select(swap, low.payload, high.payload)};
-    low = least;
+    const Lanes other = flipped<Flip>(high);
+    const auto swap = other.keys < low.keys;
+    high = {xsimd::max(low.keys, other.keys), xsimd::select(swap, low.payload, other.payload)};
+    low = {xsimd::min(low.keys, other.keys), xsimd::select(swap, other.payload, low.payload)};
+    // Bare keys may stay reversed, since it does no harm if padding and a real infinity swap.
+    if constexpr (Loaded) high = flipped<Flip>(high);
   }
 
   // Compares each lane with lane ^ Flip.
@@ -137,6 +190,7 @@ class Network {
     }
   }
 
+  std::span<const double> from_;
   double* keys_;
   double* payload_;
   std::size_t rows_;

@@ -92,7 +92,7 @@ class Stage {
     const std::size_t cells = counted_.cells();
     levels_ = Scratch<typename Scale::Level>(cells + 1);
     standings_ = Scratch<Standing>(cells + 1);
-    const Scratch<double> heights(cells + 1), rises(cells);
+    const Scratch<double> heights(cells + 1), rises(cells + 1);
     const PointKernels& kernels = simd::kernels<PointKernels>();
     const auto u = counted_.counts(0).first(cells), v = counted_.counts(1).first(cells);
     levels_[0] = passage.before;
@@ -194,7 +194,7 @@ class Stage {
   // Kept out of line, so that its arrays are not on the stack at every depth.
   [[gnu::noinline]] void sort_out(const Sides& sides, const Passage<Scale>& passage,
                                   Meter& meter) const {
-    LeafPoints u(sides[0]), v(sides[1]);
+    LeafPoints u(sides[0], true), v(sides[1], true);
     take_leaf(scale_, passage, u, v, meter);
   }
 
@@ -245,7 +245,7 @@ bool on_scale(const Sides& sides, const std::array<SideTotal, 2>& totals,
 }
 
 bool refine_small(const Sides& sides, const RefineOptions& options, Meter& meter) {
-  LeafPoints points[] = {LeafPoints(sides[0]), LeafPoints(sides[1])};
+  LeafPoints points[] = {{sides[0], false}, {sides[1], false}};
   std::array<SideTotal, 2> totals;
   for (std::size_t side : {0, 1}) {
     LeafPoints& own = points[side];
