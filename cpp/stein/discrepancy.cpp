@@ -6,6 +6,7 @@
 #include "base/fork_join.hpp"
 #include "base/interrupt.hpp"
 #include "base/sum.hpp"
+#include "stein/rounds.hpp"
 
 namespace steinbound::stein {
 namespace {
@@ -66,7 +67,7 @@ std::vector<double> Discrepancy::run_sums(std::span<const std::size_t> ends,
   // A task is a band of rows from one run, against its own and all later columns. A band stays in
   // the cache, and is a small share of the whole, since its own square is computed in full.
   const std::size_t height =
-      kPanel * std::clamp<std::size_t>(std::min(1024 / d_, n_ / (8 * kPanel)), 1, 8);
+      kPanel * std::clamp<std::size_t>(std::min(2048 / d_, n_ / (8 * kPanel)), 1, 8);
   struct RowBand {
     PointRange rows;
     std::size_t run;
@@ -122,28 +123,30 @@ std::vector<std::int64_t> Discrepancy::thin(std::size_t size, std::size_t worker
   for (double& cost : costs) cost *= weights_[0] / 2;
 
   const auto add_rows = simd::kernels<DiscrepancyKernels>().add_rows;
-  // A task is worth the start of a thread.
-  const std::size_t width = kPanel * (1 + (std::size_t{1} << 13) / (d_ + 4));
+  // A task takes some ten microseconds, and a round of four or more is worth another thread.
+  const std::size_t width = kPanel * (1 + (std::size_t{1} << 11) / (d_ + 4));
   std::vector<std::size_t> cheapest((n_ + width - 1) / width);
   std::vector<std::int64_t> chosen;
-  for (PointRange last{0, 0}; chosen.size() < size;) {
-    check_interrupt();
-    fork_join(workers, cheapest.size(), [&](std::size_t, std::size_t task) {
-      const std::size_t first = task * width, end = std::min(first + width, n_);
-      add_rows(panels(), last, {first, end}, &costs[first]);
-      double least = HUGE_VAL;
-      cheapest[task] = first;
-      for (std::size_t j = first; j < end; ++j) {
-        if (costs[j] < least) [[unlikely]] {
-          least = costs[cheapest[task] = j];
-        }
+  PointRange last{0, 0};
+  const auto add_last = [&](std::size_t task) {
+    const std::size_t first = task * width, end = std::min(first + width, n_);
+    add_rows(panels(), last, {first, end}, &costs[first]);
+    double least = HUGE_VAL;
+    cheapest[task] = first;
+    for (std::size_t j = first; j < end; ++j) {
+      if (costs[j] < least) [[unlikely]] {
+        least = costs[cheapest[task] = j];
       }
-    });
+    }
+  };
+  const auto choose = [&] {
     const std::size_t best = std::ranges::min(cheapest, {}, [&](auto j) { return costs[j]; });
-    if (!std::isfinite(costs[best])) break;
+    if (!std::isfinite(costs[best])) return false;
     chosen.push_back(static_cast<std::int64_t>(best));
     last = {best, best + 1};
-  }
+    return chosen.size() < size;
+  };
+  in_rounds(std::min(workers, 1 + cheapest.size() / 4), cheapest.size(), add_last, choose);
   return chosen;
 }
 
