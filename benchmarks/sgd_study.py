@@ -27,6 +27,7 @@ DESIGNS = {
 SCALINGS = (1, 3, 10)
 # g_k = c (k + 10)^-a
 STEPS = [(0.1, 0.6), (0.5, 0.6), (3, 0.6), (0.5, 0.51), (2, 0.75), (10, 0.9), (0.005, 0)]
+STEPS += [(0.02, "cosine")]
 CELLS = list(itertools.product(["least squares", "logistic"], DESIGNS, SCALINGS, STEPS))
 
 
@@ -47,7 +48,9 @@ def descend(features, targets, sizes, logistic):
 
 def runs_of(rng, n):
     """One run of each cell, with its θ*."""
-    sizes = {(c, a): c * (np.arange(n) + 11.0) ** -a for c, a in STEPS}
+    k = np.arange(n)
+    cosine = np.cos(np.pi / 2 * k / n) ** 2
+    sizes = {(c, a): c * (cosine if a == "cosine" else (k + 11.0) ** -a) for c, a in STEPS}
     for design, (scales, effects) in DESIGNS.items():
         standard = rng.standard_normal((n, len(scales)))
         if "rare" in design:

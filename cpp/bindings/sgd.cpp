@@ -36,7 +36,7 @@ void bind(py::module_& m) {
            [](const Descent& self) {
              const StepMoments all = self.moments();
              return py::make_tuple(all.count, all.time, array_of(all.mean), array_of(all.scatter),
-                                   array_of(all.gradients));
+                                   array_of(all.gradients), all.moves, all.pushes);
            })
       .def("epochs",
            [](const Descent& self) {

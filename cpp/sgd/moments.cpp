@@ -24,11 +24,13 @@ void StepMoments::merge(const StepMoments& other) {
   }
   count += other.count;
   time += other.time;
+  moves += other.moves;
+  pushes += other.pushes;
 }
 
 bool StepMoments::is_finite() const {
   const auto finite = [](double x) { return std::isfinite(x); };
-  return finite(time) && std::ranges::all_of(scatter, finite) &&
+  return finite(time + moves + pushes) && std::ranges::all_of(scatter, finite) &&
          std::ranges::all_of(gradients, finite) && std::ranges::all_of(cubes, finite);
 }
 
@@ -36,6 +38,8 @@ void StepMoments::write(ByteWriter& out) const {
   out.integer(count);
   out.real(time);
   for (const auto* field : {&mean, &scatter, &gradients, &cubes}) out.reals(*field);
+  out.real(moves);
+  out.real(pushes);
 }
 
 StepMoments StepMoments::read(ByteReader& in, std::size_t d, int version) {
@@ -44,11 +48,14 @@ StepMoments StepMoments::read(ByteReader& in, std::size_t d, int version) {
   moments.time = in.finite("sum of steps");
   ByteReader::require(moments.time >= 0, "its sum of steps is negative");
   for (auto* field : {&moments.mean, &moments.scatter, &moments.gradients, &moments.cubes}) {
-    if (version == 1 && field == &moments.cubes) break;
+    if (version == 1 && field == &moments.cubes) return moments;
     const std::size_t size = field->size();
     *field = in.finites("moments", size);
     ByteReader::require(field->size() == size, "its moments do not match its dimension");
   }
+  moments.moves = in.finite("sum of moves");
+  moments.pushes = in.finite("sum of moves");
+  ByteReader::require(moments.moves >= 0 && moments.pushes >= 0, "its sum of moves is negative");
   return moments;
 }
 

@@ -22,12 +22,14 @@ struct ColumnTile {
 struct MomentKernels {
   // The sum of the step sizes, or NaN unless all are positive.
   double (*time)(std::span<const double> sizes);
+  // Σ (x_k - x_{k-1})², where `before` precedes the column.
+  double (*moves)(std::span<const double> column, double before);
   // Subtracts the column's mean from it, and returns that mean.
   double (*centre)(std::span<double> column);
   // Writes the product of each pair of columns to the square matrix `out`.
   void (*gram)(const ColumnTile& table, double* out);
-  // Adds Σ r |r|², over the tile's rows r, to `out`.
-  void (*cubes)(const ColumnTile& table, double* out);
+  // Adds Σ r |r|², over the tile's rows r, to `out`. Returns Σ |size × r|².
+  double (*cubes)(const ColumnTile& table, const double* sizes, double* out);
 
   template <simd::Isa>
   static const MomentKernels& build();
@@ -40,6 +42,8 @@ struct StepMoments {
   std::vector<double> scatter;    // Σ (θ - mean)(θ - mean)'
   std::vector<double> gradients;  // Σ G G'
   std::vector<double> cubes;      // Σ G |G|²
+  // Σ |θ_k - θ_{k-1}|² and Σ |g G|², which are equal if the steps are those of plain SGD.
+  double moves = 0, pushes = 0;
 
   explicit StepMoments(std::size_t d) : mean(d), scatter(d * d), gradients(d * d), cubes(d) {}
 
@@ -47,7 +51,7 @@ struct StepMoments {
   bool is_finite() const;
 
   void write(ByteWriter& out) const;
-  // Version 1 kept no cubes, which are then 0.
+  // Version 1 kept no cubes, moves or pushes, which are then 0.
   static StepMoments read(ByteReader& in, std::size_t d, int version);
 };
 

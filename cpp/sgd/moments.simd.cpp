@@ -20,6 +20,21 @@ double time(std::span<const double> sizes) {
   return xsimd::all(least > 0.0) ? sum : NAN;
 }
 
+double moves(std::span<const double> column, double before) {
+  const double* const x = column.data();
+  Batch sums = 0.0;
+  std::size_t i = 1;
+  for (; i + 2 * kLanes <= column.size(); i += 2 * kLanes) {
+    const Batch a = Batch::load_unaligned(x + i) - Batch::load_unaligned(x + i - 1);
+    const Batch b =
+        Batch::load_unaligned(x + i + kLanes) - Batch::load_unaligned(x + i + kLanes - 1);
+    sums += a * a + b * b;
+  }
+  double sum = xsimd::reduce_add(sums) + (x[0] - before) * (x[0] - before);
+  for (; i < column.size(); ++i) sum += (x[i] - x[i - 1]) * (x[i] - x[i - 1]);
+  return sum;
+}
+
 double centre(std::span<double> column) {
   // Summed as differences from the first value, so that a constant column has exactly no spread.
   const double first = column[0];
@@ -70,9 +85,10 @@ void gram(const ColumnTile& table, double* out) {
   }
 }
 
-void cubes(const ColumnTile& table, double* out) {
+double cubes(const ColumnTile& table, const double* sizes, double* out) {
   constexpr std::size_t kStrip = 256;
   const std::size_t d = table.columns();
+  Batch pushes = 0.0;
   for (std::size_t first = 0; first < table.rows; first += kStrip) {
     const std::size_t rows = std::min(kStrip, table.rows - first), whole = rows / kLanes * kLanes;
     alignas(64) double norms[kStrip] = {};
@@ -89,11 +105,14 @@ void cubes(const ColumnTile& table, double* out) {
       out[j] += xsimd::reduce_add(sum);
       for (std::size_t i = whole; i < rows; ++i) out[j] += x[i] * norms[i];
     }
+    for (std::size_t i = 0; i < rows; ++i) norms[i] *= sizes[first + i] * sizes[first + i];
+    for (std::size_t i = 0; i < rows; i += kLanes) pushes += Batch::load_aligned(norms + i);
   }
+  return xsimd::reduce_add(pushes);
 }
 
 }  // namespace
 
-STEINBOUND_KERNELS(MomentKernels, time, centre, gram, cubes);
+STEINBOUND_KERNELS(MomentKernels, time, moves, centre, gram, cubes);
 
 }  // namespace steinbound::sgd

@@ -35,13 +35,15 @@ void load(const std::vector<Values>& columns, std::size_t first, const ColumnTil
   }
 }
 
-struct Standardisation {
+// What a tile needs of the steps before it.
+struct Antecedents {
   std::span<const double> centres;
   std::span<const double> deviations;
+  std::span<const double> iterate;  // the one before the update's first
 };
 
 void add_tile(const Trajectory& steps, std::size_t first, const ColumnTile& table,
-              std::span<double> buffer, const Standardisation& standard, Epoch& epoch) {
+              std::span<double> buffer, const Antecedents& past, Epoch& epoch) {
   const MomentKernels& kernels = simd::kernels<MomentKernels>();
   const std::span<const double> sizes = steps.sizes.slice(first, table.rows).read(buffer.data());
   StepMoments moments(table.columns());
@@ -51,26 +53,35 @@ void add_tile(const Trajectory& steps, std::size_t first, const ColumnTile& tabl
 
   load(steps.iterates, first, table);
   for (std::size_t j = 0; j < table.columns(); ++j) {
-    if (j < standard.deviations.size() && standard.deviations[j] > 0) {
+    if (j < past.deviations.size() && past.deviations[j] > 0) {
       const stream::Settings settings{
-          .kind = "iterate", .mean = standard.centres[j], .std = standard.deviations[j]};
+          .kind = "iterate", .mean = past.centres[j], .std = past.deviations[j]};
       const stream::Path& path = *stream::PathId(settings);
       const Rows columns{Values::of(table.column(j)), Values::of(sizes)};
       stream::Position position;
       epoch.tallies[j].merge(
           stream::Segment{path, parameters_of(path, settings), columns}.replay(position, 1));
     }
+    double before = past.iterate.empty() ? table.column(j)[0] : past.iterate[j];
+    if (first > 0) steps.iterates[j].slice(first - 1, 1).copy_to(&before);
+    moments.moves += kernels.moves(table.column(j), before);
     moments.mean[j] = kernels.centre(table.column(j));
   }
   kernels.gram(table, moments.scatter.data());
   load(steps.gradients, first, table);
   kernels.gram(table, moments.gradients.data());
-  kernels.cubes(table, moments.cubes.data());
+  moments.pushes = kernels.cubes(table, sizes.data(), moments.cubes.data());
+  if (first == 0 && past.iterate.empty()) {
+    // The run's starting point is not known, so its first step is taken on trust.
+    for (std::size_t j = 0; j < table.columns(); ++j) {
+      moments.moves += std::pow(sizes[0] * table.column(j)[0], 2);
+    }
+  }
   epoch.moments.merge(moments);
 }
 
 Epoch epoch_of(const Trajectory& steps, std::size_t first, std::size_t count,
-               const Standardisation& standard, std::size_t workers) {
+               const Antecedents& past, std::size_t workers) {
   const std::size_t d = steps.iterates.size();
   const std::size_t rows =
       std::min(count, std::max<std::size_t>(kTileValues / d / kBlock, 1) * kBlock);
@@ -83,8 +94,8 @@ Epoch epoch_of(const Trajectory& steps, std::size_t first, std::size_t count,
   fork_join(workers, tiles, [&](std::size_t worker, std::size_t tile) {
     const std::size_t taken = std::min(rows, count - tile * rows);
     const std::span<double> buffer(reinterpret_cast<double*>(&buffers[worker * lines]), numbers);
-    add_tile(steps, first + tile * rows, {buffer.first(d * taken), taken}, buffer.last(taken),
-             standard, parts[worker]);
+    add_tile(steps, first + tile * rows, {buffer.first(d * taken), taken}, buffer.last(taken), past,
+             parts[worker]);
   });
   for (std::size_t worker = 1; worker < workers; ++worker) parts[0].merge(parts[worker]);
   if (!parts[0].moments.is_finite()) throw Refusal();
@@ -119,7 +130,8 @@ Descent Descent::updated(const Trajectory& steps, std::size_t workers) const {
     const std::uint64_t room = next.steps_to_next_epoch();
     count = std::min<std::uint64_t>(size - first, room);
     // The burn-in is checked like the rest, and then dropped.
-    Epoch part = epoch_of(steps, first, count, {next.centres_, next.deviations_}, workers);
+    Epoch part =
+        epoch_of(steps, first, count, {next.centres_, next.deviations_, last_iterate_}, workers);
     next.n_ += count;
     if (burning) continue;
     part.merge(*next.epochs_.back());

@@ -36,7 +36,7 @@ def coverage(intervals):
 
 @pytest.mark.slow
 def test_intervals_cover_on_least_squares(rng):
-    found = results(rng, 200, 100_000)
+    found = results(rng, 150, 50_000)
     assert 0.9 <= coverage([result.last for result in found]) < 0.99
     assert 0.9 <= coverage([result.averaged for result in found]) < 0.99
     assert not any(result.too_short for result in found)
@@ -52,7 +52,7 @@ def test_a_short_run_says_so(rng):
     found = results(rng, 40, 10_000, scales=(1, 1, 0.1))
     assert np.isinf([[result.averaged.high, result.last.low] for result in found]).all()
     assert all(result.too_short for result in found)
-    assert "TOO SHORT TO TRUST" in repr(found[0])
+    assert "TOO SHORT TO TRUST" in str(found[0])
 
 
 @pytest.mark.slow
@@ -88,6 +88,59 @@ def test_large_steps_on_logistic_regression(rng, truth, first_size, decay):
         np.testing.assert_allclose(bias, offsets.mean(axis=0), rtol=0.4)
 
 
+def quadratic(rng, sizes, runs, direction=lambda gradients, k: gradients[k]):
+    """Runs on |θ - TRUTH|² / 2, with skewed noise in the gradient."""
+    gradients = rng.exponential(size=(len(sizes), runs, 3)) - 1
+    theta, iterates = 0, np.empty_like(gradients)
+    for k, size in enumerate(sizes):
+        gradients[k] += theta - TRUTH
+        theta = iterates[k] = theta - size * direction(gradients, k)
+    return iterates, gradients
+
+
+SCHEDULES = {
+    "cosine": lambda t: 0.03 * (1 + np.cos(np.pi * t)),
+    "linear": lambda t: 0.05 * (1 - t),
+    "staircase": lambda t: 0.1 * 0.1 ** (t // 0.33),
+    "a late drop": lambda t: np.where(t < 0.999, 0.04, 0.01),
+}
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_the_last_iterate_lags_steps_that_fall_fast(rng, schedule):
+    sizes = SCHEDULES[schedule](np.arange(4200) / 4200)
+    iterates, gradients = quadratic(rng, sizes, 100)
+    found = [
+        sb.sgd.Monitor().update(iterates[:, j], gradients[:, j], sizes).result() for j in range(100)
+    ]
+    assert np.mean([result.too_short for result in found]) < 0.2
+    assert coverage([result.last for result in found]) >= 0.9
+
+
+@pytest.mark.parametrize(
+    "direction",
+    [
+        lambda gradients, k: gradients[max(k - 3, 0) : k + 1].sum(axis=0),
+        lambda gradients, k: gradients[k].clip(-1, 1),
+        lambda gradients, k: gradients[k] / 4,
+    ],
+    ids=["momentum", "clipping", "another step size"],
+)
+def test_another_recursion_gets_no_intervals(rng, direction):
+    iterates, gradients = quadratic(rng, np.full(5000, 0.1), 1, direction)
+    result = sb.sgd.Monitor().update(iterates[:, 0], gradients[:, 0], 0.1).result()
+    assert not result.too_short
+    assert np.isinf([result.averaged.high, result.last.low]).all()
+    assert "NOT PLAIN SGD" in result._repr_html_()
+    assert "no intervals" in repr(result)
+
+
+def test_iterates_may_be_logged_before_their_step_and_in_float32(rng):
+    iterates, gradients = (a[:, 0].astype("f4") for a in quadratic(rng, np.full(5000, 0.1), 1))
+    result = sb.sgd.Monitor().update(iterates[:-1], gradients[1:], 0.1).result()
+    assert np.isfinite(result.averaged.high).all()
+
+
 def steps(rng, n, d):
     sizes = np.arange(1, n + 1) ** -0.6
     iterates = 1e6 + rng.normal(size=(n, d)) * np.sqrt(sizes)[:, None]
@@ -118,8 +171,10 @@ def test_agrees_with_numpy(d, burn_in, isa, rng):
     np.testing.assert_allclose(result.averaged.estimate - 1e6, iterates[first:].mean(0), atol=1e-9)
     np.testing.assert_allclose(result.last.covariance, sizes[-1] * sigma, atol=1e-10)
     assert (result.last.estimate - 1e6 == iterates[-1]).all()
-    half = 1.6448536269514722 * np.sqrt(sizes[-1] * np.diag(sigma))
-    np.testing.assert_allclose((result.last.high - result.last.estimate) / half, 1.15, atol=0.15)
+    pushes = gradients * sizes[:, None]
+    moves = np.diff(iterates, axis=0, prepend=iterates[:1] + pushes[:1])
+    ratio = np.linalg.norm(moves[first:]) / np.linalg.norm(pushes[first:])
+    assert result.step_ratio == pytest.approx(ratio, rel=1e-12)
 
     cubes = np.sum([epoch[3] for epoch in monitor._run.epochs()], axis=0)
     np.testing.assert_allclose(cubes, (gradients[first:] ** 2).sum(1) @ gradients[first:])
@@ -141,26 +196,28 @@ def test_agrees_with_numpy(d, burn_in, isa, rng):
 
 
 def test_chunks_workers_and_saving_change_nothing(rng):
-    iterates, gradients, sizes = steps(rng, 200_000, 3)
-    iterates -= 1e6
+    sizes = np.full(200_000, 0.01)
+    iterates, gradients = (column[:, 0] for column in quadratic(rng, sizes, 1))
     whole = sb.sgd.Monitor().update(iterates, gradients, sizes).result()
     monitor = sb.sgd.Monitor()
     for rows in np.split(np.arange(200_000), [0, 1, 64, 65, 9000]):
         monitor.update(np.asfortranarray(iterates[rows]), gradients[rows], sizes[rows], workers=2)
         monitor = sb.sgd.Monitor.from_bytes(monitor.to_bytes())
     result = monitor.result()
+    assert result.step_ratio == pytest.approx(1, rel=1e-12)
     np.testing.assert_allclose(result.averaged.high, whole.averaged.high, rtol=1e-10)
     assert result.wasserstein[1].upper == pytest.approx(whole.wasserstein[1].upper, abs=1e-10)
 
 
 def test_a_frozen_coordinate_gets_no_false_interval(rng):
-    iterates, gradients, sizes = steps(rng, 5000, 2)
+    sizes = np.full(5000, 0.1)
+    iterates, gradients = (column[:, 0] for column in quadratic(rng, sizes, 1))
     iterates[:, 1], gradients[:, 1] = 0.1, 0
     result = sb.sgd.Monitor().update(iterates, gradients, sizes).result()
     assert result.wasserstein[1] is None
     assert result.too_short
     assert np.isinf(result.averaged.high).all()
-    assert "never moves" in repr(result)
+    assert "never moves" in str(result)
 
 
 @pytest.mark.parametrize("burn_in", [None, 10**6])

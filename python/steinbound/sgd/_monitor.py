@@ -83,8 +83,8 @@ class Monitor(Saveable):
     def result(self, confidence_level: float = 0.95) -> Result:
         """The asymptotic covariance, the intervals, and each coordinate's distance from normality.
 
-        The intervals are infinite while the run is `too_short`, and the averaged ones are widened
-        for the bias that large steps give.
+        The intervals are infinite while the run is `too_short` or if it is not plain SGD, and are
+        widened for the bias that large steps give.
         """
         return result_of(self._run, options.probability(confidence_level, "confidence_level"))
 

@@ -1,19 +1,23 @@
 """From a run's moments to its covariances and intervals."""
 
-import html
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 from steinbound._cells.enclosure import Enclosure
 from steinbound._core import sgd as _core
+from steinbound._display import Account, Readable
 from steinbound._input.data import Floats
 from steinbound.sgd._bias import step_bias
 
 #: A run gets intervals once its slowest direction has relaxed this many times.
 LEAST_RELAXATIONS = 20
+# How far the length of the steps may be from that of plain SGD's.
+_STRAY = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +25,7 @@ class Intervals:
     """An estimate of θ*, with an interval for each coordinate by itself."""
 
     estimate: Floats
-    #: Infinite while the run is too short.
+    #: Infinite where the intervals are withheld.
     low: Floats
     high: Floats
     #: Of the estimate, asymptotically, and so with no bias. Infinite where it cannot be estimated.
@@ -29,7 +33,7 @@ class Intervals:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Readable):
     """What one run says of its own error. Every figure but the enclosures is an estimate."""
 
     n: int
@@ -47,8 +51,11 @@ class Result:
     kolmogorov: tuple[Enclosure | None, ...]
     #: The least eigenvalue of `hessian`, times the sum of the step sizes after the burn-in.
     relaxations: float
-    #: How far the size of the steps has moved the averaged estimate from θ*. NaN if too short.
+    #: How far the size of the steps has moved the averaged estimate from θ*. NaN with no intervals.
     bias: Floats
+    #: How far the iterates move, over how far step size × gradient would take them. There are no
+    #: intervals unless it is within 2% of 1, as it is for plain SGD.
+    step_ratio: float
 
     @property
     def too_short(self) -> bool:
@@ -56,31 +63,17 @@ class Result:
         return not self.relaxations >= LEAST_RELAXATIONS
 
     def __repr__(self) -> str:
-        heading, rows = self._shown()
-        return "\n".join(heading + [f"{j:>4}{a:>26}{b:>26}{c:>14}" for j, a, b, c in rows])
+        remark = "" if np.isfinite(self.averaged.high).all() else ", no intervals"
+        return (
+            f"Result(n={self.n}, burn_in={self.burn_in}, too_short={self.too_short}, "
+            f"step_ratio={self.step_ratio:.3g}{remark})"
+        )
 
-    def _repr_html_(self) -> str:
-        heading, rows = self._shown()
-        table = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
-        return f"<p>{'<br>'.join(map(html.escape, heading))}</p><table>{table}</table>"
-
-    def _shown(self) -> tuple[list[str], list[tuple[str, ...]]]:
-        heading = [
+    def _account(self) -> Account:
+        title = (
             f"{self.n:,} steps, the first {self.burn_in:,} left out; "
             f"asymptotic {100 * self.confidence_level:g}% intervals"
-        ]
-        if self.too_short:
-            heading.append(
-                f"TOO SHORT TO TRUST: the slowest direction has relaxed {self.relaxations:.3g} "
-                f"times, and needs {LEAST_RELAXATIONS}. Run longer, or take larger steps."
-                if self.relaxations > 0
-                else "TOO SHORT TO TRUST, or some direction never moves or has no gradient noise."
-            )
-        elif (worst := max(abs(self.bias) / np.sqrt(np.diag(self.averaged.covariance)))) > 3:
-            heading.append(
-                f"Widened: large steps bias the average by about {worst:.0f} standard errors. "
-                "Smaller ones would do better."
-            )
+        )
         rows: list[tuple[str, ...]] = [("", "averaged", "last", "wasserstein")]
         for j, distance in enumerate(self.wasserstein):
             cells = (
@@ -88,11 +81,32 @@ class Result:
                 for kind in (self.averaged, self.last)
             )
             rows.append((str(j), *cells, f"{distance.value:.3f}" if distance else "-"))
-        return heading, rows
+        return Account(title, rows, [warning] if (warning := self._warning()) else [])
+
+    def _warning(self) -> str | None:
+        if abs(self.step_ratio - 1) > _STRAY:
+            return (
+                f"NOT PLAIN SGD: the iterates move {self.step_ratio:.3g} times as far as step size "
+                "× gradient. Momentum, adaptive steps, clipping, projection and skipped steps do "
+                "that, and the intervals do not hold for them."
+            )
+        if not self.relaxations > 0:
+            return "TOO SHORT TO TRUST, or some direction never moves or has no gradient noise."
+        if self.too_short:
+            return (
+                f"TOO SHORT TO TRUST: the slowest direction has relaxed {self.relaxations:.3g} "
+                f"times, and needs {LEAST_RELAXATIONS}. Run longer, or take larger steps."
+            )
+        if (worst := max(abs(self.bias) / np.sqrt(np.diag(self.averaged.covariance)))) > 3:
+            return (
+                f"Widened: large steps bias the average by about {worst:.0f} standard errors. "
+                "Smaller ones would do better."
+            )
+        return None
 
 
 def result_of(run: _core.Descent, confidence_level: float) -> Result:
-    count, time, mean, scatter, gradients = run.moments()
+    count, time, mean, scatter, gradients, moves, pushes = run.moments()
     if count < 2:
         raise ValueError(f"a result needs 2 steps after the burn-in, but there are {count}")
     d = run.dimension
@@ -104,12 +118,16 @@ def result_of(run: _core.Descent, confidence_level: float) -> Result:
         averaged = np.full((d, d), np.inf)
     last, last_size = run.last()
     bias, last_half, averaged_half = np.full(d, np.nan), np.full(d, np.inf), np.full(d, np.inf)
-    if least * time >= LEAST_RELAXATIONS:
+    # Steps saved in format version 1 add to neither sum.
+    step_ratio = math.sqrt(moves / pushes) if pushes else math.inf if moves else 1.0
+    if least * time >= LEAST_RELAXATIONS and abs(step_ratio - 1) <= _STRAY:
+        epochs = run.epochs()
+        last_size = _felt_size(epochs, run.n, last_size, least)
         quantile = -NormalDist().inv_cdf((1 - confidence_level) / 2)
         # The variances rest on about as many independent looks as there were relaxations.
         quantile *= math.sqrt(1 + 6 / (least * time))
         errors = np.sqrt(np.diag(averaged))
-        bias, doubt = step_bias(run.epochs(), hessian, noise, errors)
+        bias, doubt = step_bias(epochs, hessian, noise, errors)
         averaged_half = abs(bias) + quantile * np.hypot(errors, doubt)
         # The last iterate is biased too, in proportion to its own step.
         share, spreads = last_size * count / time, np.sqrt(last_size * np.diag(covariance))
@@ -127,7 +145,23 @@ def result_of(run: _core.Descent, confidence_level: float) -> Result:
         kolmogorov=tuple(both and Enclosure(*both[1]) for both in distances),
         relaxations=least * time,
         bias=bias,
+        step_ratio=step_ratio,
     )
+
+
+def _felt_size(epochs: Sequence[Sequence[Any]], n: int, last_size: float, rate: float) -> float:
+    """The step size that the last iterate's spread reflects.
+
+    It keeps up with steps that fall like 1/k or more slowly. It lags a cosine or a staircase.
+    """
+    count, time = 0, 0.0
+    for epoch in reversed(epochs):
+        count, time = count + epoch[0], time + epoch[1]
+        # Where steps that fall like 1/k, and have this sum, would end.
+        last_size = max(last_size, time / n / math.log1p(count / (n - count + 0.5)))
+        if rate * time > 2:
+            break
+    return last_size
 
 
 def _hessian(covariance: Floats, noise: Floats) -> tuple[Floats, float]:
