@@ -93,14 +93,14 @@ def test_the_table(tree):
     assert row == table[-1] == list(table)[2]
     assert row.distance_in_sd == row.distance / row.posterior_sd
     assert table.to_pandas().loc["theta[B]", "error"] == row.error
-    assert repr(table).splitlines()[1].split()[:2] == ["tau", f"{table.distance[0]:.3g}"]
+    assert str(table).splitlines()[2].split()[:2] == ["tau", f"{table.distance[0]:.3g}"]
     with pytest.raises(KeyError, match="theta"):
         table["theta"]
 
 
 def test_a_long_table_is_cut_and_names_are_escaped(rng):
-    text = repr(from_draws({"\x1b[2J": rng.normal(size=(30, 50))}, np.zeros(30)))
-    assert "... and 10 more" in text
+    text = str(from_draws({"\x1b[2J": rng.normal(size=(30, 50))}, np.zeros(30)))
+    assert "... and 10 that move less" in text
     assert "\x1b" not in text
     assert "<td>&lt;b&gt;</td>" in from_draws({"<b>": np.arange(30)}, 0.0)._repr_html_()
 
@@ -330,7 +330,7 @@ def test_a_bad_quantity_spoils_itself_alone(frame, bad):
         numbers(table)[:3], numbers(from_draws(frame, None, {"tau": NEW}))
     )
     assert (table["odd"].status, math.isnan(table["odd"].distance)) == ("unusable", True)
-    assert "at position 9, but draws must be finite" in repr(table)
+    assert "at position 9, but draws must be finite" in " ".join(str(table).split())
 
 
 def test_lazy_draws(frame, tree):
@@ -387,6 +387,16 @@ def test_narrowing_stays_resolved(rng, model):
             from_draws(draws, old.logpdf(draws["x"]), new.logpdf(draws["x"]))[0].status
             == "resolved"
         )
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_peak_beyond_the_last_draws_is_flagged(rng, side):
+    # The new prior's peak holds a tenth of the new posterior, where there are no draws.
+    for x in rng.normal(4 * side, 1, (10, 4000)):
+        table = from_draws(
+            {"y": rng.normal(size=4000), "x": x}, 0.0, stats.cauchy(0, 0.05).logpdf(x)
+        )
+        assert table["x"].status in ("probable underestimate", "refit needed")
 
 
 def test_an_edge_matters_only_where_the_draws_reach_it(rng):

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from steinbound._display import spelled_out
 from steinbound.plot._axes import axes_of
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def shifts(table: "Shifts", ax: "Axes | None" = None) -> "Axes":
                 color=color,
                 label=status,
             )
-    names = [n if (n := row.parameter).isprintable() else repr(n) for row in rows]
+    names = [spelled_out(row.parameter) for row in rows]
     ax.set_yticks(range(len(rows)), names, parse_math=False)
     ax.set_xlim(left=0)
     ax.set_xlabel("distance in posterior sd, ± 1.96 errors")

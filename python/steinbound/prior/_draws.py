@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -99,10 +100,12 @@ def from_draws(
             + " past that edge, where no draw can show the new posterior. If the edge is meant to "
             "stay, give both priors as laws that end there."
         )
+    most = int(np.fmax(in_sd, -1).argmax())
+    toward = _row(blocks, most) * -math.copysign(1, mean_shift[most])
     if weights.hopeless or (found and found.certain):
         table[:-1] = in_sd[:] = np.nan
         codes[:] = STATUSES.index("refit needed")
-    elif weights.falls_short or found:
+    elif weights.falls_short or found or weights.nears_a_peak(toward):
         codes[:] = STATUSES.index("probable underestimate")
     elif weights.outward and weights.pareto_k > -0.2:
         codes[in_sd > _FAR] = STATUSES.index("probable underestimate")
@@ -137,11 +140,14 @@ def _spills(
     width = math.exp(min(-level, 700)) if level else math.inf
     if not log_priors.changes:
         # Nothing says whose prior changed. It shows in what moves most, unless it was uniform.
-        starts = np.cumsum([0, *map(len, blocks)])
         for j in np.argsort(-in_sd)[: _MOST_SEARCHED if uniform else 1].tolist():
-            block = int(starts.searchsorted(j, "right")) - 1
-            suspects.append((parameters[j], blocks[block][j - starts[block]], None, None))
+            suspects.append((parameters[j], _row(blocks, j), None, None))
     for name, row, old, new in suspects:
         x = np.asarray(row, np.float64)
         if abs(x).max() < 1e150 and (found := spill(x, old, new, weights, width)):
             yield name, found
+
+
+def _row(blocks: Sequence[NDArray[Any]], j: int) -> Floats:
+    """The draws of the j-th parameter."""
+    return np.asarray(next(islice(chain.from_iterable(blocks), j, None)), np.float64)

@@ -1,11 +1,11 @@
 """The table that `from_draws` returns."""
 
-import html
-import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args
 
+from steinbound._display import Account, Readable
 from steinbound._input.containers import Floats
 from steinbound._input.extras import require
 
@@ -16,7 +16,7 @@ STATUSES: tuple[ShiftStatus, ...] = get_args(ShiftStatus)
 ADVICE = {
     "refit needed": "Too few of the draws lie where the new posterior does. Fit the model again "
     "with the new prior.",
-    "probable underestimate": "A wider prior leads where there are few draws, so any of the "
+    "probable underestimate": "The new prior leads where there are few draws, so any of the "
     "distances may be well short of the truth. Fit the model again to be sure.",
     "not resolved": "A distance that is not resolved cannot be told from 0 with these draws.",
     "unusable": "A quantity is unusable if any of its draws is. The others are not affected.",
@@ -49,11 +49,11 @@ class Shift:
 _COLUMNS = tuple(field.name for field in fields(Shift))
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Shifts:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Shifts(Readable):
     """One `Shift` for each parameter, kept by columns.
 
-    ``table["tau"]`` and ``table[0]`` give a row, and iteration gives each.
+    ``table["tau"]`` and ``table[0]`` give a row, iteration gives each, and ``print`` the table.
     """
 
     parameter: tuple[str, ...]
@@ -93,27 +93,26 @@ class Shifts:
         return require("pandas", "draws").DataFrame(columns).set_index("parameter")
 
     def __repr__(self) -> str:
-        lines, footer = self._shown()
-        width = max(len(line[0]) for line in lines)
-        text = [f"{a:<{width}} {b:>10} {c:>8} {d:>7}  {e}" for a, b, c, d, e in lines]
-        return "\n".join([*text, *(textwrap.fill(line, 100) for line in footer)])
+        return f"Shifts(statuses={dict(Counter(self.status))}, pareto_k={self.pareto_k:.2f})"
 
-    def _repr_html_(self) -> str:
-        lines, footer = self._shown()
-        rows = (
-            "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in line)
-            for line, tag in zip(lines, ["th"] + ["td"] * len(lines), strict=False)
+    def _account(self) -> Account:
+        # A long table shows those that move most, in their own order.
+        shown = sorted((-self.distance_in_sd).argsort(kind="stable")[:_ROWS_SHOWN].tolist())
+        rows = [("parameter", "distance", "error", "in sd", "status")]
+        rows += [
+            (
+                r.parameter,
+                f"{r.distance:.3g}",
+                f"{r.error:.2g}",
+                f"{r.distance_in_sd:.3f}",
+                r.status,
+            )
+            for r in map(self.__getitem__, shown)
+        ]
+        notes = [f"... and {len(self) - len(rows) + 1:,} that move less"] * (
+            len(self) > _ROWS_SHOWN
         )
-        table = "".join(f"<tr>{row}</tr>" for row in rows)
-        return f"<table>{table}</table><p>{'<br>'.join(map(html.escape, footer))}</p>"
-
-    def _shown(self) -> tuple[list[tuple[str, ...]], list[str]]:
-        lines: list[tuple[str, ...]] = [("parameter", "distance", "error", "in sd", "status")]
-        for row in map(self.__getitem__, range(min(len(self), _ROWS_SHOWN))):
-            name = row.parameter if row.parameter.isprintable() else repr(row.parameter)
-            figures = f"{row.distance:.3g}", f"{row.error:.2g}", f"{row.distance_in_sd:.3f}"
-            lines.append((name, *figures, row.status))
-        footer = [f"... and {len(self) - _ROWS_SHOWN:,} more"] * (len(self) > _ROWS_SHOWN)
-        footer += [f"Monte Carlo estimates; Pareto k = {self.pareto_k:.2f}", *self.notes]
-        doubts = ("refit needed", "probable underestimate")
-        return lines, footer + [ADVICE[status] for status in doubts if status in self.status]
+        notes += self.notes
+        notes += [ADVICE[s] for s in ("refit needed", "probable underestimate") if s in self.status]
+        title = f"Monte Carlo estimates of the new prior's effect; Pareto k = {self.pareto_k:.2f}"
+        return Account(title, rows, notes)

@@ -7,6 +7,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from steinbound._input.data import Floats
 from steinbound._input.extras import require
@@ -14,12 +15,18 @@ from steinbound.prior._log_priors import LogPriors
 
 # Weights that lead outward, with a tail heavier than this, have missed part of the new posterior.
 _HEAVY = 0.4
+# The same for weights that rise ever faster toward the last draws of a parameter.
+_STEEP = 0.25
+# Below this many times their old weights, those draws count for too little to matter.
+_HEFTY = 4
 
 
 class Reweighting(NamedTuple):
     #: The new weights, which sum to 1; and each less its old one.
     new: Floats
     excess: Floats
+    #: Of the new prior to the fitted one, against their mean ratio.
+    log_ratios: Floats
     #: -inf where the weights have no tail, and inf where too few draws keep any weight.
     pareto_k: float
     #: Whether the heaviest draws are among those that the fitted prior held back the most.
@@ -38,6 +45,21 @@ class Reweighting(NamedTuple):
     def falls_short(self) -> bool:
         return self.growth > _HEAVY or (self.outward and self.pareto_k > _HEAVY)
 
+    def nears_a_peak(self, x: Floats) -> bool:
+        """Whether heavy weights rise ever faster toward the least draws of x.
+
+        They then lead to a peak of the new prior that the draws have not reached. Those of a prior
+        that is merely narrower level off.
+        """
+        if self.outward or not self.pareto_k > _STEEP:
+            return False
+        outermost, count = _least(x)
+        with np.errstate(all="ignore"):
+            both = np.array([x[outermost[:-1]], self.log_ratios[outermost[:-1]]])
+            places, logs = both.reshape(2, 8, count).mean(axis=2)[:, [0, 2, 7]]
+            outer, inner = -np.diff(logs) / np.diff(places)
+        return bool(logs[0] > math.log(_HEFTY) and 0 < 1.1 * inner < outer)
+
     @property
     def widening(self) -> float:
         """The factor for an error, since a sample understates the variance of heavy weights."""
@@ -50,9 +72,9 @@ def reweighting(log_priors: LogPriors, old: Floats | None) -> Reweighting:
     size, top = logs.size, logs.max()
     before = np.full(size, 1 / size) if old is None else old
     if top > -np.inf and top - logs.min() <= 2.0**-50 * (abs(top) + abs(log_priors.fitted).max()):
-        return Reweighting(before, np.zeros(size), -math.inf)
+        return Reweighting(before, np.zeros(size), logs, -math.inf)
     if top == -np.inf or not (weights := np.exp(logs - top) * before).any():
-        return Reweighting(before, np.zeros(size), math.inf)
+        return Reweighting(before, np.zeros(size), logs, math.inf)
 
     length = int(min(size / 5, 3 * math.sqrt(size)))
     heaviest = np.argpartition(weights, size - 5 * length)[-5 * length :]
@@ -70,9 +92,8 @@ def reweighting(log_priors: LogPriors, old: Floats | None) -> Reweighting:
 
     fitted = log_priors.fitted
     outward = bool(np.count_nonzero(fitted <= fitted[heaviest[-3:]].min()) < size / 10)
-    # Against the mean ratio of the priors.
-    growth = _growth(logs - (top + math.log(total)), fitted)
-    return Reweighting(weights / total, excess, pareto_k, outward, growth)
+    logs -= top + math.log(total)
+    return Reweighting(weights / total, excess, logs, pareto_k, outward, _growth(logs, fitted))
 
 
 def _smoothed(weights: Floats, length: int) -> tuple[Floats, float]:
@@ -97,9 +118,7 @@ def _growth(logs: Floats, fitted: Floats) -> float:
 
     A Pareto fit overlooks a rise at the very edge when other draws are as heavy.
     """
-    count = max(math.isqrt(logs.size) // 4, 3)
-    outermost = np.argpartition(fitted, 8 * count)[: 8 * count + 1]
-    outermost = outermost[fitted[outermost].argsort()]
+    outermost, count = _least(fitted)
     (outer, inner), (lower, higher) = (
         values[outermost[: 2 * count]].reshape(2, count).mean(axis=1).tolist()
         for values in (logs, fitted)
@@ -110,3 +129,10 @@ def _growth(logs: Floats, fitted: Floats) -> float:
     # falls by a factor of e has more, so it is taken from more draws.
     fall = fitted[outermost[-1]] - fitted[outermost[:-1]].mean()
     return float((outer - inner) / (higher - lower) * fall)
+
+
+def _least(values: Floats) -> tuple[NDArray[np.intp], int]:
+    """Where the least are, in order: eight groups and one more. Also the size of a group."""
+    count = max(math.isqrt(values.size) // 4, 3)
+    least = np.argpartition(values, 8 * count)[: 8 * count + 1]
+    return least[values[least].argsort()], count
