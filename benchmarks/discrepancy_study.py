@@ -47,6 +47,11 @@ def main(runs=1000):
         shape = (runs * chains // (1 + d // 5), n, d)
         report("normal", *samplers.normal(rng, shape, correlation), chains)
     report("normal", *samplers.normal(rng, (runs // 5, 1000, 100), 0.5))
+    for correlation in (0.97, 0.99, 0.998):
+        x = rng.normal(size=(runs // 4, 2000, 10))
+        x[..., :1] = samplers.normal(rng, (runs // 4, 2000, 1), correlation)[0]
+        x = x @ np.linalg.qr(np.tri(10))[0].T
+        report(f"one direction at {correlation}", x, -x)
     for d in (2, 10):
         report("Langevin, variance 4/3", *samplers.langevin(rng, (runs // d, 2000, d)))
     report("Langevin, variance 4/3", *samplers.langevin(rng, (runs // 20, 2000, 100)))

@@ -96,6 +96,8 @@ void from_right(const Padded& given, Centre centre, double carry, double* out) {
   simd::PrefixScan<std::plus<>> scan(Batch(0.0));
   for (std::size_t done = 0; done < block.padded; done += kLanes) {
     block.fetch_ahead(done);
+    // The processor does not foresee blocks that go forward while each is written backward.
+    prefetch<Fetch::to_write>(out, (kBlock + done) * sizeof(double));
     const std::size_t k = block.padded - kLanes - done;
     const Batch p = Batch::load_unaligned(block.p + k);
     const Batch sums = reversed(scan(reversed(terms(block, k, centre, p))));

@@ -156,27 +156,56 @@ def test_a_grid_and_an_earlier_mode_are_no_burn_in(rng):
     assert 10 < np.sum(thin(z + 20 * (np.arange(2000) < 600), -z, 100) < 600) < 90
 
 
-def rejections(x, score):
-    return np.mean([ksd_test(*run, rng=0).rejected for run in zip(x, score, strict=True)])
+def outcomes(x, score):
+    """The shares of runs that are refused, and rejected."""
+    found = []
+    for run in zip(x, score, strict=True):
+        try:
+            found.append((False, ksd_test(*run, rng=0).rejected))
+        except ValueError as error:
+            if "too short for their memory" not in str(error):
+                raise
+            found.append((True, False))
+    return np.mean(found, axis=0).tolist()
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("target", [samplers.normal, samplers.student, samplers.logistic])
 @pytest.mark.parametrize("correlation", [0, 0.85])
 def test_the_size(rng, target, correlation):
-    assert 0.01 <= rejections(*target(rng, (250, 1500, 2), correlation)) <= 0.08
+    refused, rejected = outcomes(*target(rng, (250, 1500, 2), correlation))
+    assert refused <= 0.02
+    assert 0.01 <= rejected <= 0.08
 
 
 @pytest.mark.slow
 def test_the_power(rng):
-    assert rejections(*samplers.langevin(rng, (100, 2000, 2))) >= 0.9
+    assert outcomes(*samplers.langevin(rng, (100, 2000, 2)))[1] >= 0.9
 
 
 @pytest.mark.slow
 def test_many_short_chains_need_no_mixing(rng):
     x = samplers.normal(rng, (200 * 60, 5, 2), 0.99)[0].reshape(200, 60, 5, 2)
-    assert rejections(x, -x) <= 0.08
-    assert rejections(x[:20] + 1, -x[:20] - 1) == 1
+    assert sum(outcomes(x, -x)) <= 0.08
+    assert outcomes(x[:20] + 1, -x[:20] - 1) == [0, 1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("correlation", [0.95, 0.998])
+def test_a_slow_direction_that_no_coordinate_shows(rng, correlation):
+    x = rng.normal(size=(100, 1000, 10))
+    x[..., :1] = samplers.normal(rng, (100, 1000, 1), correlation)[0]
+    x = x @ np.linalg.qr(np.tri(10))[0].T
+    refused, rejected = outcomes(x, -x)
+    assert rejected <= 0.12
+    assert (refused > 0.5) == (correlation > 0.99)
+
+
+@pytest.mark.parametrize("shape", [(250, 8, 2), (2000, 2)])
+def test_interleaved_chains_are_not_rejected(rng, shape):
+    x = samplers.normal(rng, (20 * 8, 250, 2), 0.98)[0].reshape(20, 8, 250, 2)
+    x = x.swapaxes(1, 2).reshape(20, *shape)
+    assert outcomes(x, -x) == [1, 0]
 
 
 def test_the_result(rng):

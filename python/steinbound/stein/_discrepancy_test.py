@@ -37,7 +37,9 @@ class DiscrepancyTest(Readable):
     def _account(self) -> Account:
         figures = f"p = {self.pvalue:.3g}, discrepancy {self.statistic:.3g}"
         title = f"Not rejected: the draws are consistent with this score ({figures})."
-        notes = [f"The test used {self.blocks} blocks, for a memory of about {self.memory:.3g} draws."]
+        notes = [
+            f"The test used {self.blocks} blocks, for a memory of about {self.memory:.3g} draws."
+        ]
         if self.rejected:
             title = f"Rejected: the draws do not follow this score ({figures})."
             notes += ["The cause may be the sampler, the score, or a density with a hard edge."]
