@@ -159,6 +159,12 @@ def test_a_pipe_that_starts_again(piped, parts, words):
     assert_took(np.diff(X) if words else X)
 
 
+def test_one_line_of_a_restarted_pipe_is_saved_while_it_is_silent(command, piped):
+    piped("k,x\na,1\nb,2\nc,4\n")
+    with pipe("d,3\n", lambda: saved_count() == 4) as path:
+        assert command(f"asclt {path} --checkpoint ck").code == 0
+
+
 def test_a_last_value_without_a_line_end_counts_if_the_next_pipe_is_new(piped):
     piped(lines(X[:500]).rstrip())
     piped(lines(X[500:]))

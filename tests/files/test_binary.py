@@ -94,6 +94,7 @@ def test_records_have_names(read):
         (np.ones(9).tobytes(), {}, "--dtype float64"),
         (np.ones(9).tobytes()[:-1], {"dtype": "f8"}, "71 bytes are not a whole number"),
         (b"1.5\n2.5\n", {"dtype": "f8"}, "this is text"),
+        ("é,1.25\n".encode(), {"dtype": "f8"}, "this is text"),
         (bytes(8), {"dtype": "complex"}, "--dtype must be a real"),
         (gzip.compress(parquet(pa.table({"x": [1]}))), {}, "cannot be piped in or compressed"),
     ],

@@ -21,7 +21,6 @@ from steinbound._cli.options import (
     FILE_HELP,
     add_file_options,
     add_output_options,
-    source_of,
     whole_number,
 )
 from steinbound._cli.report import Report
@@ -75,10 +74,10 @@ def run(args: Namespace) -> Report:
         monitor.update(values, variances=variances, workers=args.workers)
 
     monitor, patient = _new_monitor(args, {}), args.checkpoint is None
-    with source_of(args, args.file, weights=args.variances, patient=patient) as source:
-        reading = live.Run(args, source, monitor, monitor.settings._asdict())
+    settings = monitor.settings._asdict()
+    with live.Run(args, monitor, settings, weights=args.variances, patient=patient) as reading:
         reading.follow(take)
-    origin = Origin(source.name, source.summary(), reading.report_rows())
+    origin = Origin(reading.source.name, reading.source.summary(), reading.report_rows())
     found = report(reading.state, origin, args.seed, args.fail_below, args.anytime)
     return replace(found, stopped=reading.stopped)
 

@@ -5,14 +5,13 @@ import json
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
-from steinbound._cli.files import Source
 from steinbound._cli.files.pipes import Stop
 from steinbound._cli.ledger import Ledger, Mark, Start
-from steinbound._cli.options import source_rows
+from steinbound._cli.options import source_of, source_rows
 from steinbound._cli.terminal import remark
 from steinbound._input import options
 from steinbound._input.rows import Rows
@@ -23,7 +22,7 @@ from steinbound._saved.envelope import Saveable, read_saved
 _State = TypeVar("_State", bound=Saveable)
 
 #: Options that do not change which values are read.
-_FREE = ("text", "workers", "live", "patient")
+_FREE = ("text", "workers", "live", "patient", "names")
 
 
 def add_checkpoint_options(parser: ArgumentParser) -> None:
@@ -39,31 +38,38 @@ def add_checkpoint_options(parser: ArgumentParser) -> None:
 
 
 class Run(Generic[_State]):
-    """An accumulator that reads a source. With --checkpoint it ends as one unbroken run would.
+    """An accumulator that reads FILE. With --checkpoint it ends as one unbroken run would.
 
     docs/formats/checkpoint.md describes the record of the input that is saved beside it.
     """
 
     def __init__(
-        self, args: Namespace, source: Source, state: _State, settings: Mapping[str, Any]
+        self, args: Namespace, state: _State, settings: Mapping[str, Any], **read_as: Any
     ) -> None:
-        self._source, self._path = source, args.checkpoint
+        self.source, self._path = source_of(args, args.file, live=True, **read_as), args.checkpoint
         self._seconds = options.non_negative(args.checkpoint_every, "--checkpoint-every")
         #: The accumulator, and the caller's own JSON. Resuming replaces both.
         self.state, self.notes = state, dict[str, Any]()
         #: The signal that ended the reading, or 0.
         self.stopped = 0
-        now = None if source.path == "-" else source.file.status
-        read_as = {name: how for name, how in asdict(source.options).items() if name not in _FREE}
-        self._record: dict[str, Any] = json.loads(
-            json.dumps({"settings": settings, "options": read_as})
-        )
-        self._record["stamp"] = now and [now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns]
+        read_as = {
+            name: how for name, how in asdict(self.source.options).items() if name not in _FREE
+        }
+        self._record = json.loads(json.dumps({"settings": settings, "options": read_as}))
         self._ledger = Ledger()
         #: How far the checkpoint had come. The input must bring this much again before any is new.
         self._resumed = Mark()
         self._unsaved = self._joined = False
         self._saved = None if self._path is None else self._open()
+
+    def __enter__(self) -> Self:
+        status = self.source.__enter__().file.status
+        now = None if self.source.path == "-" else status
+        self._record["stamp"] = now and [now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns]
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.source.__exit__()
 
     def follow(
         self,
@@ -74,7 +80,7 @@ class Run(Generic[_State]):
     ) -> None:
         """Calls `take` with each new chunk, until the input ends or a signal comes."""
         # The first save is at once, so that a bad path fails early.
-        source, self._take, due = self._source, take, 0.0
+        source, self._take, due = self.source, take, 0.0
         self._record |= {"columns": columns and list(columns), "names": list(source.table.names)}
         arrivals = source.arrivals(columns, label, gappy)
         try:
@@ -105,7 +111,7 @@ class Run(Generic[_State]):
 
     def report_rows(self) -> list[tuple[str, str]]:
         """The lines of a report that say what was read and saved."""
-        rows, taken = source_rows(self._source), self._resumed.taken
+        rows, taken = source_rows(self.source), self._resumed.taken
         if self._path is not None:
             resumed = f", resumed after {taken:,} values" + " of earlier input" * self._joined
             rows.append(("Checkpoint", self._path + resumed * bool(taken)))
@@ -116,7 +122,7 @@ class Run(Generic[_State]):
 
     def _take_what_is_sound(self, rows: Rows) -> None:
         """All of `rows`, or else those above the first that is refused."""
-        source, before = self._source, self._source.bookmark
+        source, before = self.source, self.source.bookmark
         if self._path and source.table.unfinished and not self._behind():
             self._record["whole_lines"] = base64.b64encode(self._to_bytes()).decode()
         try:
@@ -129,7 +135,7 @@ class Run(Generic[_State]):
             raise
 
     def _take_all(self, arrived: Rows) -> None:
-        rows, mark = self._source.prepared(arrived), self._ledger.mark
+        rows, mark = self.source.prepared(arrived), self._ledger.mark
         if again := min(self._behind(), rows.size):
             mark = mark.after(rows.part(0, again))
             if mark.taken == self._resumed.taken and mark.sums != self._resumed.sums:
@@ -138,14 +144,14 @@ class Run(Generic[_State]):
             self._take(self.state, new)
         if self._path:
             mark = mark.after(new) if new.size else mark
-            self._ledger.mark = mark._replace(bookmark=self._source.bookmark)
+            self._ledger.mark = mark._replace(bookmark=self.source.bookmark)
             self._unsaved = not self._behind()
-            if not self._source.table.unfinished:
+            if not self.source.table.unfinished:
                 self._ledger.note(arrived)
 
     def _entered(self, arrivals: Iterator[Rows | None], saved: Checkpoint) -> Iterator[Rows | None]:
         """`arrivals`, once the run has been set to the place at which they begin."""
-        source, record = self._source, saved.progress
+        source, record = self.source, saved.progress
         self._require_same({"columns": self._record["columns"]}, record)
         if self._record["stamp"] and self._record["stamp"] == record["stamp"]:
             source.table.sums = list(map(float, record.get("totals", ())))
@@ -184,7 +190,8 @@ class Run(Generic[_State]):
             self._restore(saved)
         except (KeyError, TypeError, AttributeError):
             raise self._refusal("its record of the input is damaged") from None
-        self._source.name_if_nameless(saved.progress.get("names", ()))
+        names = saved.progress.get("names", ())
+        self.source.options = replace(self.source.options, names=names)
         return saved
 
     def _require_same(self, now: dict[str, Any], before: dict[str, Any]) -> None:
@@ -200,11 +207,11 @@ class Run(Generic[_State]):
         self.state, self.notes = saved.state, saved.progress.get("notes", {})
         self._ledger = Ledger.from_json(saved.progress)
         self._resumed = self._ledger.mark
-        self._source.bookmark = self._resumed.bookmark
+        self.source.bookmark = self._resumed.bookmark
 
     def _to_bytes(self) -> bytes:
         record = self._record | self._ledger.to_json() | {"notes": self.notes}
-        record["totals"] = list(map(repr, self._source.table.sums))
+        record["totals"] = list(map(repr, self.source.table.sums))
         return Checkpoint(self.state, record).to_bytes()
 
     def _save(self) -> None:

@@ -110,21 +110,22 @@ def _tune_process() -> None:
 
 
 def _parse(argv: list[str]) -> Namespace:
+    if argv and argv[0] in COMMANDS:
+        module = import_module(f"steinbound._cli.{argv[0]}")
+        parser = Parser(prog=f"steinbound {argv.pop(0)}", description=module.__doc__)
+        parser.set_defaults(run=module.run)
+        module.add_arguments(parser)
+        return parser.parse_args(argv)
     parser = Parser(
         prog="steinbound",
         description="How far your data are from the limit theorem, at your n.",
         epilog="To see it work: steinbound asclt --demo",
     )
     parser.add_argument("--version", action="version", version=f"steinbound {__version__}")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary)
-        if argv[:1] == [name]:
-            module = import_module(f"steinbound._cli.{name}")
-            command.description = module.__doc__
-            command.set_defaults(run=module.run)
-            module.add_arguments(command)
-    return parser.parse_args(argv or ["--help"])
+        commands.add_parser(name, help=summary)
+    return parser.parse_args(argv or ["--help"])  # This ends in the help, the version or an error.
 
 
 def _run(args: Namespace) -> int:

@@ -81,7 +81,6 @@ def source_of(args: Namespace, path: str, **overrides: Any) -> Source:
     given["na"] = tuple(args.na or ())
     given["text"] = tuple(args.text or ()) if hasattr(args, "text") else None
     given["nan_policy"] = given["nan_policy"] or ("omit" if args.na else "raise")
-    given["live"] = hasattr(args, "checkpoint")
     chosen = {name: value for name, value in (given | overrides).items() if value is not None}
     return Source(path, ReadOptions(**chosen))
 

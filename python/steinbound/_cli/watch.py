@@ -87,12 +87,11 @@ def run(args: Namespace) -> Report:
         raise ValueError("standard input can be FILE or --reference, but not both")
     promise = {name: getattr(args, name) for name in ("alpha", "false_alarm_every", "tolerance")}
     settings = promise | {"reference": args.reference, "diff": args.changes, "time": args.time}
-    with source_of(args, args.file) as source:
-        reading = live.Run(args, source, Watch(**promise), settings)
-        names = _names(args, source, reading.state)
+    with live.Run(args, Watch(**promise), settings) as reading:
+        names = _names(args, reading.source, reading.state)
         if args.reference is not None and not reading.state.n:
             reading.state = Watch(_reference(args, names), **promise)
-        follower = _Follower(args, reading, source.options.omit)
+        follower = _Follower(args, reading, reading.source.options.omit)
         reading.follow(follower.take, names, args.time, gappy=names)
     watch, raised = reading.state, follower.counts.total()
     shown = ", ".join(names[:_MOST_NAMES]) + f" and {len(names) - _MOST_NAMES:,} more" * (
@@ -130,7 +129,7 @@ def _names(args: Namespace, source: Source, watch: Watch) -> list[str]:
 
 def _reference(args: Namespace, names: list[str]) -> Iterator[Rows]:
     last: dict[str, float] = {}
-    with source_of(args, args.reference, live=False, until=None) as source:
+    with source_of(args, args.reference, until=None) as source:
         for rows in source.chunks(names, gappy=names):
             check(rows := rows._replace(names=names), source.options.omit)
             yield _differenced(rows, last) if args.changes else rows

@@ -114,7 +114,8 @@ def _raw_type(name: str, start: bytes) -> np.dtype[Any]:
         raise ValueError(
             f"--dtype must be a real NumPy type such as float64, int16 or '>f4', not {name!r}"
         )
-    lines_of_text = re.fullmatch(rb"(?:\xef\xbb\xbf)?[ -~\t\r\n]+", start) and b"\n" in start
-    if lines_of_text and (dtype.itemsize > 1 or re.fullmatch(rb"[-+.,eE\d\s]+", start)):
+    lines_of_text = re.fullmatch(rb"(?:[ -~\t\r\n]|[\xc2-\xf4](?:[\x80-\xbf]{1,3}|$))+", start)
+    numbers = re.fullmatch(rb"[-+.,eE\d\s]+", start)
+    if lines_of_text and b"\n" in start and (dtype.itemsize > 1 or numbers):
         raise FileError("--dtype is for raw binary, but this is text")
     return dtype

@@ -81,6 +81,8 @@ class Source:
                 resources.enter_context(Stop.on_signals())
             with self._named_errors():
                 self.table, self.file = open_file(self.path, self.options, resources)
+            if len(self.options.names) == len(self.table.names) and not any(self.table.names):
+                self.table.names = self.options.names
             #: Those of all the columns; the position for one that has no name.
             self.names = [name or str(i + 1) for i, name in enumerate(self.table.names)]
             self._resources = resources.pop_all()
@@ -114,12 +116,6 @@ class Source:
             warnings.warn(words, stacklevel=1)
             return [self.names[i] for i in self.table.numeric if i not in empty]
         return self.numeric_names
-
-    def name_if_nameless(self, names: list[str]) -> None:
-        """For a pipe that goes on from an earlier one, and so has no header."""
-        if len(names) == len(self.names) and not any(self.table.names):
-            self.table.names = names
-            self.names = [new or old for new, old in zip(names, self.names, strict=True)]
 
     def spelled(self, wanted: str | None, besides: Sequence[str] = ()) -> str:
         """The name that a user means; by None, that of the only numbers `besides` some."""

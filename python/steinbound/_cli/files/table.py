@@ -43,6 +43,8 @@ class ReadOptions:
     live: bool = False
     #: Whether a live pipe's layout may wait for as many lines as a file's takes.
     patient: bool = False
+    #: Those of an earlier input. A pipe that goes on from it has no header.
+    names: Sequence[str] = ()
 
     @property
     def omit(self) -> bool:

@@ -147,9 +147,10 @@ class TextTable(Table):
                     due = due or time.monotonic() + _HEAD_SECONDS
             if hurry and due and time.monotonic() > due and tried < rows:
                 tried = rows
-                bare = list(map(without_units, lines))
-                length, share_of_numbers = best_split(bare, 0, self.options).merit()
-                if length > 1 or share_of_numbers == 1:  # One line with words may be a title.
+                found = best_split(list(map(without_units, lines)), 0, self.options)
+                length, share_of_numbers = found.merit()
+                known = length and len(found.body[0].cells) == len(self.options.names)
+                if length > 1 or share_of_numbers == 1 or known:  # Else the line may be a title.
                     return lines, False
         return lines, True
 
