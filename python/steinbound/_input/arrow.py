@@ -8,9 +8,38 @@ import pyarrow as pa
 from steinbound._input.data import Data, Flags, with_nulls
 from steinbound._input.objects import unless_rounded
 
+_NUMBERS = {pa.from_numpy_dtype(np.dtype(code)).id: code for code in "?bhiqBHIQefd"}
+
 
 def from_arrow(x: Any, name: str) -> Data:
     """An array or chunked array. Types that hold no numbers or times come back as objects."""
+    kind = x.type
+    if not (dtype := _NUMBERS.get(kind.id) or _time_dtype(kind)):
+        return _decoded(x, name)
+    zoned = dtype[0] == "M" and getattr(kind, "tz", None) is not None
+    if not len(x):
+        return Data(np.empty(0, dtype), zoned=zoned)
+    if isinstance(x, pa.ChunkedArray):
+        x = x.chunk(0) if x.num_chunks == 1 else x.combine_chunks()
+    validity, stored = x.buffers()
+    size = kind.bit_width // 8
+    if dtype == "?":
+        values = bits_in(stored, x)
+    elif size < 8 and dtype[0] in "mM":  # Days and seconds, kept in 32 bits.
+        values = np.frombuffer(stored, "i4", len(x), x.offset * size).astype(dtype)
+    else:
+        values = np.frombuffer(stored, dtype, len(x), x.offset * size)
+    data = Data(values, zoned=zoned)
+    if not x.null_count:
+        return data
+    valid = bits_in(validity, x)
+    if values.dtype.kind in "iu":  # What lies under a null is arbitrary.
+        data = Data(values * valid)
+    return with_nulls(data, ~valid)
+
+
+def _decoded(x: Any, name: str) -> Data:
+    """A column whose buffers do not hold its values as NumPy would."""
     kind = x.type
     if pa.types.is_dictionary(kind):
         return from_arrow(x.cast(kind.value_type), name)
@@ -24,37 +53,11 @@ def from_arrow(x: Any, name: str) -> Data:
         return unless_rounded(floats, lambda: np.array(x.to_pylist(), dtype=object), name)
     if pa.types.is_null(kind):
         return Data(np.full(len(x), np.nan))
-    if not (dtype := _dtype_of(kind)):
-        return Data(x.to_numpy(zero_copy_only=False))
-    zoned = getattr(kind, "tz", None) is not None
-    if not len(x):
-        return Data(np.empty(0, dtype), zoned=zoned)
-    if isinstance(x, pa.ChunkedArray):
-        x = x.chunk(0) if x.num_chunks == 1 else x.combine_chunks()
-    validity, stored = x.buffers()
-    size = kind.bit_width // 8
-    if dtype == "?":
-        values = bits_in(stored, x)
-    elif size < np.dtype(dtype).itemsize:  # Days and seconds, kept in 32 bits.
-        values = np.frombuffer(stored, "i4", len(x), x.offset * size).astype(dtype)
-    else:
-        values = np.frombuffer(stored, dtype, len(x), x.offset * size)
-    data = Data(values, zoned=zoned)
-    if not x.null_count:
-        return data
-    valid = bits_in(validity, x)
-    if values.dtype.kind in "iu":  # What lies under a null is arbitrary.
-        data = Data(values * valid)
-    return with_nulls(data, ~valid)
+    return Data(x.to_numpy(zero_copy_only=False))
 
 
-def _dtype_of(kind: Any) -> str:
+def _time_dtype(kind: Any) -> str:
     types = pa.types
-    if types.is_boolean(kind):
-        return "?"
-    if types.is_floating(kind) or types.is_integer(kind):
-        letter = "f" if types.is_floating(kind) else "i" if types.is_signed_integer(kind) else "u"
-        return f"{letter}{kind.bit_width // 8}"
     if types.is_date(kind):
         return "M8[D]" if types.is_date32(kind) else "M8[ms]"
     if types.is_timestamp(kind):

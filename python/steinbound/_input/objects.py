@@ -4,6 +4,7 @@ import datetime
 import math
 import sys
 from collections.abc import Callable
+from operator import countOf
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,9 @@ def from_array(x: NDArray[Any]) -> Data:
 
 def from_sequence(x: Any, name: str) -> Data:
     """Nested lists or tuples, or anything else that NumPy takes."""
-    nested = isinstance(x, list | tuple)
+    nested = isinstance(x, (list, tuple))
+    if nested and x and type(x[0]) is float and countOf(map(type, x), float) == len(x):
+        return Data(np.fromiter(x, np.float64, len(x)))
     try:
         if nested and "numpy.ma" in sys.modules and _hides(x):
             return from_array(_stacked(x))
