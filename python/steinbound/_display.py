@@ -1,9 +1,11 @@
 """Results that people read, laid out once for a terminal and for a notebook."""
 
 import html
+import math
 import textwrap
 import unicodedata
 from collections.abc import Container, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import Any, NamedTuple
 
 _WIDTH = 88
@@ -44,6 +46,30 @@ class Readable:
         return f"<p>{_element('strong', title)}</p>{table}" + "".join(
             _element("p", note) for note in notes
         )
+
+
+def number(value: float, digits: int = 6, rounding: str = ROUND_HALF_EVEN) -> str:
+    """`value` to so many significant digits."""
+    rounded = float(Context(prec=digits, rounding=rounding).create_decimal(repr(float(value))))
+    return f"{rounded:.{digits}g}"
+
+
+def upper_bound(value: float, digits: int = 6) -> str:
+    """Rounded up, so that the printed number is a bound too."""
+    return number(value, digits, ROUND_CEILING)
+
+
+def lower_bound(value: float, digits: int = 6) -> str:
+    """Rounded down, so that the printed number is a bound too."""
+    return number(value, digits, ROUND_FLOOR)
+
+
+def digits_for(low: float, high: float) -> int:
+    """Six, or enough to tell the ends of an interval apart."""
+    if not 0 < high - low < math.inf:
+        return 6
+    shared = math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))
+    return min(max(6, shared + 2), 17)
 
 
 def spelled_out(text: str) -> str:

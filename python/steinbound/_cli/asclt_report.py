@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import steinbound as sb
-from steinbound._cli.report import Report, enclosure, number
+from steinbound._cli.report import Report, enclosure
+from steinbound._display import number
 from steinbound._stream import Monitor
 from steinbound._stream.kinds import KINDS
 from steinbound._stream.verdict import ANY_TIME, LEVEL, ONE_LOOK, Verdict

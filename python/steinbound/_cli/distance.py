@@ -27,7 +27,8 @@ from steinbound._cli.options import (
     source_of,
     source_rows,
 )
-from steinbound._cli.report import Report, enclosure, number
+from steinbound._cli.report import Report, enclosure
+from steinbound._display import number
 from steinbound._input.options import thread_count
 from steinbound._laws import Law
 

@@ -24,7 +24,8 @@ from steinbound._cli.options import (
     add_output_options,
     source_rows,
 )
-from steinbound._cli.report import Report, interval, number, upper_bound
+from steinbound._cli.report import Report, interval
+from steinbound._display import digits_for, number, upper_bound
 from steinbound._input.options import probability
 from steinbound.mle._interval import METHODS
 from steinbound.mle._models import FAMILIES, ModelLike, family_of
@@ -139,7 +140,7 @@ def _two_arms(arms: list[ReadArm], model: ModelLike, question: Question) -> Repo
     for name, arm in ("a", a), ("b", b):
         own = mle.interval(arm.sample, model, **question._asdict())
         data[name] = {"label": arm.label, **arm.source.summary(), **asdict(own)}
-        words = f"{number(own.estimate, _digits(own))} in {interval(own.low, own.high)}"
+        words = f"{_estimate(own)} in {interval(own.low, own.high)}"
         rows.append((f"Arm {name}", f"{arm.label}: {words}, from {own.n:,} values"))
     calls = {"Difference a - b": mle.difference, "Ratio a / b": mle.ratio}
     for label, call in (
@@ -201,7 +202,7 @@ def _rows(
     standing = "not guaranteed" if ours.contradiction else ours.remark or "guaranteed"
     standing += " at any time" * (ours.anytime and standing == "guaranteed")
     return [
-        (label, number(ours.estimate, _digits(ours)) if ours.estimate == ours.estimate else "none"),
+        (label, _estimate(ours)),
         (f"{percent} interval", f"{interval(ours.low, ours.high)}  {ours.method}, {standing}"),
         (f"{percent} Wald", f"{interval(wald.low, wald.high)}  coverage not guaranteed"),
     ]
@@ -228,17 +229,9 @@ def _plot(arm: ReadArm, model: ModelLike, question: Question, ax: Any) -> None:
     plot.interval_width(arm.sample, model, confidence_level=level, methods=methods, ax=ax)
 
 
-def _digits(found: mle.Interval) -> int:
-    """Enough to place the estimate inside its interval."""
-    ends = (found.low, found.high)
-    return next(
-        (
-            d
-            for d in range(6, 17)
-            if number(found.estimate, d - 1) not in {number(e, d - 1) for e in ends}
-        ),
-        6 if found.estimate in ends else 17,
-    )
+def _estimate(found: mle.Interval) -> str:
+    known = found.estimate == found.estimate
+    return number(found.estimate, digits_for(found.low, found.high)) if known else "none"
 
 
 def _at_most(bound: float, vacuous: float) -> str:

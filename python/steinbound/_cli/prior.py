@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 import steinbound as sb
 from steinbound._cli import prior_draws
 from steinbound._cli.options import add_output_options, whole_number
-from steinbound._cli.report import Report, lower_bound, number, upper_bound
+from steinbound._cli.report import Report
+from steinbound._display import lower_bound, number, upper_bound
 
 
 class _Conjugate(NamedTuple):

@@ -5,11 +5,11 @@ import json
 import math
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import Any
 
 from steinbound._cells.enclosure import Enclosure
 from steinbound._cli.terminal import printable
+from steinbound._display import digits_for, lower_bound, number, upper_bound
 
 _WIDTH = 88
 
@@ -41,28 +41,9 @@ class Report:
         return "\n\n".join([printable(self.title), table, *notes])
 
 
-def number(value: float, digits: int = 6, rounding: str = ROUND_HALF_EVEN) -> str:
-    """`value` to so many significant digits."""
-    rounded = float(Context(prec=digits, rounding=rounding).create_decimal(repr(float(value))))
-    return f"{rounded:.{digits}g}"
-
-
-def upper_bound(value: float, digits: int = 6) -> str:
-    """Rounded up, so that the printed number is a bound too."""
-    return number(value, digits, ROUND_CEILING)
-
-
-def lower_bound(value: float, digits: int = 6) -> str:
-    """Rounded down, so that the printed number is a bound too."""
-    return number(value, digits, ROUND_FLOOR)
-
-
 def interval(low: float, high: float) -> str:
     """``[low, high]`` rounded outward, with enough digits to tell the ends apart."""
-    digits = 6
-    if 0 < high - low < math.inf:
-        shared = math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))
-        digits = min(max(digits, shared + 2), 17)
+    digits = digits_for(low, high)
     return f"[{lower_bound(low, digits)}, {upper_bound(high, digits)}]"
 
 
