@@ -69,7 +69,8 @@ void offer_blocks(const Rows& rows, bool omit_nan, Take&& take) {
     for (std::size_t i = 0; i < block.size(); ++i) {
       const double x = kept.x[size] = block.x[i];
       const double weight = paired ? kept.companion[size] = block.companion[i] : 1;
-      size += std::isnan(x) ? !omit_nan : weight != 0;
+      const bool nan = std::isnan(x);  // No branch: missing values fall at random.
+      size += (nan & !omit_nan) | (!nan & (weight != 0));
     }
     if (size > 0 && !take(Block{{kept.x, size}, {kept.companion, paired ? size : 0}})) {
       throw Refusal();

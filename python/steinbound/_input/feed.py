@@ -27,13 +27,15 @@ def feed(
     *,
     slab: int = SLAB,
     overflow: str = _OVERFLOW,
+    takes_mask: bool = False,
 ) -> _State:
     """The state after all the rows, which may come as arrays, columns or iterables of chunks.
 
     ``step(state, *arrays)`` returns the next state, or raises the core's `Refusal`. It gets at most
     `slab` rows at a time, unchecked, and no array for a column that is None. Only after a refusal
     does anything look for the cause, so a step that changes its state must refuse nothing that the
-    rules would drop. `overflow` words a refusal of rows that keep to their rules.
+    rules would drop. `overflow` words a refusal of rows that keep to their rules. With
+    `takes_mask`, the step of a lone column may get one more array, of the rows to leave out.
     """
     x = given[0][1]
     lone = len(given) == 1 or (len(given) == 2 and given[1][1] is None)
@@ -45,9 +47,11 @@ def feed(
     for rows in rows_of(given):
         for first in range(0, rows.size, slab):
             part = rows if rows.size <= slab else rows.part(first, slab)
-            if not part.has_gaps:
+            first_column = part.columns[0]
+            masks = [first_column.masked] if takes_mask and first_column.null is None else []
+            if masks or not part.has_gaps:
                 try:
-                    state = step(state, *part.arrays())
+                    state = step(state, *part.arrays(), *masks)
                     continue
                 except Refusal:
                     pass
