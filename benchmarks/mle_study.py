@@ -45,6 +45,15 @@ def widths():
                 width = interval(Statistics(n, mean=mean, std=std), UNIT, **options).width
                 found.append(width / (NORMAL * std / math.sqrt(n)))
             print(f"  mean {mean}, sd {std}, {kind}:", np.round(found, 3))
+    print("the same from the values, which give their extremes, at n = 1e2, 1e3, 1e4, 1e6")
+    for law in stats.beta(1.5, 1.5), stats.beta(10, 30), stats.beta(138, 138):
+        found = []
+        for n in 100, 1000, 10**4, 10**6:
+            x = mle.statistics(law.rvs(n, random_state=16), UNIT)
+            each = [{}, {"anytime": True}, {"anytime": True, "planned_n": n}]
+            normal = interval(x, UNIT, method="wald").width
+            found.append([interval(x, UNIT, **options).width / normal for options in each])
+        print(f"  sd {law.std():.3f}, fixed, untuned, planned:", *np.round(found, 3).T)
     print("any-time difference of proportions over Wald's, 1e4 an arm")
     for k, j in (5000, 5000), (3000, 3100), (1000, 1200), (500, 500), (100, 100), (9900, 5000):
         a, b = Statistics(10**4, total=k), Statistics(10**4, total=j)
@@ -144,7 +153,7 @@ def large_arms():
 
 
 def _running(x, looks):
-    return [Statistics(n, mean=x[:n].mean(), std=x[:n].std(ddof=1)) for n in looks]
+    return [mle.statistics(x[:n], "normal") for n in looks]
 
 
 def simulated():
@@ -159,6 +168,7 @@ def simulated():
         ("Pareto(2.5)", stats.pareto(2.5), Mean(std=stats.pareto(2.5).std()), 5 / 3),
         ("Beta(0.02, 2)", stats.beta(0.02, 2), UNIT, 0.02 / 2.02),
         ("Beta(10, 30)", stats.beta(10, 30), UNIT, 0.25),
+        ("rare outliers", stats.rv_discrete(values=([0.4, 1], [0.999, 0.001])), UNIT, 0.4006),
     ]:
         runs = [_running(x, looks) for x in law.rvs((600, 3000), random_state=rng)]
         ever = [any(truth not in interval(x, model, anytime=True) for x in run) for run in runs]
@@ -226,6 +236,16 @@ def checks():
     ]:
         found = sum(bool(mle.interval(x, model).contradiction) for x in draw((10**5, n)))
         print(f"  {model}: {found}")
+    print("the same of 400 samples of 100, 300 and 1,000 Weibull lifetimes, censored at 0.6")
+    for shape in 0.5, 1, 1.5, 3:
+        found = []
+        for n in 100, 300, 1000:
+            samples = (
+                stats.CensoredData.right_censored(np.minimum(x, 0.6), x > 0.6)
+                for x in rng.weibull(shape, (400, n))
+            )
+            found.append(np.mean([not interval(x, "exponential_mean").guaranteed for x in samples]))
+        print(f"  shape {shape}:", np.round(found, 3))
 
 
 if __name__ == "__main__":

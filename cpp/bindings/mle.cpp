@@ -69,9 +69,10 @@ void bind(py::module_& m) {
       .def("log_evidence", &CountMixture::log_evidence);
 
   py::class_<Capitals>(m, "Capitals")
-      .def(py::init([](double count, double gap, double variance, const Doubles& bets) {
-        return Capitals(count, gap, variance, span_of(bets));
-      }))
+      .def(py::init(
+          [](double count, double gap, double variance, double least, const Doubles& bets) {
+            return Capitals(count, gap, variance, least, span_of(bets));
+          }))
       .def_readonly("bases", &Capitals::bases)
       .def_readonly("slopes", &Capitals::slopes)
       .def("distance", [](const Capitals& capitals, const Doubles& weights, double level) {
@@ -97,8 +98,8 @@ void bind(py::module_& m) {
       }))
       .def("added",
            [](const SampleSums& sums, const py::array& x, const mle::Recipe& recipe, bool omit_nan,
-              std::size_t workers) {
-             const Rows rows = rows_of(x);
+              std::size_t workers, const Companion& masked) {
+             const Rows rows = rows_of(x, masked);
              return unlocked([&] { return added(sums, rows, recipe, omit_nan, workers); });
            })
       .def("merge", [](SampleSums& sums,
@@ -106,8 +107,8 @@ void bind(py::module_& m) {
       .def("read", [](const SampleSums& sums) {
         Sum<> total{sums.total.high, 0};
         total.add(sums.total.low);
-        return std::tuple(sums.count, total.high, total.low, sums.spread(), sums.logs.value(),
-                          sums.least, sums.most);
+        return std::tuple(sums.count, total.high, total.low, sums.mean().value(), sums.spread(),
+                          sums.logs.value(), sums.least, sums.most);
       });
 }
 

@@ -5,12 +5,16 @@
 
 namespace steinbound::mle {
 
-Capitals::Capitals(double n, double mean, double variance, std::span<const double> bets)
+Capitals::Capitals(double n, double mean, double variance, double least,
+                   std::span<const double> bets)
     : count(n), gap(mean) {
-  const double other = gap > 0 ? gap + variance / gap : 1;
+  // The worst sample's two values lie so far below and above its mean.
+  const double below = gap - least, above = below > 0 ? variance / below : 1;
   for (const double bet : bets) {
-    bases.push_back(count * (gap / other * std::log1p(bet * other) - std::log1p(bet * gap)));
-    slopes.push_back(bet / (1 + bet * gap));
+    const double slope = bet / (1 + bet * gap);
+    const double logs = above * std::log1p(-slope * below) + below * std::log1p(slope * above);
+    bases.push_back(count * logs / (below + above));
+    slopes.push_back(slope);
   }
 }
 

@@ -6,11 +6,11 @@
 
 namespace steinbound::mle {
 
-// Each value y is at least 0, and their mean is `gap`. Against the mean gap - d, a bet b has the
-// capital Π (1 + b y) / (1 + b (gap - d)). Its logarithm is at least base - count ln(1 - slope d),
-// which it equals if the values are 0 and one other.
+// The values y are at least `least`, which is at least 0, and their mean is `gap`. Against the mean
+// gap - d, a bet b has the capital Π (1 + b y) / (1 + b (gap - d)). Its logarithm is at least
+// base - count ln(1 - slope d), which it equals if the values are `least` and one other.
 struct Capitals {
-  Capitals(double count, double gap, double variance, std::span<const double> bets);
+  Capitals(double count, double gap, double variance, double least, std::span<const double> bets);
 
   // A d at which the logarithm of their weighted sum is at least `level`, or else `gap`.
   double distance(std::span<const double> weights, double level) const;

@@ -24,13 +24,32 @@ SampleSums sums_of_part(const Rows& part, const Recipe& recipe, bool omit_nan) {
   return all;
 }
 
+SampleSums sums_of_unmasked(const Rows& part, const Recipe& recipe, bool omit_nan) {
+  SampleSums all;
+  omit_nan &= part.x.type <= ValueType::long_double;  // as in offer_blocks
+  for_each_block<kBlock>(Rows{part.x}, [&](std::size_t first, const Block& block) {
+    const Values mask = part.companion.slice(first, block.size());
+    alignas(64) double kept[kBlock];
+    std::size_t size = 0;
+    const std::byte* flag = mask.data;
+#pragma GCC unroll 8
+    for (const double x : block.x) {
+      kept[size] = x;
+      size += *flag == std::byte{0};
+      flag += mask.stride;
+    }
+    all.merge(sums_of_part(Rows{Values::of({kept, size})}, recipe, omit_nan), recipe.extra);
+  });
+  return all;
+}
+
 }  // namespace
 
 SampleSums added(SampleSums sums, const Rows& rows, const Recipe& recipe, bool omit_nan,
                  std::size_t workers) {
   std::vector<SampleSums> parts(parts_of(rows.size(), kPart));
   for_each_part(rows, kPart, workers, [&](std::size_t index, const Rows& part) {
-    parts[index] = sums_of_part(part, recipe, omit_nan);
+    parts[index] = (part.paired() ? sums_of_unmasked : sums_of_part)(part, recipe, omit_nan);
   });
   for (const SampleSums& part : parts) sums.merge(part, recipe.extra);
   return sums;

@@ -6,12 +6,6 @@
 namespace steinbound::mle {
 namespace {
 
-// The mean as two numbers, so that the difference of two close means keeps its digits.
-Sum<> mean_of(const SampleSums& sums) {
-  const double high = sums.total.high / sums.count;
-  return {high, (std::fma(-high, sums.count, sums.total.high) + sums.total.low) / sums.count};
-}
-
 void add_squares(SampleSums& sums, Sum<> squares, double unit) {
   if (squares.high == 0) return;
   if (sums.squares.high == 0 || unit > sums.unit) {
@@ -32,6 +26,11 @@ void add_square(SampleSums& sums, double size, double weight) {
 
 double unit_for(double size) { return size > 0x1p400 ? 0x1p600 : size < 0x1p-400 ? 0x1p-600 : 1; }
 
+Sum<> SampleSums::mean() const {
+  const double high = total.high / count;
+  return {high, (std::fma(-high, count, total.high) + total.low) / count};
+}
+
 double SampleSums::spread() const { return std::sqrt(squares.value()) * unit; }
 
 void SampleSums::set_spread(double spread) {
@@ -42,7 +41,7 @@ void SampleSums::set_spread(double spread) {
 // Squared deviations merge as Q = Qa + Qb + (mean_a - mean_b)^2 na nb / (na + nb).
 void SampleSums::merge(const SampleSums& other, Extra extra) {
   if (extra == Extra::squares && count > 0 && other.count > 0) {
-    const Sum<> ours = mean_of(*this), theirs = mean_of(other);
+    const Sum<> ours = mean(), theirs = other.mean();
     add_square(*this, (ours.high - theirs.high) + (ours.low - theirs.low),
                count * other.count / (count + other.count));
   }

@@ -31,6 +31,8 @@ struct SampleSums {
   double least = std::numeric_limits<double>::infinity();
   double most = -std::numeric_limits<double>::infinity();
 
+  // As two numbers, so that the difference of two close means keeps its digits.
+  Sum<> mean() const;
   // The root of the sum of squared deviations.
   double spread() const;
   void set_spread(double spread);
@@ -40,8 +42,9 @@ struct SampleSums {
 // A power of two in which numbers of about this size can be squared and added. Usually 1.
 double unit_for(double size);
 
-// `sums` with the rows added. Throws a Refusal if the recipe does not allow them all. The result
-// does not depend on `workers`.
+// `sums` with the rows added, but for those that their companion, if any, masks with a nonzero
+// byte. Throws a Refusal if the recipe does not allow them all. The result does not depend on
+// `workers`.
 SampleSums added(SampleSums sums, const Rows& rows, const Recipe& recipe, bool omit_nan,
                  std::size_t workers);
 

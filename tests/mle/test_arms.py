@@ -300,7 +300,7 @@ def test_zero_counts(model, anytime):
     assert 0.003 < difference(none, none, model, anytime=anytime).high < 0.025
 
 
-@pytest.mark.parametrize("n", [800, 20_000])
+@pytest.mark.parametrize("n", [2000, 20_000])
 def test_bounded_means_by_enumeration(n):
     """The limit falls with the second count, so each first count has a least one that misses."""
     first, second, missed = stats.binom(n, 0.3), stats.binom(n, 0.6), 0.0
@@ -340,3 +340,13 @@ def test_one_side():
 def test_refusals(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+@pytest.mark.parametrize("law", [stats.uniform(), stats.beta(10, 30), stats.expon(0, 0.02)])
+def test_more_bounded_values_do_not_widen_the_interval(law):
+    def width(n):
+        x = law.ppf((np.arange(n) + 0.5) / n)
+        return difference(x, x, UNIT).width
+
+    widths = [width(n) for n in (650, 750, 1500, 3000, 10**4, 10**5)]
+    assert widths == sorted(widths, reverse=True)

@@ -139,7 +139,7 @@ def test_the_third_moment_of_chi_square():
 @pytest.mark.parametrize("b", [1e-6, 0.3, 1, 50, 1e12])
 @pytest.mark.parametrize("theta", [1e-9, 0.7, 300, 1e13])
 def test_beta_formulas_do_not_cancel(theta, b):
-    model = Beta(b=b)
+    model = Beta(b=b)._family
     with mpmath.workdps(80):
 
         def gap(k, x):
@@ -182,7 +182,8 @@ def test_the_boundary():
 
 
 def test_an_empty_bound_says_so():
-    assert repr(bound("exponential_rate", 1, 1)).count("says nothing") == 4
+    everything = "bounded_wasserstein, wasserstein, kolmogorov, mean_squared_error"
+    assert f"says nothing of {everything}" in repr(bound("exponential_rate", 1, 1))
     assert "says nothing" not in repr(bound("exponential_rate", 1, 30))
 
 

@@ -19,6 +19,7 @@ from steinbound.mle import _contradiction as checks
         ("exponential_rate", stats.expon(), stats.weibull_min(0.5), "times the mean"),
         ("exponential_mean", stats.expon(), stats.weibull_min(3), "0.3.* times the mean"),
         ("normal_variance", stats.norm(), stats.t(2), "standard deviations from the mean"),
+        ("normal_mean", stats.norm(), stats.beta(2, 1), "no value lies .* above the mean"),
         ("normal_mean", stats.norm(), stats.lognorm(1), "standard deviations from the mean"),
         (NormalMean(std=1), stats.norm(), stats.norm(0, 1.3), "is 1.*, not 1"),
         (NormalVariance(mean=0), stats.norm(), stats.norm(0.4), "the mean is"),
@@ -50,7 +51,28 @@ def test_it_shows_through_merges_arms_exposures_and_regressions(rng):
         assert mle.regression(design, y, "logistic", trials=50).guaranteed == verdict
 
 
-def test_a_normal_region_says_so_too(rng):
+def test_sparse_counts_that_clump_over_unequal_exposures(rng):
+    exposure = rng.uniform(0.01, 1, 2000)
+    for clump, words in (1, None), (3, "events fall in only"):
+        counts = clump * rng.poisson(0.2 / clump * exposure)
+        halves = (mle.statistics(counts[s::2], "poisson", exposure=exposure[s::2]) for s in (0, 1))
+        found = interval(sum(halves), "poisson").contradiction
+        assert words in found if words else found is None
+
+
+@pytest.mark.parametrize("unit", [1e-200, 3600])
+@pytest.mark.parametrize(("shape", "way"), [(1, None), (3, "rises"), (0.5, "falls")])
+def test_censored_lifetimes_that_age(rng, unit, shape, way):
+    lives = rng.weibull(shape, 1000)
+    parts = (censored(unit * part, unit * 0.6) for part in np.split(lives, 2))
+    merged = sum(mle.statistics(part, "exponential_mean") for part in parts)
+    found = interval(merged, "exponential_mean").contradiction
+    assert found == (way and f"the hazard {way} with age")
+
+
+def test_regions_say_so_too(rng):
+    assert mle.gamma_region(rng.gamma(0.3, size=5000)).contradiction is None
+    assert "times the mean" in mle.gamma_region(rng.lognormal(0, 2, 5000)).contradiction
     assert mle.normal_region(x := rng.normal(size=500)).contradiction is None
     assert "standard deviations from the mean" in repr(mle.normal_region(np.exp(2 * x)))
 
@@ -93,6 +115,23 @@ def test_false_findings_of_lifetimes(rng, risk, n):
         Statistics(n, mean=x.mean(), std=x.std(ddof=1)) for x in rng.exponential(size=(1500, n))
     )
     assert np.mean([bool(checks.exponential_spread(x)) for x in samples]) < risk
+
+
+@pytest.mark.slow
+def test_false_findings_of_the_other_checks(rng, risk, monkeypatch):
+    monkeypatch.setattr(checks, "_RUNGS", 10)
+    exposure = rng.uniform(0.9, 1, 300)
+    for model, draw, options in [
+        ("normal_variance", lambda: rng.normal(size=30), {}),
+        ("poisson", lambda: rng.poisson(0.05 * exposure), {"exposure": exposure}),
+        ("exponential_rate", lambda: censored(rng.exponential(size=100), 1.0), {}),
+    ]:
+        found = [not interval(draw(), model, **options).guaranteed for _ in range(1000)]
+        assert np.mean(found) < 2 * risk
+
+
+def censored(lives, end):
+    return stats.CensoredData(lives[lives < end], right=np.full(np.sum(lives >= end), end))
 
 
 @pytest.mark.parametrize("mean", [0.01, 0.7, 3, 50])

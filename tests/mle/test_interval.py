@@ -303,3 +303,12 @@ def test_the_manuals_table_of_coverages():
                 ]
                 coverage = law.pmf(totals) @ covers
             assert f"{coverage:.3f}" == figure
+
+
+def test_it_reads_well_and_rounds_outward():
+    found = interval(Statistics(200, total=122), "poisson")
+    assert str(found).splitlines()[2].split() == ["0.61", "0.506568", "0.728341", "95%", "exact"]
+    assert "<td>0.728341</td>" in found._repr_html_()
+    wald = str(interval([3], "poisson", method="wald"))
+    assert "Coverage not guaranteed." in wald
+    assert "covers the truth" not in wald

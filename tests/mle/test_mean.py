@@ -39,9 +39,11 @@ def test_coverage_by_enumeration_on_two_values(n, p, size, bounded):
 
 
 @pytest.mark.parametrize("law", [stats.beta(0.1, 3), stats.uniform(), stats.bernoulli(0.3)])
-def test_the_capital_is_bounded_from_the_first_two_moments(rng, law):
+@pytest.mark.parametrize("shrunk", [1, 0.1])
+def test_the_capital_is_bounded_from_two_moments_and_the_extremes(rng, law, shrunk):
     x, bets = law.rvs(50, random_state=rng), np.geomspace(1e-3, 1e3, 13)
-    arm = Bounded(x.size, x.mean(), x.std(), (0, 1), None)
+    x = 0.3 + shrunk * (x - 0.3) if shrunk < 1 else x
+    arm = Bounded(x.size, x.mean(), x.std(), (0, 1), None, (x.min(), x.max()))
     for side, y in (-1, x), (1, 1 - x):
         capitals = arm._capitals(bets, side)
         d = y.mean() / 3
@@ -57,7 +59,9 @@ def test_the_capital_is_bounded_from_the_first_two_moments(rng, law):
 @pytest.mark.parametrize("p", [0.5, 0.02])
 def test_the_bounds_on_the_std_hold_at_every_n(p):
     def covers(n, k):
-        found = Bounded(n, k / n, math.sqrt(k * (n - k)) / n, (0, 1), None).moments(0.1, 200)
+        found = Bounded(n, k / n, math.sqrt(k * (n - k)) / n, (0, 1), None, (0, 1)).moments(
+            0.1, 200
+        )
         return found.least_std <= math.sqrt(p * (1 - p)) <= found.most_std
 
     assert coverage.ever_missed([1 - p, p], covers, 1000) < 0.2
@@ -115,3 +119,11 @@ def test_statistics_of_another_model_serve_if_their_values_fit():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_narrow_sample_does_not_pay_for_values_that_it_lacks(rng):
+    x, model = rng.normal(0.5, 0.03, 10**4), Mean(low=0, high=1)
+    typed = Statistics(x.size, mean=x.mean(), std=x.std(ddof=1))
+    normal = interval(x, model, method="wald").width
+    seen, unseen = (interval(each, model, anytime=True).width / normal for each in (x, typed))
+    assert 1.7 < seen <= 1.95 < unseen

@@ -202,7 +202,7 @@ def test_a_frame_keeps_its_names(frame):
     found = regression(frame(columns), [3, 5, 7], "logistic", trials=10)
     assert found.names == tuple(columns)
     assert str(found).splitlines()[3].split() == [
-        r"'<dose>\x1b'",
+        r"<dose>\x1b",
         *(
             f"{x[1]:.5g}"
             for x in (found.estimate, found.low, found.high, found.wald_low, found.wald_high)

@@ -37,7 +37,7 @@ class Capitals:
     bases: list[float]
     slopes: list[float]
     def __init__(
-        self, count: float, gap: float, variance: float, bets: NDArray[np.float64], /
+        self, count: float, gap: float, variance: float, least: float, bets: NDArray[np.float64], /
     ) -> None: ...
     def distance(self, weights: NDArray[np.float64], level: float, /) -> float: ...
 
@@ -50,7 +50,13 @@ class SampleSums:
     @overload
     def __init__(self, count: float, total: float, residue: float, spread: float, /) -> None: ...
     def added(
-        self, x: NDArray[Any], recipe: Recipe, omit_nan: bool, workers: int, /
+        self,
+        x: NDArray[Any],
+        recipe: Recipe,
+        omit_nan: bool,
+        workers: int,
+        masked: NDArray[np.bool_] | None,
+        /,
     ) -> SampleSums: ...
     def merge(self, other: SampleSums, /) -> None: ...
-    def read(self) -> tuple[float, float, float, float, float, float, float]: ...
+    def read(self) -> tuple[float, float, float, float, float, float, float, float]: ...

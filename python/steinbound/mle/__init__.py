@@ -4,9 +4,7 @@ from steinbound.mle._bound import Bound, Terms, bound, sample_size
 from steinbound.mle._contrasts import difference, odds_ratio, ratio
 from steinbound.mle._interval import interval
 from steinbound.mle._models import statistics
-from steinbound.mle._models.beta import Beta
-from steinbound.mle._models.mean import Mean
-from steinbound.mle._models.normal import NormalMean, NormalVariance
+from steinbound.mle._models.known import Beta, Mean, NormalMean, NormalVariance
 from steinbound.mle._models.user import Model
 from steinbound.mle._regions import GammaRegion, NormalRegion, Region, gamma_region, normal_region
 from steinbound.mle._regression import Regression, regression

@@ -56,13 +56,11 @@ class Bound:
     degenerate: bool = False
 
     def __repr__(self) -> str:
-        shown = [
-            f"{name}={getattr(self, name):.6g}"
-            + (" (says nothing)" if getattr(self, name) >= most else "")
-            for name, most in (_VACUOUS | {"mean_squared_error": math.inf}).items()
-        ]
-        remark = ", degenerate: the MLE equals theta" if self.degenerate else ""
-        return f"Bound({', '.join(shown)}{remark})"
+        most = _VACUOUS | {"mean_squared_error": math.inf}
+        shown = [f"{name}={getattr(self, name):.6g}" for name in most]
+        if vacuous := [name for name in most if getattr(self, name) >= most[name]]:
+            shown.append(f"remark='says nothing of {', '.join(vacuous)}'")
+        return f"Bound({', '.join(shown + ['degenerate=True'] * self.degenerate)})"
 
 
 class Theorem:

@@ -11,11 +11,13 @@ import scipy
 
 from steinbound._input.containers import Floats
 from steinbound.mle._arms.counts import divergences
-from steinbound.mle._numerics import divergence, gamma_quantile
-from steinbound.mle._statistics import Statistics
+from steinbound.mle._numerics import divergence, gamma_quantile, normal_cdf
+from steinbound.mle._statistics import ExposedSums, Statistics
 
 RISK = 1e-7
 LEVEL = -math.log(RISK)
+_GROWTHS = 2.0 ** (4 - np.arange(48) / 2)
+_RUNGS = 10_000  # more than float64 has room for
 _BINS = 512
 _TILTS = 2.0 ** (1 - np.arange(20) / 2)
 
@@ -25,10 +27,8 @@ def poisson_spread(sample: Statistics) -> str | None:
     n, total, mean = sample.n, sample.total, sample.mean
     if not total or not mean or n < 2:
         return None
-    if sample.std is None and sample._count_logs is not None and sample.exposure:
-        deviance = sample._count_logs - total * math.log(total / sample.exposure)
-        # The two terms are large, and the first is rounded.
-        return excess_deviance(deviance - 1e-13 * abs(sample._count_logs) - 1e-13 * total, n - 1)
+    if sample.std is None and sample._exposed and sample.exposure:
+        return _exposed_spread(n, total, sample.exposure, sample._exposed)
     if sample.std is None:
         return None
     ratio = sample.std / mean * sample.std
@@ -54,10 +54,42 @@ def poisson_spread(sample: Statistics) -> str | None:
     return f"the variance is {ratio:.3g} times the mean, not equal to it" if found else None
 
 
+def _exposed_spread(n: int, total: float, exposure: float, sums: ExposedSums) -> str | None:
+    """The deviance sees little in sparse counts, where events that share a row do.
+
+    Event j falls in a row that has one with probability at most j times the longest row's share.
+    """
+    shared, most = total - sums.occupied, total * total / 2 * (sums.longest / exposure)
+    if shared > most and divergence(shared, most, shared - most) > LEVEL:
+        return f"{total:,.0f} events fall in only {sums.occupied:,} rows"
+    deviance = sums.logs - total * math.log(total / exposure)
+    # The two terms are large, and the first is rounded.
+    return excess_deviance(deviance - 1e-13 * abs(sums.logs) - 1e-13 * total, n - 1)
+
+
+def changing_hazard(sample: Statistics) -> str | None:
+    """For censored lifetimes: the likelihood ratio of a hazard that grows as exp(λt), at any θ."""
+    n, events, mean, std = sample.n, sample.events, sample.mean, sample.std
+    if not events or not mean or std is None or sample._ended is None or not sample._extremes:
+        return None
+    longest = sample._extremes[1]
+    # λ times the longest life, for some λ on the fixed ladder ±2^(j/2).
+    growth = np.r_[_GROWTHS, -_GROWTHS] * 2 ** (math.log2(longest) % 0.5)
+    squares = (mean + (n - 1) / n * std / mean * std) / longest
+    # At least Σ ∫ exp(λt) dt over the lives, as a multiple of their total.
+    at_risk = 1 + (scipy.special.exprel(growth) - 1) * squares
+    logs = growth * (sample._ended / longest) - (events + 1) * np.log(at_risk) - 1 / at_risk
+    # The least that mixing over the hazard's level can give, by Stirling's formula.
+    logs += math.log(2 * math.pi / (events + 1)) / 2
+    if logs.max() < LEVEL + math.log(_RUNGS):
+        return None
+    return f"the hazard {'rises' if growth[logs.argmax()] > 0 else 'falls'} with age"
+
+
 def exponential_spread(sample: Statistics) -> str | None:
     """Given their total, the values' shares of it are Dirichlet, whatever θ is."""
     n = sample.n
-    if sample.std is None or not sample.mean or sample.events is not None or n < 2:
+    if sample.std is None or not sample.mean or n < 2:
         return None
     ratio = min(sample.std / sample.mean, 1e100) ** 2
     if not _is_suspect(ratio, n):
@@ -67,7 +99,7 @@ def exponential_spread(sample: Statistics) -> str | None:
         found = _is_too_narrow(ratio, n, 9.0, density_of_total)
     else:
         width = (LEVEL + math.log(n)) * n / (n - 1) / _BINS
-        low = width * np.arange(_BINS)
+        low = width * np.arange(_BINS, dtype=np.float64)
         squares = np.maximum(1 - low, low + width - 1) ** 2
         found = _is_too_wide(ratio, n, squares, -low, width, density_of_total)
     words = f"the standard deviation is {math.sqrt(ratio):.3g} times the mean, not equal to it"
@@ -81,17 +113,33 @@ def excess_deviance(half_deviance: float, terms: int) -> str | None:
     return f"the deviance is {2 * half_deviance / terms:.3g} a row, where about 1 is expected"
 
 
-def outlier(sample: Statistics) -> str | None:
-    """For normal values, one value's distance from the others is Student's t (Grubbs)."""
+def normal_extremes(sample: Statistics) -> str | None:
+    """One value's distance from the others is Student's t (Grubbs), and each tail has some."""
     n, mean, std = sample.n, sample.mean, sample.std
     # A short sample of rounded values is often constant but for one.
     if sample._extremes is None or mean is None or not std or n < 20:
         return None
-    far = max(mean - sample._extremes[0], sample._extremes[1] - mean) / std
+    below, above = (mean - sample._extremes[0]) / std, (sample._extremes[1] - mean) / std
+    near, far = (below, above) if below < above else (above, below)
     t = far * math.sqrt(n * (n - 2) / max((n - 1) ** 2 - n * far * far, 1e-9))
-    if t < 5 or n * scipy.special.stdtr(n - 2, -t) > RISK / 2:
+    if t > 5 and n * scipy.special.stdtr(n - 2, -t) < RISK / 2:
+        return f"a value lies {far:.3g} standard deviations from the mean"
+    # `below` is independent of the sample's mean and spread. With a chance of over 1/4 that mean is
+    # above the law's and that spread below it, and then the law's own scores are above -`below`.
+    if 8 * normal_cdf(near) ** n < RISK:
+        way = "below" if near == below else "above"
+        return f"no value lies more than {near:.3g} standard deviations {way} the mean"
+    return None
+
+
+def gamma_outlier(sample: Statistics, shape: float) -> str | None:
+    """A value's share of the total is beta. A larger shape only evens the shares."""
+    if sample._extremes is None or not sample.mean:
         return None
-    return f"a value lies {far:.3g} standard deviations from the mean"
+    n, far = sample.n, sample._extremes[1] / sample.mean
+    if n * scipy.special.betaincc(shape, (n - 1) * shape, min(far / n * (1 - 1e-9), 1)) > RISK:
+        return None
+    return f"a value is {far:.3g} times the mean"
 
 
 def other_std(sample: Statistics, std: float) -> str | None:

@@ -7,7 +7,7 @@ from steinbound._input.options import NanPolicy, choice
 from steinbound.mle._arms.base import Arm
 from steinbound.mle._family import Fit, Parametric
 from steinbound.mle._models import ModelLike, family_of, fit_of
-from steinbound.mle._models.mean import Mean
+from steinbound.mle._models.mean import ModelFree
 from steinbound.mle._numerics import normal_quantile, outward
 from steinbound.mle._result import Alternative, Interval, Question
 from steinbound.mle._tails import Stein, tilted_limit
@@ -118,13 +118,13 @@ def _limits(
     if method == "wald":
         error = family.standard_error(fit)
         return method, [fit.estimate + normal_quantile(alpha, side) * error for side in sides], None
-    if method != "auto" and (fit.is_censored or isinstance(family, Mean)):
+    if method != "auto" and (fit.is_censored or isinstance(family, ModelFree)):
         what = "censored lifetimes have" if fit.is_censored else "Mean has"
         raise UnavailableError(f"{what} no method {method!r}; leave it out")
     if question.anytime or fit.is_censored:
         arm = arm_of(family, fit, question.planned(fit))
         return "mixture", arm.limits(question.alpha, sides), None
-    if isinstance(family, Mean):
+    if isinstance(family, ModelFree):
         return "model-free", family.arm(fit, None).fixed_limits(question.alpha, sides), None
     plain = family.without_nuisance(fit)
     if method == "stein":

@@ -82,7 +82,9 @@ def beta_quantile(a: float, b: float, alpha: float, side: int) -> float:
         skew = 2 * (b - a) / (n + 2) * math.sqrt((n + 1) / (a * b))
         excess_kurtosis = 6 * ((a - b) ** 2 * (n + 1) / (a * b) - n - 2) / ((n + 2) * (n + 3))
         terms = skew * (z * z - 1) / 6 + excess_kurtosis * (z**3 - 3 * z) / 24
-        terms += side * (1 + z**4) / least**1.5 - skew * skew * (2 * z**3 - 5 * z) / 36
+        terms += (
+            side * (1 + z**4) / (least * math.sqrt(least)) - skew * skew * (2 * z**3 - 5 * z) / 36
+        )
         return mean + (z + terms) * math.sqrt(a * b / (n + 1)) / n + side * 2 * math.ulp(mean)
     tail = special.betainc if side < 0 else special.betaincc
     # The forward function raises 1 - x to the power b, and its error grows with b.

@@ -13,17 +13,25 @@ from steinbound._input.feed import feed
 from steinbound._input.options import omits_nan, thread_count
 from steinbound._input.rows import Given, is_shared
 from steinbound._input.rules import Rule
-from steinbound.mle._statistics import EXPOSURE, Statistics, covers, exposure_of, from_sums
+from steinbound.mle._statistics import (
+    EXPOSURE,
+    ExposedSums,
+    Statistics,
+    covers,
+    exposure_of,
+    from_sums,
+)
 
 # In the order of the core's `Extra`.
 _EXTRAS = (None, "std", "mean_log", "mean_log1m")
+_NOTHING = _core.SampleSums()
 _ONE_FOR_ALL = Rule(shared=True)
 _ONLY_FOR = {
     "exposure": "an exposure goes with the poisson model",
     "events": "censored lifetimes go with the exponential_rate or exponential_mean model",
 }
-#: The sums of the counts and of the exposures, and Σ x ln(x / exposure).
-_Exposed: TypeAlias = tuple[_core.SampleSums, _core.SampleSums, float]
+#: The sums of the counts and of the exposures, and what checks the model.
+_Exposed: TypeAlias = tuple[_core.SampleSums, _core.SampleSums, ExposedSums]
 
 
 class Summariser:
@@ -51,6 +59,8 @@ class Summariser:
         omit, threads = omits_nan(nan_policy), thread_count(workers)
         if exposure is not None:
             self._require("exposure")
+        elif type(x) is np.ndarray:
+            return self._summarise([(name, x, self._rule)], omit, threads)
         if isinstance(x, Statistics):
             if exposure is not None:
                 raise ValueError(
@@ -66,7 +76,7 @@ class Summariser:
         summarise = self._summarise
         if exposure is not None:
             given, summarise = [*given, ("exposure", exposure, EXPOSURE)], self._summarise_exposed
-        if type(x) is not np.ndarray and dask.is_lazy(given):
+        if dask.is_lazy(given):
             return dask.summarised(given, lambda chunk: summarise(chunk, omit, threads), _add_all)
         return summarise(given, omit, threads)
 
@@ -120,35 +130,33 @@ class Summariser:
             x._uncensored, nan_policy, workers, None, f"the uncensored part of {name}"
         )
         going = self.read(x._right, nan_policy, workers, None, f"the censored part of {name}")
-        return (ended + going)._with(events=ended.n)
+        return (ended + going)._with(events=ended.n, _ended=ended.total)
 
     def _summarise(self, given: Sequence[Given], omit: bool, threads: int) -> Statistics:
-        def step(sums: _core.SampleSums, x: Any) -> _core.SampleSums:
-            return sums.added(x, self._recipe, omit, threads)
+        def step(sums: _core.SampleSums, x: Any, masked: Any = None) -> _core.SampleSums:
+            return sums.added(x, self._recipe, omit, threads, masked)
 
-        return from_sums(feed(step, _core.SampleSums(), given, omit), self.extra, self.support)
+        sums = feed(step, _NOTHING, given, omit, takes_mask=True)
+        return from_sums(sums, self.extra, self.support)
 
     def _summarise_exposed(self, given: Sequence[Given], omit: bool, threads: int) -> Statistics:
         recipe = _recipe(EXPOSURE, None)
 
         def step(state: _Exposed, x: Any, exposure: Any) -> _Exposed:
-            counts = state[0].added(x, self._recipe, False, threads)
-            exposures = state[1].added(exposure, recipe, False, threads)
-            x = x.astype(np.float64, copy=False)
+            counts = state[0].added(x, self._recipe, False, threads, None)
+            exposures = state[1].added(exposure, recipe, False, threads, None)
+            occupied, x = int(np.count_nonzero(x)), x.astype(np.float64, copy=False)
             rates = np.maximum(x, 1.0)
             rates /= exposure
-            return (
-                counts,
-                exposures,
-                state[2] + float(np.einsum("i,i", x, np.log(rates, out=rates))),
-            )
+            logs = float(np.einsum("i,i", x, np.log(rates, out=rates)))
+            return counts, exposures, state[2].merged(ExposedSums(logs, occupied))
 
-        start = _core.SampleSums(), _core.SampleSums(), 0.0
-        counts, exposures, logs = feed(step, start, given, omit, slab=1 << 15)
+        start = _NOTHING, _NOTHING, ExposedSums()
+        counts, exposures, exposed = feed(step, start, given, omit, slab=1 << 15)
         _, total, *_, least, most = exposures.read()
         # The spread of counts says something of the model only if their exposures are equal.
         found = from_sums(counts, self.extra if least == most else None, self.support)
-        return found._with(exposure=total, _count_logs=logs)
+        return found._with(exposure=total, _exposed=exposed._replace(longest=most))
 
 
 def _recipe(rule: Rule, extra: str | None) -> _core.Recipe:

@@ -15,9 +15,10 @@ import scipy
 from steinbound._input.containers import Floats
 from steinbound._input.options import NanPolicy, probability
 from steinbound._numerics.roots import root_between, root_beyond
+from steinbound.mle._contradiction import RISK, gamma_outlier
 from steinbound.mle._family import Fit
 from steinbound.mle._models import JOINT
-from steinbound.mle._models.normal import NormalMean, NormalVariance
+from steinbound.mle._models.normal import NormalLocation, NormalScale
 from steinbound.mle._numerics import (
     ROUNDOFF,
     gamma_quantile,
@@ -39,6 +40,8 @@ class Region(ABC):
     high: Pair
     confidence_level: float
     n: int
+    #: What the data show that the model rules out, in words. The coverage is then not guaranteed.
+    contradiction: str | None
 
     @abstractmethod
     def __contains__(self, pair: Pair) -> bool: ...
@@ -50,8 +53,6 @@ class NormalRegion(Region):
 
     #: A bound on the Euclidean Wasserstein distance of the standardised MLE from N(0, I).
     wasserstein: float
-    #: What the data show that the model rules out, in words. The coverage is then not guaranteed.
-    contradiction: str | None = None
 
     def means(self, variance: float) -> Pair:
         """The region's section at one variance in its range."""
@@ -92,7 +93,7 @@ def normal_region(
     level = probability(confidence_level, "confidence_level")
     sample = JOINT["normal"].sample(x, nan_policy, workers)
     _require_two(sample.n)
-    family = NormalVariance()
+    family = NormalScale()
     fit, mean = family.fit_statistics(sample), JOINT["normal"].need(sample.mean, "total or mean")
     least, most = (
         outward(family.exact(fit, _tail(level), side), side, fit.estimate, family.space)
@@ -101,7 +102,7 @@ def normal_region(
     low, high = _normal_means(mean, sample.n, most, level)
     distance = padded((family.rho + 1 / math.sqrt(2)) / math.sqrt(fit.n))
     box = (mean, fit.estimate), (low, least), (high, most)
-    return NormalRegion(*box, level, sample.n, distance, family.contradiction(sample))
+    return NormalRegion(*box, level, sample.n, family.contradiction(sample), distance)
 
 
 def gamma_region(
@@ -127,7 +128,10 @@ def gamma_region(
     least, most = shapes(_tail(level))
     low, high = _gamma_rates(mean, n, least, level)[0], _gamma_rates(mean, n, most, level)[1]
     alone = shapes((1 - level) / 2)
-    return GammaRegion((shape, shape / mean), (least, low), (most, high), level, n, alone, mean)
+    # The least plausible shape is sought only if the estimate itself fails.
+    fault = gamma_outlier(sample, shape) and gamma_outlier(sample, shapes(RISK)[0])
+    box = (shape, shape / mean), (least, low), (most, high)
+    return GammaRegion(*box, level, n, fault, alone, mean)
 
 
 def _require_two(n: int) -> None:
@@ -143,7 +147,7 @@ def _tail(level: float) -> float:
 def _normal_means(mean: float, n: int, variance: float, level: float) -> Pair:
     if variance == math.inf:
         return -math.inf, math.inf
-    family = NormalMean(std=math.sqrt(variance))
+    family = NormalLocation(math.sqrt(variance))
     low, high = (
         outward(family.exact(Fit(n, mean), _tail(level), side), side, mean, family.space)
         for side in (-1, 1)

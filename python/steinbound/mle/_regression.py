@@ -1,8 +1,6 @@
 """Simultaneous intervals for logistic and Poisson regression (docs/mathematics/mle.md)."""
 
-import html
 import math
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import scipy
 
+from steinbound._display import Account, Readable
 from steinbound._input.containers import Floats, as_floats
 from steinbound._input.options import MAX_COUNT, NanPolicy, choice, omits_nan, positive, probability
 from steinbound._input.rows import Rows
@@ -31,7 +30,7 @@ _EXPOSURE = Rule("must be finite and not negative", 0.0, shared=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Regression:
+class Regression(Readable):
     """Intervals that cover all the coefficients at once, with at least this probability.
 
     They are the box around the region ``log-likelihood > threshold``. ``beta in result`` tests that
@@ -62,37 +61,21 @@ class Regression:
         return self.contradiction is None
 
     def __repr__(self) -> str:
-        remark = "" if self.guaranteed else ", not guaranteed: the data contradict the model"
+        remark = (
+            "" if self.guaranteed else f", guaranteed=False, contradiction={self.contradiction!r}"
+        )
         arrays = [f"{name}={getattr(self, name).round(6).tolist()}" for name in _SHOWN[:3]]
         return f"Regression(names={self.names}, {', '.join(arrays)}{remark})"
 
-    def __str__(self) -> str:
-        title, rows, note = self._cells()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = [
-            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-            for name, *cells in rows
-        ]
-        return "\n".join([title, *lines, textwrap.fill(note, 88)])
-
-    def _repr_html_(self) -> str:
-        title, rows, note = self._cells()
-        body = "".join(
-            "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
-            for tag, row in zip(["th"] + ["td"] * len(self.names), rows, strict=True)
-        )
-        return f"<table><caption>{title}</caption>{body}</table><p>{html.escape(note)}</p>"
-
-    def _cells(self) -> tuple[str, list[list[str]], str]:
+    def _account(self) -> Account:
         rows = [["", "estimate", "low", "high", "Wald low", "Wald high"]]
         for j, name in enumerate(self.names):
-            cells = [f"{getattr(self, column)[j]:.5g}" for column in _SHOWN]
-            rows.append([name if name.isprintable() else ascii(name), *cells])
+            rows.append([name, *(f"{getattr(self, column)[j]:.5g}" for column in _SHOWN)])
         level = f"{100 * self.confidence_level:.10g}%"
         note = f"All the limits hold together at {level}. Wald's have no guarantee."
         if self.contradiction:
             note = f"Not guaranteed: the data contradict the model, as {self.contradiction}."
-        return f"{self.model.capitalize()} regression, n = {self.n:,}", rows, note
+        return Account(f"{self.model.capitalize()} regression, n = {self.n:,}", rows, [note])
 
     def __contains__(self, beta: Any) -> bool:
         beta = as_floats(beta, "beta")
@@ -146,9 +129,21 @@ def regression(
     estimate = inverse @ best.position
     errors = np.sqrt(np.sum(inverse.T * np.linalg.solve(best.information, inverse.T), axis=0))
     half = normal_quantile((1 - level) / 2, 1) * errors
-    limits = low, high, estimate - half, estimate + half
-    described = level, model, y.size, tuple(map(str, labels)), contradiction
-    return Regression(estimate, *limits, threshold, *described, likelihood, factor)
+    return Regression(
+        estimate,
+        low,
+        high,
+        estimate - half,
+        estimate + half,
+        threshold,
+        level,
+        model,
+        y.size,
+        tuple(map(str, labels)),
+        contradiction,
+        likelihood,
+        factor,
+    )
 
 
 def _table(
@@ -217,7 +212,7 @@ def _maximum(
             return likelihood.at(point.position + step)
         sizes = np.abs(inverse @ step) * np.linalg.norm(factor, axis=0)
         columns = (
-            f" along columns {[labels[j] for j in np.flatnonzero(sizes > 1e-3 * sizes.max())]}"
+            f" along columns {[labels[int(j)] for j in np.flatnonzero(sizes > 1e-3 * sizes.max())]}"
         )
     except np.linalg.LinAlgError:
         columns = ""

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from steinbound._display import Account, Readable, digits_for, lower_bound, number, upper_bound
 from steinbound._input.options import MAX_COUNT, choice, count, probability
 from steinbound.mle._family import Fit
 from steinbound.mle._statistics import exposure_of
@@ -14,7 +15,7 @@ SIDES = {"two-sided": [-1, 1], "less": [1], "greater": [-1]}
 
 
 @dataclass(frozen=True, slots=True)
-class Interval:
+class Interval(Readable):
     """A confidence interval around the MLE. ``theta in interval`` tests containment."""
 
     estimate: float
@@ -68,11 +69,26 @@ class Interval:
 
     def __repr__(self) -> str:
         more = [f"method={self.method!r}"] + [f"quantity={self.quantity!r}"] * bool(self.quantity)
-        more += ["anytime=True"] * self.anytime + [self.remark] * bool(self.remark)
+        more += ["anytime=True"] * self.anytime + [f"remark={self.remark!r}"] * bool(self.remark)
         return (
             f"Interval(estimate={self.estimate}, low={self.low}, high={self.high}, "
             f"confidence_level={self.confidence_level}, {', '.join(more)})"
         )
+
+    def _account(self) -> Account:
+        what = (self.quantity or "interval").replace("_", " ").capitalize()
+        level = f"{100 * self.confidence_level:.10g}%"
+        when = "at every n at once" if self.anytime else "at this n"
+        notes = [f"It covers the truth with probability at least {level} {when}."] * self.guaranteed
+        notes += [f"{self.remark[0].upper()}{self.remark[1:]}."] if self.remark else []
+        digits = digits_for(self.low, self.high)
+        figures = (
+            number(self.estimate, digits),
+            lower_bound(self.low, digits),
+            upper_bound(self.high, digits),
+        )
+        rows = [["estimate", "low", "high", "level", "method"], [*figures, level, self.method]]
+        return Account(f"{what}: {self.model}, n = {self.n:,}", rows, notes)
 
 
 class Question(NamedTuple):

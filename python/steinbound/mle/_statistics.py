@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from steinbound._core import mle as _core
 from steinbound._input import options
@@ -31,6 +31,20 @@ class Support:
         return Rule(words, least, most, whole)
 
 
+class ExposedSums(NamedTuple):
+    """What checks the Poisson model on counts x whose exposures differ."""
+
+    #: Σ x ln(x / exposure), from which the deviance follows.
+    logs: float = 0.0
+    #: How many counts are above 0.
+    occupied: int = 0
+    longest: float = 0.0
+
+    def merged(self, other: "ExposedSums") -> "ExposedSums":
+        longest = max(self.longest, other.longest)
+        return ExposedSums(self.logs + other.logs, self.occupied + other.occupied, longest)
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class Statistics:
     """The sufficient statistics of `n` values. Every function that takes data takes these too.
@@ -53,6 +67,7 @@ class Statistics:
         The mean of ln(1 - x), for ``Beta(a=...)``.
     exposure : float
         For Poisson counts, the exposure of all n together. The rate is then for a unit of it.
+        Give `std` with it only if each count had the same exposure.
     events : int
         For lifetimes, how many ended. The rest are right-censored, and `total` is the whole time
         at risk.
@@ -72,8 +87,9 @@ class Statistics:
     _support: Rule | None = None
     #: The least and the greatest value.
     _extremes: tuple[float, float] | None = field(default=None, compare=False)
-    #: Σ x ln(x / exposure), from which the deviance of counts follows.
-    _count_logs: float | None = field(default=None, compare=False)
+    _exposed: ExposedSums | None = field(default=None, compare=False)
+    #: The total of the lifetimes that ended, where some may be censored.
+    _ended: float | None = field(default=None, compare=False)
 
     def __init__(
         self,
@@ -142,12 +158,14 @@ class Statistics:
             fields["_extremes"] = min(ends), max(ends)
         if self.events is not None or other.events is not None:
             fields["events"] = sum(p.n if p.events is None else p.events for p in parts)
+            first, second = (p.total if p.events is None else p._ended for p in parts)
+            fields["_ended"] = None if first is None or second is None else first + second
         if self.exposure and other.exposure:
             fields["exposure"] = self.exposure + other.exposure
             if not math.isclose(self.exposure / self.n, other.exposure / other.n):
                 fields["std"] = None
-            if self._count_logs is not None and other._count_logs is not None:
-                fields["_count_logs"] = self._count_logs + other._count_logs
+            if self._exposed and other._exposed:
+                fields["_exposed"] = self._exposed.merged(other._exposed)
         return merged
 
     def __radd__(self, zero: int) -> "Statistics":
@@ -180,22 +198,19 @@ def exposure_of(value: Any, name: str = "exposure") -> float:
 
 def from_sums(sums: _core.SampleSums, extra: str | None, support: Rule | None) -> Statistics:
     """Name what the core found. `extra` is the statistic that it gathered beside the total."""
-    count, total, residue, spread, logs, least, most = sums.read()
+    count, total, residue, mean, spread, logs, least, most = sums.read()
     if not math.isfinite(total) or not math.isfinite(spread):
         raise ValueError(
             "the values overflow float64: each must be under 1e304 in size, and so must their sum"
         )
-    n = int(count)
-    mean = None
-    if n and not residue:
-        mean = total / n
-    elif n:  # In integers, so that the mean is rounded once and a constant's mean is itself.
-        (a, b), (c, d) = total.as_integer_ratio(), residue.as_integer_ratio()
-        mean = (a * d + c * b) / (b * d * n)
-    fields = vars(found := object.__new__(Statistics))
-    fields.update(n=n, total=total, mean=mean, _residue=residue, _support=support)
+    # Calls on a few values spend much of their time here, so the fields are set directly.
+    fields = (found := object.__new__(Statistics)).__dict__
+    fields["n"] = n = int(count)
+    fields["total"], fields["_residue"], fields["_support"] = total, residue, support
+    if n:
+        fields["mean"] = mean
+        if extra:
+            fields[extra] = spread / math.sqrt(n - 1 or 1) if extra == "std" else logs / n
     if least <= most:
         fields["_extremes"] = least, most
-    if extra and n:
-        fields[extra] = spread / math.sqrt(max(n - 1, 1)) if extra == "std" else logs / n
     return found

@@ -2,7 +2,8 @@
 
 With y the distance of a value from one end and c that of θ, the capital Π (1 + b y) / (1 + b c) of
 a bet b is a martingale under θ. Among samples of one mean and variance it is least for the one that
-has only two values, one of them at that end. docs/mathematics/intervals.md has the derivations.
+has only two values, one of them as near to that end as any. The derivations are in
+docs/mathematics/intervals.md.
 """
 
 import math
@@ -28,8 +29,8 @@ _WEIGHTS /= _WEIGHTS.sum()
 # From this planned n on, σ is known well enough for one bet, which is at most so large. The ladder
 # keeps a share of the weight.
 _LONG, _BOLDEST, _LADDER_SHARE = 200, 2.0, 0.2
-# The most of alpha that Berry and Esseen's error may take. Beyond it a bet does better.
-_MOST_ERROR = 0.8
+#: The most of alpha that Berry and Esseen's error may take. Beyond it a bet does better.
+MOST_ERROR = 0.8
 _NO_BETS: tuple[float, ...] = ()
 
 
@@ -43,14 +44,23 @@ class Moments(NamedTuple):
 
 
 class Bounded(Arm):
-    """`std` is the sample's, with divisor n."""
+    """`std` is the sample's, with divisor n. Its values all lie within `seen`."""
 
     def __init__(
-        self, n: int, mean: float, std: float, ends: tuple[float, float], planned: float | None
+        self,
+        n: int,
+        mean: float,
+        std: float,
+        ends: tuple[float, float],
+        planned: float | None,
+        seen: tuple[float, float],
     ) -> None:
         self.n, self.mean, self.space, self._planned = n, mean, ends, planned
         self.range = ends[1] - ends[0]
         self._gaps = {-1: (mean - ends[0]) / self.range, 1: (ends[1] - mean) / self.range}
+        # Less the rounding of the mean, which must not bring it nearer to them.
+        slack = 4 * math.ulp(max(map(abs, ends)))
+        self._nearest = {-1: seen[0] - ends[0] - slack, 1: ends[1] - seen[1] - slack}
         self._variance = min((std / self.range) ** 2, self._gaps[-1] * self._gaps[1])
         below, above = self._gaps[-1] + 1 / n, self._gaps[1] + 1 / n
         self.centre = math.log(below / above)
@@ -78,7 +88,7 @@ class Bounded(Arm):
         # E|X - θ|³ is at most the reach times the variance.
         least = berry_esseen(found.least_reach / found.most_std) / root
         most = berry_esseen(found.most_reach / max(found.least_std, 1e-300)) / root
-        allowed, normal = _MOST_ERROR * alpha, 0.0
+        allowed, normal = MOST_ERROR * alpha, 0.0
         if least <= allowed:
             normal = max(normal_quantile(alpha - min(most, allowed), 1), 0) * found.most_std / root
         if most <= allowed:
@@ -121,7 +131,8 @@ class Bounded(Arm):
         return Moments(max(least, 0.0), most, max(reach - slack, 0.5), min(reach + slack, 1.0))
 
     def _capitals(self, bets: Floats, side: int) -> Capitals:
-        return Capitals(self.n, self._gaps[side], self._variance, bets)
+        least = max(self._nearest[side], 0.0) / self.range
+        return Capitals(self.n, self._gaps[side], self._variance, least, bets)
 
     def _distance(
         self, alpha: float, side: int, planned: float | None, bets: tuple[float, ...]

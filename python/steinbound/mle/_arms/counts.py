@@ -158,7 +158,7 @@ class Events(Counted):
             k = math.ceil(shape) if side > 0 else math.floor(shape) - 1
             return np.asarray(np.copysign(np.sqrt(2 * divergences(k, mean)), side * (mean - k)))
         tail = scipy.special.gammaincc if side > 0 else scipy.special.gammainc
-        return _score_of(tail(shape, mean))
+        return _score_of(np.asarray(tail(shape, mean)))
 
     def errors(self, low: Floats, high: Floats, *, relative: bool) -> tuple[Floats, Floats]:
         """Only for a difference, since a ratio has a pivot."""

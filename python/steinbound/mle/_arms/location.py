@@ -105,7 +105,8 @@ class AnyLaw(Location):
         return evidence.normal_terms(z * math.sqrt(self.n), variance, self._worths)
 
     def _chebyshev(self, z: Any) -> Floats:
-        return evidence.chebyshev_terms(z * math.sqrt(self.n), self.n) @ evidence.HORIZON_WEIGHTS
+        terms = evidence.chebyshev_terms(z * math.sqrt(self.n), self.n)
+        return np.asarray(terms @ evidence.HORIZON_WEIGHTS)
 
     def _radius(self, alpha: float) -> float:
         """Beyond `far`, Chebyshev's terms suffice. Up to it, a term is least at an end."""

@@ -49,7 +49,8 @@ class CountRange:
         variance = size * (middle * (1 - middle) if self._binomial else self.high)
         spread = level / 3 + math.sqrt(level * level / 9 + 2 * level * variance)
         most = min(size * self.high + spread, size if self._binomial else math.inf)
-        return np.arange(max(math.floor(size * self.low - spread), 0), math.ceil(most) + 1) * 1.0
+        least = max(math.floor(size * self.low - spread), 0)
+        return np.arange(least, math.ceil(most) + 1, dtype=np.float64)
 
     def chances(self, theta: Floats) -> Floats:
         """A row for each θ, scaled up so that it adds up to 1."""

@@ -13,7 +13,7 @@ from steinbound.mle._contrasts.scores import by_scores
 from steinbound.mle._contrasts.search import by_mixtures, reach
 from steinbound.mle._family import Fit, Parametric
 from steinbound.mle._interval import arm_of, interval_of
-from steinbound.mle._models.mean import Mean
+from steinbound.mle._models.mean import ModelFree
 from steinbound.mle._numerics import normal_quantile
 from steinbound.mle._result import Interval, Question
 
@@ -80,7 +80,7 @@ def _limits(
         return "wald", [estimate * float(np.exp(step * np.sign(estimate))) for step in steps]
     if a.sample and b.sample and a.is_censored != b.is_censored:  # The arms share their priors.
         a, b = (
-            f if f.is_censored else f._replace(sample=s._with(events=s.n))
+            f if f.is_censored else f._replace(sample=s._with(events=s.n, _ended=s.total))
             for f, s in ((a, a.sample), (b, b.sample))
         )
     if question.anytime or a.is_censored:
@@ -89,12 +89,14 @@ def _limits(
     first, second = family.arm(a, None), family.arm(b, None)
     if first is None or second is None:
         return "combined", _box_limits(quantity, family, a, b, question)
-    if isinstance(family, Mean) and means.suits_mixtures(first, second, alpha):
-        x, y = (family.arm(fit, math.sqrt(a.n * b.n)) for fit in (a, b))
-        return "model-free", _mixture_limits(quantity, x, y, alpha, sides)
     if not isinstance(first, Trials | Events) or not isinstance(second, Trials | Events):
-        limits = means.limits(quantity, first, second, alpha, sides)
-        return "model-free" if isinstance(family, Mean) else "exact", limits
+
+        def planned(alpha: float) -> list[float]:
+            x, y = (arm_of(family, fit, math.sqrt(a.n * b.n)) for fit in (a, b))
+            return _mixture_limits(quantity, x, y, alpha, sides)
+
+        limits = means.limits(quantity, first, second, alpha, sides, planned)
+        return "model-free" if isinstance(family, ModelFree) else "exact", limits
     if isinstance(first, Trials) and isinstance(second, Trials) and quantity == "odds_ratio":
         return "exact", [pivots.odds_limit(first, second, each, side) for side in sides]
     if isinstance(first, Events) and isinstance(second, Events):

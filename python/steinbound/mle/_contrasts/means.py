@@ -6,42 +6,61 @@ r = 1, and the ratio is every r that this does not reject (Fieller).
 """
 
 import math
+from collections.abc import Callable
 
 import scipy
 
-from steinbound.mle._arms.base import Arm, log_threshold
-from steinbound.mle._arms.bounded import Bounded, moments_share
+from steinbound.mle._arms.base import Arm
+from steinbound.mle._arms.bounded import MOST_ERROR, Bounded, moments_share
 from steinbound.mle._arms.location import AnyLaw, KnownNormal, Location
 from steinbound.mle._contrasts.quantity import Quantity
 from steinbound.mle._numerics import normal_quantile
 
 # Berry and Esseen's constant for independent terms of different laws (Shevtsova).
 _UNEQUAL = 0.56
+# In shorter bounded arms its error is too large at the usual levels, whatever their laws.
+_LONG = 700
 
 
-def suits_mixtures(a: Arm, b: Arm, alpha: float) -> bool:
-    """Whether the any-time interval, tuned to these sizes, is likely to be the narrower one."""
-    if isinstance(a, Bounded) and isinstance(b, Bounded):
-        return min(a.n, b.n) < 700
-    return isinstance(a, AnyLaw) and isinstance(b, AnyLaw) and min(a.n, b.n) > 30 and alpha < 0.07
-
-
-def limits(quantity: Quantity, a: Arm, b: Arm, alpha: float, sides: list[int]) -> list[float]:
-    """A limit for each side."""
+def limits(
+    quantity: Quantity,
+    a: Arm,
+    b: Arm,
+    alpha: float,
+    sides: list[int],
+    planned: Callable[[float], list[float]],
+) -> list[float]:
+    """A limit for each side. `planned(alpha)` gives those of the mixtures tuned to these sizes."""
     signed = a.space[0] < 0
     # Which tail gives a ratio's lower limit depends on the sign of its denominator.
     tails = 2 if quantity == "ratio" and signed else len(sides)
-    if isinstance(a, Bounded) and isinstance(b, Bounded):
-        centres, choices = (a.mean, b.mean), _bounded_margins(quantity, a, b, alpha / tails)
-    else:
-        assert isinstance(a, Location)
-        assert isinstance(b, Location)
-        centres, choices = (a.centre, b.centre), [_location_margins(a, b, alpha, tails)]
-    if quantity == "difference":
-        radius = min(math.hypot(*margins) for margins in choices)
-        return [centres[0] - centres[1] + side * radius for side in sides]
-    ends = [_fieller(*centres, *margins, signed) for margins in choices]
-    return [side * min(side * each[side > 0] for each in ends) for side in sides]
+
+    def within(x: float, y: float, u: float, v: float) -> list[float]:
+        if quantity == "difference":
+            return [x - y + side * math.hypot(u, v) for side in sides]
+        return [_fieller(x, y, u, v, signed)[side > 0] for side in sides]
+
+    if isinstance(a, Location) and isinstance(b, Location):
+        if isinstance(a, AnyLaw) and min(a.n, b.n) > 30 and alpha < 0.07:
+            return planned(alpha)
+        return within(a.centre, b.centre, *_location_margins(a, b, alpha, tails))
+    assert isinstance(a, Bounded)
+    assert isinstance(b, Bounded)
+    if min(a.n, b.n) < _LONG:
+        return planned(alpha)
+    # As for one arm, each pair of laws has its own test, and a value is kept if any plausible pair
+    # keeps it. The test is Berry and Esseen's where that has little error.
+    spent = alpha * moments_share(min(a.n, b.n))
+    alpha, x, y = alpha - spent, a.moments(spent / 8, a.n), b.moments(spent / 8, b.n)
+    least = _error(quantity, (a.n, x.least_reach, x.most_std), (b.n, y.least_reach, y.most_std))
+    most = _error(quantity, (a.n, x.most_reach, x.least_std), (b.n, y.most_reach, y.least_std))
+    allowed = MOST_ERROR * alpha / tails
+    found = [planned(alpha)] if most > allowed else []
+    if least <= allowed:
+        factor = max(normal_quantile(alpha / tails - min(most, allowed), 1), 0.0) * a.range
+        margins = factor * x.most_std / math.sqrt(a.n), factor * y.most_std / math.sqrt(b.n)
+        found.append(within(a.mean, b.mean, *margins))
+    return [side * max(side * each[i] for each in found) for i, side in enumerate(sides)]
 
 
 def _location_margins(a: Location, b: Location, alpha: float, tails: int) -> tuple[float, float]:
@@ -59,32 +78,13 @@ def _location_margins(a: Location, b: Location, alpha: float, tails: int) -> tup
     return first, second
 
 
-def _bounded_margins(
-    quantity: Quantity, a: Bounded, b: Bounded, alpha: float
-) -> list[tuple[float, float]]:
-    """From Bernstein's inequality and from Berry and Esseen's. Both bound the same quantile."""
-    spent = alpha * moments_share(min(a.n, b.n))
-    alpha, found = alpha - spent, [(arm.n, arm.moments(spent / 8, arm.n)) for arm in (a, b)]
-    least = [m.least_std / math.sqrt(n) for n, m in found]
-    most = [m.most_std / math.sqrt(n) for n, m in found]
-    jumps = [m.most_reach / n for n, m in found]
-    # Bernstein's margin is a sum A + B, and (A + B)² <= (1 + t) A² + (1 + 1/t) B² for any t.
-    level = log_threshold(alpha)
-    t = level / 3 * math.hypot(*jumps) / (math.sqrt(2 * level) * math.hypot(*most))
-    choices = [
-        [
-            math.sqrt((1 + t) * 2 * level * error**2 + (1 + 1 / t) * (level / 3 * jump) ** 2)
-            for error, jump in zip(most, jumps, strict=True)
-        ]
-    ]
+def _error(quantity: Quantity, *arms: tuple[int, float, float]) -> float:
+    """Berry and Esseen's, from each arm's n, reach and σ. A ratio's holds for every r at once."""
+    jumps = [reach / n for n, reach, _ in arms]
+    errors = [max(std, 1e-300) / math.sqrt(n) for n, _, std in arms]
     if quantity == "difference":
-        skew = max(jumps) / max(math.hypot(*least), 1e-300)
-    else:  # for every r at once
-        skew = max(jump / max(error, 1e-300) for jump, error in zip(jumps, least, strict=True))
-    if alpha > _UNEQUAL * skew:
-        factor = max(normal_quantile(alpha - _UNEQUAL * skew, 1), 0.0)
-        choices.append([factor * error for error in most])
-    return [(first * a.range, second * a.range) for first, second in choices]
+        return _UNEQUAL * max(jumps) / math.hypot(*errors)
+    return _UNEQUAL * max(jump / error for jump, error in zip(jumps, errors, strict=True))
 
 
 def _fieller(x: float, y: float, u: float, v: float, signed: bool) -> tuple[float, float]:

@@ -45,8 +45,8 @@ def by_scores(a: Counted, b: Counted, quantity: Quantity, alpha: float, side: in
         (arm, cells, way, shift), (other, others, other_way, other_shift) = arms[
             :: -1 if coarse else 1
         ]
-        theta = cells[way < 0]
-        own, score = arm.score(theta, way), other.score(others[other_way < 0], other_way)[others.of]
+        theta, other_theta = (cells.low, others.high) if way > 0 else (cells.high, others.low)
+        own, score = arm.score(theta, way), other.score(other_theta, other_way)[others.of]
         if coarse is None:
             distances = np.maximum([own[cells.of] + shift, score + other_shift], 0)
             return np.asarray((distances * distances).sum(axis=0) >= radius**2)

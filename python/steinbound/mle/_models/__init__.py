@@ -7,12 +7,13 @@ from steinbound.mle._family import Fit, Parametric, Summarised
 from steinbound.mle._models.counts import Bernoulli, Poisson
 from steinbound.mle._models.custom import Custom
 from steinbound.mle._models.exponential import ExponentialMean, ExponentialRate
-from steinbound.mle._models.normal import NormalMean, NormalVariance
+from steinbound.mle._models.known import Beta, BuiltIn, Mean, NormalMean, NormalVariance
+from steinbound.mle._models.normal import NormalLocation, NormalScale
 from steinbound.mle._models.user import Model
 from steinbound.mle._reader import Summariser
 from steinbound.mle._statistics import POSITIVE, REALS, Statistics
 
-ModelLike: TypeAlias = str | Parametric | Model
+ModelLike: TypeAlias = str | Mean | NormalMean | NormalVariance | Beta | Model
 
 FAMILIES = {
     family.name: family
@@ -21,8 +22,8 @@ FAMILIES = {
         Poisson(),
         ExponentialMean(),
         ExponentialRate(),
-        NormalMean(),
-        NormalVariance(),
+        NormalLocation(),
+        NormalScale(),
     )
 }
 #: The models with two parameters.
@@ -46,11 +47,13 @@ _ELSEWHERE = {
 
 def family_of(model: ModelLike) -> Parametric:
     if isinstance(model, str):
+        if model in FAMILIES:
+            return FAMILIES[model]
         if model in _ELSEWHERE:
             raise ValueError(f"model is {model!r}: {_ELSEWHERE[model]}")
         return FAMILIES[choice(model, "model", FAMILIES)]
-    if isinstance(model, Parametric):
-        return model
+    if isinstance(model, BuiltIn):
+        return model._family
     if isinstance(model, Model):
         return Custom(model)
     found = f"the class {model.__name__}" if isinstance(model, type) else type(model).__name__

@@ -8,7 +8,6 @@ import scipy
 from numpy.typing import ArrayLike
 
 from steinbound._input.containers import Floats
-from steinbound._input.options import positive
 from steinbound._numerics.evidence import priors
 from steinbound._numerics.roots import root_between
 from steinbound.mle._arms.counts import Events
@@ -19,36 +18,26 @@ from steinbound.mle._numerics import gamma_quantile, gauss_rule, log_ratio
 from steinbound.mle._reader import Summariser
 from steinbound.mle._statistics import BELOW_ONE, UP_TO_ONE, Statistics
 
-_KNOWN = (1e-6, 1e12)
 _UNKNOWN = (1e-100, 1e100)
 # The terms of Hurwitz's ζ that are added one by one, before Euler and Maclaurin's series.
 _DIRECT = 12
 _EVEN = np.arange(2, 16, 2)
 
 
-class Beta(Summarised, ImplicitFamily):
-    """One shape of the law with density ∝ x^(a-1) (1-x)^(b-1). Give the shape that is known.
-
-    ``Beta(b=2)`` estimates a, and ``Beta(a=2)`` estimates b. A known shape lies in [1e-6, 1e12].
-    """
+class BetaShape(Summarised, ImplicitFamily):
+    """`label` says which shape is the `known` one."""
 
     name = "beta"
     natural = True
     rounding = 2.0**-38
 
-    def __init__(self, *, a: float | None = None, b: float | None = None) -> None:
-        if (a is None) == (b is None):
-            raise ValueError("give Beta exactly one of a and b: the shape that is known")
+    def __init__(self, label: str, known: float) -> None:
         # 1 - x swaps the shapes, so the formulas below call the known one b.
-        self._label = "b" if a is None else "a"
-        self._b = positive(b if a is None else a, self._label)
-        if not _KNOWN[0] <= self._b <= _KNOWN[1]:
-            raise ValueError(f"{self._label} must lie between 1e-6 and 1e12, not {self._b}")
-        self._statistic = "mean_log" if a is None else "mean_log1m"
-        self.reader = Summariser(self.name, UP_TO_ONE if a is None else BELOW_ONE, self._statistic)
-
-    def __repr__(self) -> str:
-        return f"Beta({self._label}={self._b})"
+        self._label, self._b = label, known
+        support, self._statistic = (
+            (UP_TO_ONE, "mean_log") if label == "b" else (BELOW_ONE, "mean_log1m")
+        )
+        self.reader = Summariser(self.name, support, self._statistic)
 
     def parameter(self, theta: float) -> float:
         if not _UNKNOWN[0] <= (number := super().parameter(theta)) <= _UNKNOWN[1]:

@@ -51,6 +51,8 @@ class _Lifetimes(Summarised):
         )
 
     def contradiction(self, sample: Statistics) -> str | None:
+        if sample.events is not None:
+            return _contradiction.changing_hazard(sample)
         return _contradiction.exponential_spread(sample)
 
     def standard_error(self, fit: Fit) -> float:

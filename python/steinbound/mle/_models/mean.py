@@ -3,7 +3,6 @@
 import math
 from typing import NoReturn
 
-from steinbound._input.options import finite, positive
 from steinbound._input.rules import Rule
 from steinbound._numerics.evidence import priors
 from steinbound.mle import _contradiction
@@ -15,47 +14,18 @@ from steinbound.mle._reader import Summariser
 from steinbound.mle._statistics import REALS, Statistics
 
 
-class Mean(Summarised):
-    """The mean of i.i.d. values of any law.
-
-    Give the range that they must lie in, or a bound on their standard deviation. With neither, no
-    interval can be guaranteed. Both must be known beforehand: the sample's own extremes or spread
-    will not do.
-
-    Parameters
-    ----------
-    low, high : float
-        The least and the greatest value that could occur. Others are refused.
-    std : float
-        The law's standard deviation, or any number above it.
-    """
+class ModelFree(Summarised):
+    """Either `ends` or `std` is known."""
 
     name = "mean"
     space = (-math.inf, math.inf)
 
-    def __init__(
-        self, *, low: float | None = None, high: float | None = None, std: float | None = None
-    ) -> None:
-        if not (low is None) == (high is None) != (std is None):
-            raise ValueError(
-                "give Mean either both low and high, or std: with no range and no standard "
-                "deviation that is known beforehand, no interval for a mean can be guaranteed"
-            )
-        self.std = None if std is None else positive(std, "std")
-        support = REALS
-        if std is None:
-            self.space = low, high = finite(low, "low"), finite(high, "high")
-            if not 1e-300 < high - low < 1e300:
-                raise ValueError(
-                    f"high must exceed low, by 1e-300 to 1e300, but they are {high} and {low}"
-                )
-            self.closed = True
-            support = Rule(f"between {low:.15g} and {high:.15g}", low, high)
+    def __init__(self, ends: tuple[float, float] | None = None, std: float | None = None) -> None:
+        self.std, support = std, REALS
+        if ends is not None:
+            self.space, self.closed = ends, True
+            support = Rule(f"between {ends[0]:.15g} and {ends[1]:.15g}", *ends)
         self.reader = Summariser(self.name, support, "std")
-
-    def __repr__(self) -> str:
-        low, high = self.space
-        return f"Mean(std={self.std})" if self.std else f"Mean(low={low}, high={high})"
 
     def fit_statistics(self, sample: Statistics) -> Fit:
         fit = super().fit_statistics(sample)
@@ -73,7 +43,8 @@ class Mean(Summarised):
         n, observed = int(fit.n), fit.nuisance or 0.0
         if self.std:
             return AnyLaw(n, fit.estimate, self.std, observed, priors(planned))
-        return Bounded(n, fit.estimate, observed, self.space, planned)
+        seen = fit.sample and fit.sample._extremes
+        return Bounded(n, fit.estimate, observed, self.space, planned, seen or self.space)
 
     def contradiction(self, sample: Statistics) -> str | None:
         return _contradiction.above_std(sample, self.std) if self.std else None

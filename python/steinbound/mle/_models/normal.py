@@ -5,7 +5,6 @@ import math
 import scipy
 
 from steinbound._core.mle import PriorKind
-from steinbound._input.options import finite, positive
 from steinbound._numerics.evidence import Priors, priors
 from steinbound.mle import _contradiction
 from steinbound.mle._arms.counts import Events
@@ -18,19 +17,14 @@ from steinbound.mle._reader import Summariser
 from steinbound.mle._statistics import REALS, Statistics
 
 
-class NormalMean(Summarised):
-    """The mean of a normal law whose standard deviation is `std`, or unknown if that is None."""
-
+class NormalLocation(Summarised):
     name = "normal_mean"
     space = (-math.inf, math.inf)
     pivotal = True
     reader = Summariser(name, REALS, "std")
 
-    def __init__(self, *, std: float | None = None) -> None:
-        self.std = None if std is None else positive(std, "std")
-
-    def __repr__(self) -> str:
-        return f"NormalMean(std={self.std})"
+    def __init__(self, std: float | None = None) -> None:
+        self.std = std
 
     def fit_statistics(self, sample: Statistics) -> Fit:
         fit = super().fit_statistics(sample)
@@ -62,7 +56,7 @@ class NormalMean(Summarised):
 
     def contradiction(self, sample: Statistics) -> str | None:
         spread = _contradiction.other_std(sample, self.std) if self.std else None
-        return spread or _contradiction.outlier(sample)
+        return spread or _contradiction.normal_extremes(sample)
 
     def standard_error(self, fit: Fit) -> float:
         return (self.std or fit.nuisance or 0.0) / math.sqrt(fit.n)
@@ -71,20 +65,15 @@ class NormalMean(Summarised):
         return (self, fit) if self.std else None
 
 
-class NormalVariance(GammaScale):
-    """The variance of a normal law whose mean is `mean`, or unknown if that is None."""
-
+class NormalScale(GammaScale):
     name = "normal_variance"
     reader = Summariser(name, REALS, "std")
     shape = 0.5
     #: E|Z² - 1|³ / 2^1.5, rounded up.
     rho = 3.07293153381332
 
-    def __init__(self, *, mean: float | None = None) -> None:
-        self.mean = None if mean is None else finite(mean, "mean")
-
-    def __repr__(self) -> str:
-        return f"NormalVariance(mean={self.mean})"
+    def __init__(self, mean: float | None = None) -> None:
+        self.mean = mean
 
     def fit_statistics(self, sample: Statistics) -> Fit:
         if self.mean is None and sample.n == 1:
@@ -127,7 +116,7 @@ class NormalVariance(GammaScale):
 
     def contradiction(self, sample: Statistics) -> str | None:
         centre = None if self.mean is None else _contradiction.other_mean(sample, self.mean)
-        return centre or _contradiction.outlier(sample)
+        return centre or _contradiction.normal_extremes(sample)
 
     def without_nuisance(self, fit: Fit) -> tuple[Parametric, Fit] | None:
         """n squared deviations from the sample's mean add up as n - 1 from the true mean do."""
@@ -135,7 +124,7 @@ class NormalVariance(GammaScale):
             return self, fit
         if fit.n == 1:
             return None
-        return NormalVariance(mean=0.0), Fit(fit.n - 1, fit.estimate * (fit.n / (fit.n - 1)))
+        return NormalScale(0.0), Fit(fit.n - 1, fit.estimate * (fit.n / (fit.n - 1)))
 
 
 def fitted_std(reader: Summariser, sample: Statistics, *, constant: bool = False) -> float:
