@@ -301,6 +301,14 @@ def test_a_dirichlet_prior(rng):
         from_draws({"p": 2 * shares}, *priors)
 
 
+def test_a_vectors_columns_may_come_in_any_order(rng):
+    x, columns = rng.normal(size=(500, 12)), [f"b.{j}" for j in range(1, 13)]
+    priors = {"b": stats.norm(0, 9)}, {"b": stats.norm(np.arange(12), 9)}
+    table = from_draws(pd.DataFrame(x, columns=columns).sort_index(axis=1), *priors)
+    expected = from_draws({"b": x}, *priors).distance
+    np.testing.assert_allclose([table[name].distance for name in columns], expected)
+
+
 def test_draws_with_their_own_weights(rng):
     covered, resolved = [], []
     for _ in range(200):

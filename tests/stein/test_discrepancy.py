@@ -100,6 +100,17 @@ def test_weights(rng):
     assert ksd(wide, -wide, np.exp(-3 * wide**2 / 8)) < ksd(wide, -wide) / 4
 
 
+def test_a_column_of_log_weights(rng):
+    x, logs = rng.normal(size=(2, 200))
+    frame = pd.DataFrame({"x": x, ".chain": np.arange(200) % 2, ".log_weight": logs + 900})
+    assert ksd(frame, -x) == pytest.approx(ksd(x, -x, np.exp(logs)), rel=1e-10)
+    assert (thin(frame, -x, 9) == thin(x, -x, 9)).all()
+    with pytest.raises(ValueError, match="given twice"):
+        ksd(frame, -x, np.ones(200))
+    with pytest.raises(ValueError, match="takes no weights"):
+        ksd_test(frame, -x)
+
+
 @pytest.mark.parametrize("call", CALLS[:2])
 def test_every_shape_and_frame(rng, call):
     x = rng.normal(size=(4, 100, 2))

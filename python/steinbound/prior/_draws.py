@@ -71,7 +71,8 @@ def from_draws(
     columns = set(_log_priors.columns_named(log_prior, new_log_prior)) - set(fit.terms)
     variables = fit.parameters(var_names, besides=columns)
     labels, blocks = zip(*map(fit.rows, variables), strict=True)
-    old = fit.weights()
+    if (old := fit.weights()) is not None:
+        old = fit.in_chain_order(old)
     weights = reweighting(log_priors, old)
 
     table = core.shifts(blocks, weights.excess, fit.chains, threads, old).T.copy()

@@ -93,13 +93,13 @@ class FitDraws:
         return parts[0] if len(parts) == 1 else np.stack(parts, axis=-1)
 
     def weights(self) -> Floats | None:
-        """The weights that came with the draws, in chain order and summing to 1."""
+        """The weights that came with the draws, in their own order and summing to 1."""
         if _names.LOG_WEIGHT not in self.variables:
             return None
         logs = self.per_draw(self.values(_names.LOG_WEIGHT), _names.LOG_WEIGHT)
         if not math.isfinite(top := logs.max()):
             raise ValueError(f"{_names.LOG_WEIGHT} is {top} at {self.place(int(logs.argmax()))}")
-        weights = np.exp(self.in_chain_order(logs) - top)
+        weights = np.exp(logs - top)
         if (effective := weights.sum() ** 2 / (weights @ weights)) < MIN_DRAWS:
             raise ValueError(
                 f"{_names.LOG_WEIGHT} leaves the worth of {effective:.3g} draws, "

@@ -131,8 +131,7 @@ def _log_density(law: Any, values: Floats) -> Any:
         return law.logpmf(values)
     if "dirichlet_frozen" not in kinds:
         return law.logpdf(values)
-    # It wants one draw a column, and a sum that is nearer to 1 than a file's digits leave it.
-    totals = values.sum(axis=-1, keepdims=True)
-    if values.shape[-1] != len(law.alpha) or not (abs(totals - 1) < 1e-3).all():
+    # Its own logpdf wants a sum that is nearer to 1 than a file's digits leave it.
+    if values.shape[-1] != len(law.alpha) or not (abs(values.sum(axis=-1) - 1) < 1e-3).all():
         raise ValueError(f"a Dirichlet prior needs {len(law.alpha)} shares a draw that sum to 1")
-    return law.logpdf((values / totals).reshape(-1, len(law.alpha)).T).reshape(values.shape[:-1])
+    return np.where(law.alpha == 1, 0, (law.alpha - 1) * np.log(values))

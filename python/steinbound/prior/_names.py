@@ -48,7 +48,12 @@ def elements_of(name: str, names: Iterable[str]) -> list[str]:
     found = [other for other in names if other.startswith(name)]
     if name in found:
         return [name]
-    return [other for other in found if _ELEMENT.fullmatch(other, len(name))]
+    found = [other for other in found if _ELEMENT.fullmatch(other, len(name))]
+    # A vector's prior needs them in order, and sorted columns put theta.10 before theta.2.
+    numbers = {other: other[len(name) :].strip("._[]") for other in found}
+    if all(map(str.isdecimal, numbers.values())):
+        found.sort(key=lambda other: int(numbers[other]))
+    return found
 
 
 def parts_of(name: str, names: Collection[str]) -> list[str]:

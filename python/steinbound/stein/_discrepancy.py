@@ -38,7 +38,7 @@ def ksd(
         The gradient of the log-density at each draw, in the shape of `x`; or a function that is
         called once, with `x`, and returns it.
     weights : array_like, optional
-        One for each draw. They need not sum to 1.
+        One for each draw. They need not sum to 1. A frame's column ``.log_weight`` gives them too.
     scale : float or array_like, optional
         The unit of each coordinate; 1 leaves them alone. The default,
         ``√(mean |x - mean x| / mean |score|)``, makes the answer independent of units and offsets.
@@ -107,7 +107,8 @@ def thin(
     positions = np.arange(len(sample.x)) if sample.positions is None else sample.positions
     shape = sample.chains, -1, sample.x.shape[1]
     starts = list(map(approach_length, sample.x.reshape(shape), sample.score.reshape(shape)))
-    if any(starts):
+    # The score says where the target is, so the draws' own weights have no bearing on the choice.
+    if any(starts) or sample.weighted:
         kept = (np.arange(len(positions) // sample.chains) >= np.c_[starts]).ravel()
         positions = positions[kept]
         sample = scored(sample.x[kept], sample.score[kept], None, scale, "raise", lambda n, d: None)

@@ -80,6 +80,8 @@ def ksd_test(
     """
     threads, rng = thread_count(workers), np.random.default_rng(rng)
     sample = scored(x, score, None, scale, nan_policy, require_all_pairs)
+    if sample.weighted:
+        raise ValueError("x has a column .log_weight, and the test takes no weights; use ksd")
     ends, blocks, memory = _blocks.planned(sample)
     sums = sample.kernel.run_sums(ends.tolist(), threads).reshape(len(ends), -1)
     statistic = root_of(sums.sum())

@@ -25,6 +25,7 @@ class Scored(NamedTuple):
     chains: int
     #: Each row's position in the user's x. None where they are the same.
     positions: NDArray[np.intp] | None
+    weighted: bool
     kernel: _core.Discrepancy
 
 
@@ -38,7 +39,11 @@ def scored(
 ) -> Scored:
     """Apply the input rules. `require_feasible` sees n and d before the score is computed."""
     omit, x = omits_nan(nan_policy), collected(x)
-    names, positions, chains = _layout(x) if is_table(x) else ([], None, 1)
+    names, positions, chains, own = _layout(x) if is_table(x) else ([], None, 1, None)
+    if own is not None:
+        if weights is not None:
+            raise ValueError("weights are given twice, since x has a column .log_weight")
+        weights = own
     points = as_data(_selected(x, names) if names else x, "x")
     shape = points.values.shape
     if not 1 <= len(shape) <= 3 or 0 in shape:
@@ -84,18 +89,18 @@ def scored(
             "Either the sampler is stuck, or it is no parameter and should be left out. "
             "To measure it anyway, give scale"
         )
-    return Scored(*arrays[:2], chains, positions, _core.Discrepancy(*arrays, scales))
+    return Scored(*arrays[:2], chains, positions, weights is not None, _core.Discrepancy(*arrays, scales))
 
 
-def _layout(frame: Any) -> tuple[list[Any], NDArray[np.intp] | None, int]:
-    """The columns that are coordinates, the order of the rows, and the number of chains."""
+def _layout(frame: Any) -> tuple[list[Any], NDArray[np.intp] | None, int, Floats | None]:
+    """The coordinates' columns, the rows' order, the number of chains, and the rows' weights."""
     from steinbound.prior._fit import FitDraws
     from steinbound.prior._names import is_parameter
 
     fit = FitDraws(frame)
     if not (names := [name for name in labels_of(frame) if is_parameter(str(name))]):
         raise ValueError("the frame has no columns but counters and a sampler's bookkeeping")
-    return names, fit.order, fit.chains
+    return names, fit.order, fit.chains, fit.weights()
 
 
 def _selected(frame: Any, names: Sequence[Any]) -> Any:
