@@ -89,7 +89,9 @@ def scored(
             "Either the sampler is stuck, or it is no parameter and should be left out. "
             "To measure it anyway, give scale"
         )
-    return Scored(*arrays[:2], chains, positions, weights is not None, _core.Discrepancy(*arrays, scales))
+    return Scored(
+        *arrays[:2], chains, positions, weights is not None, _core.Discrepancy(*arrays, scales)
+    )
 
 
 def _layout(frame: Any) -> tuple[list[Any], NDArray[np.intp] | None, int, Floats | None]:
