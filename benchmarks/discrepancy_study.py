@@ -2,7 +2,7 @@
 
     python -m benchmarks.discrepancy_study [RUNS]
 
-The share rejected is among the runs that were not refused as too short.
+A run that is refused as too short is not rejected.
 """
 
 import itertools
@@ -26,7 +26,7 @@ def report(name, x, score, chains=1):
     lag = np.corrcoef(x[:, 1:, 0].ravel(), x[:, :-1, 0].ravel())[0, 1]
     print(
         f"{name:<22}{f'{chains} x {n} x {d}':>16}{lag:>8.2f}{1 - len(rejected) / shape[0]:>9.1%}"
-        f"{sum(rejected) / max(len(rejected), 1):>10.1%}"
+        f"{sum(rejected) / shape[0]:>10.1%}"
     )
 
 
