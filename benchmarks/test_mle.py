@@ -99,6 +99,15 @@ def test_totals(race, model, dtype):
     )
 
 
+@pytest.mark.parametrize("case", ["masked", "NaN"])
+def test_gaps(race, case):
+    x = np.ma.masked_greater(draws(10**7), 2)
+    peers = {"NumPy": lambda: ((kept := x.compressed()).mean(), kept.std())}
+    given = x if case == "masked" else x.filled(np.nan)
+    ours = lambda: sb.mle.statistics(given, "normal", nan_policy="omit")  # noqa: E731
+    race("mle.statistics", f"normal, 14% {case}", x.size, ours, peers, read=x.data.sum)
+
+
 def test_logarithms(race):
     x = draws(10**6)
     peers = {"NumPy": lambda: (x.sum(), np.log(x).sum())}
@@ -122,7 +131,12 @@ def test_a_small_sample(race):
     x = draws(100)
     peers = {"SciPy": lambda: stats.ttest_1samp(x, 0).confidence_interval()}
     race("mle.interval", "normal_mean", 100, lambda: sb.mle.interval(x, "normal_mean"), peers)
-    race_normal(race, "one call", x)
+
+
+def test_small_statistics(race):
+    x = draws(100)
+    peers = {"Numba": lambda: shifted_sums(x), "NumPy": lambda: (x.mean(), x.std())}
+    race("mle.statistics", "normal", 100, lambda: sb.mle.statistics(x, "normal"), peers)
 
 
 @pytest.mark.parametrize(
