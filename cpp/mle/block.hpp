@@ -14,8 +14,10 @@ inline constexpr std::size_t kBlock = 2048;
 
 struct BlockKernels {
   // Fills `out` from 1 to kBlock values, or returns false if the recipe does not allow them all.
-  // A total that overflows is left as it is, for the caller to find.
-  bool (*summarise)(const double* values, std::size_t size, const Recipe& recipe, SampleSums& out);
+  // A total that overflows is left as it is, for the caller to find. `next` is where the block
+  // after this one lies before any conversion, and is only prefetched.
+  bool (*summarise)(const double* values, std::size_t size, const Values& next,
+                    const Recipe& recipe, SampleSums& out);
 
   template <simd::Isa>
   static const BlockKernels& build();

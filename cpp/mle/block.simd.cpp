@@ -75,17 +75,20 @@ BlockRange range_of(const Batches& block) {
 // Each chain starts from a bias above any partial sum. What an addition rounds away is then found
 // in two operations, not the five of Sum::add. And the chains less their bias all lie on one grid,
 // so they add up exactly.
-Sum<> total_of(const Batches& block, BlockRange range) {
+Sum<> total_of(const Batches& block, BlockRange range, const Values& next) {
   const double size = -range.least > range.most ? -range.least : range.most;
   const Batch bias(size * (4 * kBlock));
   Batch highs[kChains] = {bias, bias, bias, bias};
   Batch lows[kChains] = {0.0, 0.0, 0.0, 0.0};
   // The block is in the cache by now, so the memory is free to fetch what follows it.
-  std::ptrdiff_t next = 0;
+  const std::byte* const source = next.data;
+  const std::ptrdiff_t step = 8 * next.stride;
+  std::ptrdiff_t ahead = 0;
   block.each([&](std::size_t chain, Batch x, auto or_else) {
     if (chain * sizeof(Batch) % 64 == 0) {
-      prefetch<Fetch::soon>(block.values + block.size, next);
-      next += 64;
+      prefetch<Fetch::soon>(source, ahead);
+      if (step > 64) prefetch<Fetch::soon>(source, ahead + step / 2);
+      ahead += step;
     }
     const Batch term = or_else(x, 0.0), high = highs[chain] + term;
     lows[chain] += term - (high - highs[chain]);
@@ -174,7 +177,8 @@ double complement_logs_of(const Batches& block, BlockRange range) {
                              : log_of_product(block, [](Batch x) { return 1.0 - x; });
 }
 
-bool summarise(const double* values, std::size_t size, const Recipe& recipe, SampleSums& out) {
+bool summarise(const double* values, std::size_t size, const Values& next, const Recipe& recipe,
+               SampleSums& out) {
   const Batches block{values, size};
   out = {};
   out.count = static_cast<double>(size);
@@ -182,7 +186,7 @@ bool summarise(const double* values, std::size_t size, const Recipe& recipe, Sam
   if (!(range.least >= recipe.least && range.most <= recipe.most)) return false;
   out.least = range.least;
   out.most = range.most;
-  out.total = total_of(block, range);
+  out.total = total_of(block, range, next);
   if (std::isnan(out.total.high) && has_nan(block)) return false;
   if (recipe.extra == Extra::squares) squares_of(block, range, out);
   if (recipe.extra == Extra::log) out.logs.high = logs_of(block, range);

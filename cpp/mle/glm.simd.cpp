@@ -1,5 +1,6 @@
 #include "mle/glm.hpp"
 
+#include "base/interrupt.hpp"
 #include "base/sum.hpp"
 #include "simd/batch.hpp"
 
@@ -74,6 +75,7 @@ double evaluate(const Regression& data, std::span<const double> position, double
   Sum<Batch> value;
   Batch slopes[kRows / kLanes], weights[kRows / kLanes], weighted[kRows / kLanes];
   for (std::size_t first = 0; first < n; first += kRows) {
+    if (first % (16 * kRows) == 15 * kRows) check_interrupt();
     const DesignRows rows{first, n - first < kRows ? n - first : kRows};
     for (std::size_t i = 0; i < rows.size; i += kLanes) {
       Batch eta(0.0);

@@ -1,4 +1,5 @@
 // The pass over a sample: parts for the threads, and blocks for the kernel.
+#include <algorithm>
 #include <vector>
 
 #include "mle/block.hpp"
@@ -15,9 +16,12 @@ SampleSums sums_of_part(const Rows& part, const Recipe& recipe, bool omit_nan) {
   SampleSums all;
   if (simd::kernels<IntegerKernels>().summarise(part.x, recipe, all)) return all;
   const auto summarise = simd::kernels<BlockKernels>().summarise;
+  std::size_t done = 0;
   offer_blocks<kBlock>(part, omit_nan, [&](const Block& block) {
     SampleSums sums;
-    if (!summarise(block.x.data(), block.size(), recipe, sums)) return false;
+    const Values next = part.x.slice(std::min(done + kBlock, part.size() - 1), 1);
+    if (!summarise(block.x.data(), block.size(), next, recipe, sums)) return false;
+    done += kBlock;
     all.merge(sums, recipe.extra);
     return true;
   });

@@ -211,3 +211,13 @@ def test_a_frame_keeps_its_names(frame):
     assert "&lt;dose&gt;" in found._repr_html_()
     with pytest.raises(ValueError, match="column 'twice' is zero or a combination"):
         regression(frame(columns | {"twice": [2, 2, 2]}), [3, 5, 7], "poisson")
+
+
+def test_a_design_of_many_slabs():
+    """Rows that repeat are one row with many trials. Most slabs here are singular alone."""
+    design, ones = np.c_[np.ones(4), [0, 1, 2, 3], [1, 0, 0, 1]], [9000, 21000, 30000, 41000]
+    y = np.concatenate([np.arange(50_000) < k for k in ones])
+    found = regression(np.repeat(design, 50_000, axis=0), y, "logistic")
+    short = regression(design, ones, "logistic", trials=50_000)
+    for name in "estimate", "low", "high", "wald_high":
+        assert getattr(found, name) == pytest.approx(getattr(short, name), rel=1e-6)

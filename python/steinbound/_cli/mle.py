@@ -16,7 +16,8 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from steinbound import mle, plot
+import steinbound
+from steinbound import mle
 from steinbound._cli.mle_arms import ReadArm, read_arms
 from steinbound._cli.options import (
     FILE_HELP,
@@ -226,7 +227,9 @@ def _plot(arm: ReadArm, model: ModelLike, question: Question, ax: Any) -> None:
     methods = ["tilted", "exact", "wald"]
     methods += ["stein"] * (question.method == "stein") + ["anytime"] * question.anytime
     level = question.confidence_level
-    plot.interval_width(arm.sample, model, confidence_level=level, methods=methods, ax=ax)
+    steinbound.plot.interval_width(
+        arm.sample, model, confidence_level=level, methods=methods, ax=ax
+    )
 
 
 def _estimate(found: mle.Interval) -> str:

@@ -53,6 +53,12 @@ class Evaluation(NamedTuple):
     information: Floats
 
 
+def slabs(n: int, d: int) -> list[slice]:
+    """Runs of a design's rows, each so short that LAPACK soon lets Python answer Ctrl-C."""
+    count = max(n // max(2**17 // d, 16 * d), 1)
+    return [slice(n * k // count, n * (k + 1) // count) for k in range(count)]
+
+
 class Likelihood:
     """l(γ) for the linear predictor η = γ `basis`, whose rows are orthonormal."""
 
@@ -61,9 +67,8 @@ class Likelihood:
         eta, weights = link.guess(y, trials)
         #: More than the rounding error of l.
         self.noise = 16 * ROUNDOFF * float(y @ np.abs(eta) + y.sum() + weights.sum() + y.size)
-        self.start: Floats = np.asarray(
-            np.linalg.lstsq((basis * weights) @ basis.T, basis @ (weights * eta))[0]
-        )
+        gram = sum((basis[:, at] * weights[at]) @ basis[:, at].T for at in slabs(*basis.T.shape))
+        self.start: Floats = np.asarray(np.linalg.lstsq(gram, basis @ (weights * eta))[0])
 
     def at(
         self, position: Floats, precision: Floats | None = None, *, stale: Floats | None = None

@@ -15,7 +15,7 @@ from steinbound._input.rows import Rows
 from steinbound._input.rules import Rule
 from steinbound._input.tables import collected, is_table, labels_of
 from steinbound.mle._contradiction import excess_deviance
-from steinbound.mle._glm import Evaluation, Likelihood, Logit, LogLink
+from steinbound.mle._glm import Evaluation, Likelihood, Logit, LogLink, slabs
 from steinbound.mle._numerics import normal_quantile
 
 MAX_COEFFICIENTS = 200
@@ -180,7 +180,7 @@ def _orthonormal(rows: Floats, labels: Sequence[Any]) -> tuple[Floats, Floats]:
     n, d = rows.shape
     if n < d:
         raise ValueError(f"design is singular: it has {d} columns but only {n} rows")
-    q, r = scipy.linalg.qr(rows, mode="economic", check_finite=False)
+    basis, r = _factors(rows)
     sizes = np.abs(r).max(axis=0)
     dependent = np.abs(np.diag(r)) <= _SINGULAR * sizes
     if dependent.any():
@@ -190,7 +190,22 @@ def _orthonormal(rows: Floats, labels: Sequence[Any]) -> tuple[Floats, Floats]:
         )
     if not 1e-50 < sizes.min() <= sizes.max() < 1e50:
         raise ValueError("each column of design must have a length between 1e-50 and 1e50")
-    return np.ascontiguousarray(q.T), np.asarray(r)
+    return basis, r
+
+
+def _factors(rows: Floats) -> tuple[Floats, Floats]:
+    """Each slab is factored, and then the stack of their triangles."""
+    basis, parts, triangles = np.empty(rows.shape[::-1]), slabs(*rows.shape), []
+    for at in parts:
+        q, r = scipy.linalg.qr(rows[at], mode="economic", check_finite=False)
+        basis[:, at] = q.T
+        triangles.append(np.asarray(r))
+    if len(parts) == 1:
+        return basis, triangles[0]
+    turns, triangle = _factors(np.vstack(triangles))
+    for at, turn in zip(parts, np.hsplit(turns, len(parts)), strict=True):
+        basis[:, at] = turn @ basis[:, at]
+    return basis, triangle
 
 
 def _inverse(triangle: Any) -> Floats:
@@ -233,8 +248,9 @@ def _evidence(likelihood: Likelihood, best: Evaluation, whitening: Floats) -> fl
     values, vectors = np.linalg.eigh(likelihood.at(mode).information)
     stacked = np.vstack(((vectors * np.sqrt(values.clip(0))).T, whitening))
     root = _inverse(np.linalg.qr(stacked, mode="r"))
-    eta, spreads = mode @ likelihood.basis, root.T @ likelihood.basis
-    variances = np.einsum("ij,ij->j", spreads, spreads)
+    eta, basis = mode @ likelihood.basis, likelihood.basis
+    spreads = (root.T @ basis[:, at] for at in slabs(*basis.T.shape))
+    variances = np.concatenate([np.einsum("ij,ij->j", each, each) for each in spreads])
     relative = whitening @ root  # triangular
     fixed = likelihood.y @ eta + (mode.size - np.sum((whitening @ mode) ** 2)) / 2
     fixed += np.log(np.abs(np.diag(relative))).sum()
