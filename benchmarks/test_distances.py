@@ -11,7 +11,7 @@ import pytest
 from scipy import special, stats
 
 import steinbound as sb
-from tests.distances.twin import SHAPES
+from tests.distances.twin import SHAPES, gap_against
 
 # Compiling POT warns about an escape in one of its docstrings.
 with warnings.catch_warnings(action="ignore"):
@@ -64,6 +64,11 @@ def normal_gap(x):
     return max(gaps.max(), 1 / x.size - gaps.min())
 
 
+def counted(n):
+    """The values in two samples of n. Those of 100 are judged as calls on 100 values."""
+    return n if n == 100 else 2 * n
+
+
 def reader(*arrays):
     return lambda: [np.asarray(array).max() for array in arrays]
 
@@ -72,12 +77,14 @@ def two_samples(race, case, u, v, *, axis=0, peers=(), **options):
     ours, line = partial(sb.wasserstein, u, v, axis=axis), partial(sorted_line, u, v, axis)
     assert np.asarray(ours()) == pytest.approx(line(), rel=1e-5)
     peers = {"NumPy": line, **dict(peers)}
-    race("wasserstein", case, 2 * np.asarray(u).size, ours, peers, read=reader(u, v), **options)
+    race(
+        "wasserstein", case, counted(np.asarray(u).size), ours, peers, read=reader(u, v), **options
+    )
 
 
 @pytest.mark.parametrize(
     ("n", "targets"),
-    [(100, {"SciPy": 5}), (10**4, {}), (MILLION, {"NumPy": 2}), (10**7, {"NumPy": 3})],
+    [(100, {"SciPy": 5}), (10**4, {"NumPy": 2.5}), (MILLION, {"NumPy": 5}), (10**7, {"NumPy": 7})],
 )
 def test_two_samples(race, n, targets):
     u, v = normals(n)
@@ -89,7 +96,7 @@ def test_two_samples(race, n, targets):
 
 
 def test_two_samples_of_fifty_million(race):
-    two_samples(race, "two normal samples", *pair("normal", 5 * 10**7))
+    two_samples(race, "two normal samples", *pair("normal", 5 * 10**7), targets={"NumPy": 5})
 
 
 @pytest.mark.parametrize("name", ["wasserstein", "kolmogorov"])
@@ -102,8 +109,8 @@ def test_two_workers(race, name):
 @pytest.mark.parametrize(
     ("shape", "axis", "case", "targets"),
     [
-        ((10**4, 100), 0, "100 columns of 1e4", {"NumPy": 2}),
-        ((100, 10**4), 1, "100 rows of 1e4", {"NumPy": 2}),
+        ((10**4, 100), 0, "100 columns of 1e4", {"NumPy": 2.5}),
+        ((100, 10**4), 1, "100 rows of 1e4", {"NumPy": 2.5}),
         ((20_000, 50), 1, "20,000 rows of 50", {}),
     ],
 )
@@ -134,7 +141,7 @@ def test_shapes(race, shape):
 
 def test_nearly_equal_samples(race):
     u, noise = normals(MILLION)
-    two_samples(race, "nearly equal: no cell settles", u, u + 1e-6 * noise)
+    two_samples(race, "nearly equal: no cell settles", u, u + 1e-6 * noise, targets={"NumPy": 1.25})
 
 
 INTERFACES = {
@@ -149,13 +156,33 @@ INTERFACES = {
 
 
 @pytest.mark.parametrize("interface", INTERFACES)
-def test_interfaces(race, interface):
-    two_samples(race, interface, *map(INTERFACES[interface], normals(MILLION)))
+@pytest.mark.parametrize("n", [100, MILLION])
+def test_interfaces(race, interface, n):
+    two_samples(race, interface, *map(INTERFACES[interface], normals(n)))
 
 
-def test_weighted(race):
-    u, v = normals(MILLION)
-    a, b = (w / w.sum() for w in pair("uniform", MILLION))
+def test_short_lists(race):
+    two_samples(race, "lists", *(x.tolist() for x in normals(100)))
+
+
+@pytest.mark.parametrize("rows", [100, 10**4])
+def test_many_columns_against_one_long_sample(race, rows):
+    columns, long = normals(MILLION)[0].reshape(-1, rows), normals(10**7)[1]
+    ours = partial(sb.wasserstein, columns, long, axis=1)
+    once = {
+        "one column": partial(sb.wasserstein, columns[0], long),
+        "one sort": partial(np.sort, long),
+    }
+    assert ours()[0] == pytest.approx(once["one column"]())
+    case = f"{len(columns):,} columns of {rows:,} against one sample of 1e7"
+    targets = {"one column": 5 / len(columns), "one sort": 0.25}
+    race("wasserstein", case, MILLION + long.size, ours, baselines=once, targets=targets)
+
+
+@pytest.mark.parametrize("n", [100, MILLION])
+def test_weighted(race, n):
+    u, v = normals(n)
+    a, b = (w / w.sum() for w in pair("uniform", n))
 
     def by_numpy():
         heights, gaps = merged(u, v, a, b)
@@ -171,11 +198,11 @@ def test_weighted(race):
     race(
         "wasserstein",
         "weighted",
-        2 * MILLION,
+        counted(n),
         ours,
         peers,
         read=reader(u, v, a, b),
-        targets={"POT": 8},
+        targets={"POT": 8} if n == MILLION else {},
     )
 
 
@@ -186,7 +213,7 @@ def test_against_the_normal(race, case):
         x = special.ndtri((np.argsort(x) + 0.5) / x.size)
     ours, peer = partial(sb.wasserstein, x, "norm"), partial(closed_form, x)
     assert ours() == pytest.approx(peer(), rel=1e-4)
-    targets = {"NumPy": 5} if case == "random" else {}
+    targets = {"random": {"NumPy": 5}, "quantile grid": {"NumPy": 2}}.get(case, {})
     race(
         "wasserstein",
         f"against the normal, {case}",
@@ -224,7 +251,7 @@ def test_kolmogorov_between_samples(race, n):
     race(
         "kolmogorov",
         "two normal samples",
-        2 * n,
+        counted(n),
         ours,
         peers,
         read=reader(u, v),
@@ -232,8 +259,9 @@ def test_kolmogorov_between_samples(race, n):
     )
 
 
-def test_kolmogorov_against_the_normal(race):
-    x = normals(MILLION)[0]
+@pytest.mark.parametrize("n", [100, MILLION])
+def test_kolmogorov_against_the_normal(race, n):
+    x = normals(n)[0]
     peers = {
         "NumPy": partial(normal_gap, x),
         "SciPy": partial(stats.kstest, x, "norm", method="asymp"),
@@ -251,13 +279,23 @@ def test_kolmogorov_against_the_normal(race):
     )
 
 
-def test_witness(race):
-    u, v = normals(MILLION)
-    ones = np.ones(MILLION)
+@pytest.mark.parametrize("n", [100, MILLION])
+def test_kolmogorov_against_a_numerical_law(race, n):
+    x, law = np.random.default_rng(3).gamma(2.5, size=n), stats.gamma(2.5)
+    ours, peer = partial(sb.kolmogorov, x, law), partial(gap_against, x, law)
+    assert ours() == pytest.approx(peer())
+    peers = {"NumPy": peer, "SciPy": partial(stats.kstest, x, law.cdf, method="asymp")}
+    race("kolmogorov", "against a gamma law", n, ours, peers, read=reader(x))
+
+
+@pytest.mark.parametrize("n", [100, MILLION])
+def test_witness(race, n):
+    u, v = normals(n)
+    ones = np.ones(n)
 
     def by_numpy():
         heights, gaps = merged(u, v, ones, ones)
         return np.cumsum(-np.sign(heights) * gaps)
 
     ours = partial(sb.witness, u, v)
-    race("witness", "two normal samples", 2 * MILLION, ours, {"NumPy": by_numpy}, read=reader(u, v))
+    race("witness", "two normal samples", counted(n), ours, {"NumPy": by_numpy}, read=reader(u, v))

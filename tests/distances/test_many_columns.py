@@ -77,3 +77,11 @@ def test_a_prepared_sample_serves_a_frame_of_any_columns(rng, preparations):
     assert (found["equal"], len(preparations)) == (0, 1)
     with pytest.raises(ValueError, match="v has NaN at position 450"):
         sb.wasserstein(frame, long)
+
+
+@pytest.mark.parametrize("rows", [5, 64, 259, 1500])
+def test_a_table_stored_by_rows(isa, rng, rows):
+    u, v = rng.normal(size=(2, rows, 70))
+    for first, second in ((u, v), (u[::-1], v.astype(">f8")), (u[:, ::2], v[:, 34::-1])):
+        expected = np.abs(np.sort(first, 0) - np.sort(second, 0)).mean(0)
+        np.testing.assert_allclose(sb.wasserstein(first, second), expected, rtol=1e-12)

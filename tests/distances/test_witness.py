@@ -76,7 +76,7 @@ def test_times_and_large_integers(bounded, dtype):
 
 
 def test_its_repr():
-    assert repr(sb.witness([0], [2])) == "Witness(distance=2, 2 knots in [0, 2], lipschitz=1)"
+    assert repr(sb.witness([0], [2])) == "Witness(distance=2, knots=<2 in [0, 2]>, lipschitz=1)"
 
 
 def test_refusals():

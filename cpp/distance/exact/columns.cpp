@@ -6,6 +6,7 @@
 
 #include "base/fork_join.hpp"
 #include "base/prefetch.hpp"
+#include "distance/exact/short_columns.hpp"
 
 namespace steinbound::exact {
 namespace {
@@ -22,17 +23,25 @@ class TileReader {
   TileReader(const Values& first, std::ptrdiff_t spacing, std::size_t width)
       : first_(first),
         spacing_(spacing),
+        pitch_(parts_of(first.size, 8) * 8),
         tile_(width > 1 && spacing != 0 && std::abs(spacing) < std::abs(first.stride)
-                  ? width * first.size
+                  ? width * pitch_
                   : 0) {}
 
   void load(std::size_t start, std::size_t count) {
     start_ = start;
-    for (std::size_t row = 0; tile_.size() && row < first_.size; row += kRowsACopy) {
+    if (!tile_.size()) return;
+    std::size_t row = 0;
+    if (count == 8 && spacing_ == 8 && first_.type == ValueType::f64 && !first_.swapped) {
+      row = first_.size / 8 * 8;
+      simd::kernels<ShortColumnKernels>().split(in_place(start).slice(0, row), tile_.data(),
+                                                pitch_);
+    }
+    for (; row < first_.size; row += kRowsACopy) {
       const std::size_t rows = std::min(kRowsACopy, first_.size - row);
       const std::size_t next_end = std::min(row + 2 * kRowsACopy, first_.size);
       for (std::size_t i = 0; i < count; ++i) {
-        double* to = &tile_[i * first_.size];
+        double* to = &tile_[i * pitch_];
         // Each column's turn also fetches its share of what the next rows will read and write.
         for (std::size_t next = row + rows + i; next < next_end; next += count) {
           for (const std::size_t column : {start, start + count - 1}) {
@@ -48,7 +57,7 @@ class TileReader {
 
   Values operator[](std::size_t column) const {
     if (!tile_.size()) return in_place(column);
-    return Values::of(tile_.span().subspan((column - start_) * first_.size, first_.size));
+    return Values::of(tile_.span().subspan((column - start_) * pitch_, first_.size));
   }
 
  private:
@@ -60,6 +69,7 @@ class TileReader {
 
   Values first_;
   std::ptrdiff_t spacing_;
+  std::size_t pitch_;
   Scratch<double> tile_;
   std::size_t start_ = 0;
 };

@@ -11,7 +11,7 @@ namespace steinbound::exact {
 namespace {
 
 constexpr std::size_t kLargestSubsample = 512;
-constexpr double kCellsARoot = 32;
+constexpr double kCellsARoot = 22;
 // Grids stay this far below overflow.
 constexpr double kReach = 0x1p1018;
 constexpr double kLargest = std::numeric_limits<double>::max();

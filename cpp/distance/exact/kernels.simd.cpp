@@ -61,8 +61,8 @@ Oddities tally(const Grid& grid, const Side& side, std::uint32_t* counts, Sum<>*
     }
     if (grid.dominant && !block.weights)
       counts[grid.dominant->cell] += block.skim(grid.dominant->value);
-    met.infinite |= block.locate<false, false>(
-        grid, [&block, counts](std::size_t at) __attribute__((always_inline)) {
+    met.infinite |= block.locate<false>(
+        grid, [&block, counts](std::size_t at, const auto&) __attribute__((always_inline)) {
           // Increments of one counter wait for each other, so a run is added whole.
           if (block.is_run(at)) {
             counts[block.cells[at]] += kChunk;
@@ -83,21 +83,6 @@ Oddities tally(const Grid& grid, const Side& side, std::uint32_t* counts, Sum<>*
   return met;
 }
 
-// For each byte, the places of its set bits and their number. Listing the open points from this
-// takes no branch, which at random places would be mispredicted.
-constexpr struct SetBits {
-  std::uint16_t places[256][8] = {};
-  std::uint8_t count[256] = {};
-
-  constexpr SetBits() {
-    for (std::size_t byte = 0; byte < 256; ++byte) {
-      for (std::uint16_t bit = 0; bit < 8; ++bit) {
-        if (byte >> bit & 1) places[byte][count[byte]++] = bit;
-      }
-    }
-  }
-} kSetBits;
-
 // The standings of eight cells, two bits each.
 XSIMD_INLINE std::int64_t packed(const Standing* standings, const std::int64_t* cells) {
   std::int64_t word = 0;
@@ -113,50 +98,37 @@ XSIMD_INLINE std::int64_t packed(const Standing* standings, const std::int64_t* 
 template <bool Moments, bool Sure>
 Batch sift_block(const Grid& grid, PlacedPoints& block, const Sieve sieve) {
   static_assert(kAbove == 1 && kOpen == 2 && kBelow == 3);
-  std::uint8_t masks[kBlock / 8];
+  const double *values = block.values, *weights = Sure ? nullptr : block.weights;
+  const bool simple = grid.is_simple();
+  const Integers first(grid.first);
+  Picks open;
   Batch moment(0.0);
   const Integers to_top = 62 - xsimd::to_int(2.0 * simd::lane_numbers());
-  block.locate<Moments, Sure>(grid, [&](std::size_t at) __attribute__((always_inline)) {
-    for (std::size_t j = 0; Moments && !Sure && grid.pivots && j < kChunk; ++j) {
-      block.offsets[at + j] = block.values[at + j] - sieve.edges[block.cells[at + j]];
-    }
+  block.locate<Sure>(grid, [&](std::size_t at, const auto& ruler) __attribute__((always_inline)) {
 #pragma GCC unroll 4
     for (std::size_t row = 0; row < kChunk; row += 8) {
       const std::int64_t word = packed(sieve.standings, block.cells + at + row);
-      std::uint64_t lanes = 0;
-#pragma GCC unroll 4
-      for (std::size_t j = 0; j < 8; j += kLanes) {
+      open.mark(at + row, [&](std::size_t i) __attribute__((always_inline)) {
         // As the top bits of a float, kAbove is 2, kBelow is -2 and kOpen is -0.
-        const Integers top = (Integers(word >> 2 * j) << to_top) & (std::int64_t{3} << 62);
-        lanes |= xsimd::batch_bool_cast<double>(top == bits_of(-0.0)).mask() << j;
+        const Integers shifted = Integers(word >> 2 * (i - at - row)).data << to_top.data;
+        const Integers top = shifted & (std::int64_t{3} << 62);
         if constexpr (Moments) {
-          Batch term = Batch::load_aligned(block.offsets + at + row + j);
+          // On the whole line the first cell, whose edge is not the ruler's, never has a sign.
+          const Batch edge = Sure || simple
+                                 ? ruler.edge_of(Integers::load_aligned(block.cells + i) + first)
+                                 : block.looked_up(sieve.edges, i);
+          Batch term = Batch::load_unaligned(values + i) - edge;
           if constexpr (!Sure) {
-            if (block.weights)
-              term *= Batch::load_unaligned(block.weights + at + row + j) * sieve.factor;
+            if (weights) term *= Batch::load_unaligned(weights + i) * sieve.factor;
             term = xsimd::select(from_bits(top) != 0.0, term, Batch(0.0));
           }
           moment = xsimd::fma(from_bits(top), term, moment);
         }
-      }
-      masks[(at + row) / 8] = static_cast<std::uint8_t>(lanes);
+        return xsimd::batch_bool_cast<double>(top == bits_of(-0.0));
+      });
     }
   });
-  std::uint16_t open[kBlock + 8];
-  std::size_t found = 0;
-  using Places [[gnu::vector_size(16)]] = std::uint16_t;
-  Places row{};
-#pragma GCC unroll 4
-  for (const std::uint8_t mask : std::span(masks, block.padded / 8)) {
-    Places places;
-    std::memcpy(&places, kSetBits.places[mask], sizeof places);
-    places += row;
-    std::memcpy(open + found, &places, sizeof places);
-    found += kSetBits.count[mask];
-    row += 8;
-  }
-  const double *values = block.values, *weights = Sure ? nullptr : block.weights;
-  for (const std::size_t i : std::span(open, found)) {
+  for (const std::size_t i : open.listed(block.padded)) {
     const std::size_t to = sieve.cursors[block.cells[i]]++;
     // Only another thread that writes to the input between two passes could break this bound.
     if (to >= sieve.values.size()) continue;
@@ -211,7 +183,7 @@ void climb(const Staircase stairs) {
   simd::PrefixScan<Plus> sums(Batch(0.0));
   const auto gain = [&](std::size_t side, std::size_t i) {
     const auto* counts = reinterpret_cast<const std::int64_t*>(stairs.counts[side].data());
-    return Integers::load_unaligned(counts + i) * stairs.jumps[side];
+    return Integers(Integers::load_unaligned(counts + i).data * stairs.jumps[side]);
   };
   const std::int64_t start = stairs.levels[0];
   for (std::size_t i = 0; i <= stairs.counts[0].size(); i += kLanes) {

@@ -25,7 +25,8 @@ struct UpperLanes {
 
 // Every comparison sends the smaller key to the lower position and leaves equal keys in place. So
 // infinite padding never moves, and comparisons with rows past the end can be left out.
-template <bool Loaded>
+// With a `Width` of 1, each lane is sorted by itself.
+template <bool Loaded, std::size_t Width = kLanes>
 class Network {
  public:
   // Works in `keys` and `payload`, on the keys that `from` holds. All three may be read to the end
@@ -38,7 +39,7 @@ class Network {
     for (std::size_t half = kTile; half < rows_; half *= 2) {
       for (std::size_t middle = half; middle < rows_; middle += 2 * half) {
         for (std::size_t i = 0; i < half && middle + i < rows_; ++i) {
-          exchange<kLanes - 1>(middle - 1 - i, middle + i);
+          exchange<Width - 1>(middle - 1 - i, middle + i);
         }
       }
       clean(half / 2);
@@ -53,7 +54,7 @@ class Network {
 
  private:
   // So many rows stay in registers.
-  static constexpr std::size_t kTile = Loaded ? 4 : 8;
+  static constexpr std::size_t kTile = Loaded ? 4 : kLanes / Width == 8 ? 16 : 8;
 
   struct Lanes {
     Batch keys, payload;
@@ -88,17 +89,17 @@ class Network {
   [[gnu::noinline]] static void tile(const Network& network, std::size_t first) {
     const Network self = network;
     Lanes rows[Rows];
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (std::size_t i = 0; i < Rows; ++i) {
       rows[i] =
-          Sort ? sorted<kLanes>(self.first_load(first + i, i + 1 == Rows)) : self.load(first + i);
+          Sort ? sorted<Width>(self.first_load(first + i, i + 1 == Rows)) : self.load(first + i);
     }
     if constexpr (Sort) {
       merge_rows<1>(rows);
     } else {
       clean_rows<kTile / 2, 0>(rows);
     }
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (std::size_t i = 0; i < Rows; ++i) self.store(first + i, rows[i]);
   }
 
@@ -106,7 +107,7 @@ class Network {
   template <std::size_t Half, std::size_t Rows>
   static XSIMD_INLINE void merge_rows(Lanes (&rows)[Rows]) {
     if constexpr (Half < Rows) {
-      clean_rows<2 * Half - 1, kLanes - 1>(rows);
+      clean_rows<2 * Half - 1, Width - 1>(rows);
       merge_rows<2 * Half>(rows);
     }
   }
@@ -114,9 +115,9 @@ class Network {
   // Compares each row with row ^ Partner, and goes on with the nearer ones.
   template <std::size_t Partner, std::size_t Flip, std::size_t Rows>
   static XSIMD_INLINE void clean_rows(Lanes (&rows)[Rows]) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (std::size_t i = 0; i < Rows; ++i) {
-      if (Partner == 0) rows[i] = cleaned<kLanes / 2>(rows[i]);
+      if (Partner == 0) rows[i] = cleaned<Width / 2>(rows[i]);
       if ((i ^ Partner) < i) order<Flip>(rows[i ^ Partner], rows[i]);
     }
     if constexpr (Partner > 0) clean_rows<std::bit_floor(Partner) / 2, 0>(rows);

@@ -8,25 +8,7 @@
 namespace steinbound::exact {
 namespace {
 
-using Exchange = ShortColumnKernels::Exchange;
 using Pairing = ShortColumnKernels::Pairing;
-
-// Batcher's odd-even merge sort.
-std::vector<Exchange> network(std::size_t size) {
-  std::vector<Exchange> comparisons;
-  for (std::size_t run = 1; run < size; run *= 2) {
-    for (std::size_t gap = run; gap; gap /= 2) {
-      for (std::size_t low = 0; low + gap < size; ++low) {
-        const bool one_merge = (low ^ (low + gap)) < 2 * run;
-        if (one_merge && (low & gap) == (gap == run ? 0 : gap)) {
-          comparisons.push_back(
-              {static_cast<std::uint16_t>(low), static_cast<std::uint16_t>(low + gap)});
-        }
-      }
-    }
-  }
-  return comparisons;
-}
 
 // Where the steps of the two quantile functions overlap, in units of 1 / (n m).
 std::vector<Pairing> pairings(std::size_t n, std::size_t m) {
@@ -54,14 +36,12 @@ bool are_short(const std::array<SpacedSamples, 2>& columns, std::size_t count) {
 void short_column_areas(const std::array<SpacedSamples, 2>& columns, std::size_t workers,
                         std::span<double> out) {
   const std::size_t n = columns[0].first.size(), m = columns[1].first.size();
-  const std::vector<Exchange> first = network(n), second = network(m);
   const std::vector<Pairing> pairs = pairings(n, m);
   const std::size_t share = std::bit_ceil(kPointsAWorker / (n + m));
   fork_join(workers, (out.size() + share - 1) / share, [&](std::size_t, std::size_t task) {
     const std::size_t start = task * share;
     simd::kernels<ShortColumnKernels>().areas(
-        {{first, second}, pairs}, columns, start,
-        out.subspan(start, std::min(share, out.size() - start)));
+        pairs, columns, start, out.subspan(start, std::min(share, out.size() - start)));
   });
 }
 

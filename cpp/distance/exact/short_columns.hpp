@@ -12,23 +12,16 @@ namespace steinbound::exact {
 inline constexpr std::size_t kLongestShortColumn = 256;
 
 struct ShortColumnKernels {
-  struct Exchange {
-    std::uint16_t low, high;
-  };
-
   // Two ranks, and the mass that moves between them.
   struct Pairing {
     std::uint32_t u, v;
     double mass;
   };
 
-  struct Plan {
-    std::span<const Exchange> networks[2];
-    std::span<const Pairing> pairings;
-  };
-
-  void (*areas)(const Plan&, const std::array<SpacedSamples, 2>&, std::size_t first,
+  void (*areas)(std::span<const Pairing>, const std::array<SpacedSamples, 2>&, std::size_t first,
                 std::span<double> out);
+  // Copies eight adjacent columns of float64, of a multiple of eight rows, to `spacing` apart.
+  void (*split)(const Values& first, double* out, std::size_t spacing);
 
   template <simd::Isa>
   static const ShortColumnKernels& build();

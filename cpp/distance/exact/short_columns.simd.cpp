@@ -1,13 +1,55 @@
 #include "distance/exact/short_columns.hpp"
 
 #include "base/prefetch.hpp"
-#include "simd/batch.hpp"
+#include "distance/exact/network.hpp"
 
 namespace steinbound::exact {
 namespace {
 
-using simd::Batch;
-using simd::kLanes;
+template <std::size_t Half>
+struct Zipped {
+  static constexpr std::uint64_t get(std::size_t lane, std::size_t lanes) {
+    return (lane % 2 * 2 + Half) * lanes / 2 + lane / 2;
+  }
+};
+
+template <std::size_t Half>
+XSIMD_INLINE Batch zipped(Batch a, Batch b) {
+  return xsimd::shuffle(
+      a, b, xsimd::make_batch_constant<std::uint64_t, Zipped<Half>, Batch::arch_type>());
+}
+
+// Transposes a square in registers, which xsimd::transpose does through memory.
+template <class From, class To>
+XSIMD_INLINE void transpose(From from, To to) {
+  Batch rows[kLanes], next[kLanes];
+  for (std::size_t i = 0; i < kLanes; ++i) rows[i] = Batch::load_unaligned(from(i));
+  for (std::size_t done = 1; done < kLanes; done *= 2) {
+    for (std::size_t i = 0; i < kLanes / 2; ++i) {
+      next[2 * i] = zipped<0>(rows[i], rows[i + kLanes / 2]);
+      next[2 * i + 1] = zipped<1>(rows[i], rows[i + kLanes / 2]);
+    }
+    for (std::size_t i = 0; i < kLanes; ++i) rows[i] = next[i];
+  }
+  for (std::size_t i = 0; i < kLanes; ++i) rows[i].store_unaligned(to(i));
+}
+
+void split(const Values& first, double* out, std::size_t spacing) {
+  const Values column = first;
+  for (std::size_t row = 0; row < column.size; row += kLanes) {
+    const auto from = [&](std::size_t i) {
+      return reinterpret_cast<const double*>(column.slice(row + i, 1).data);
+    };
+    for (std::size_t i = 0; i < kLanes; ++i) {
+      prefetch<Fetch::soon>(from(i), 64 * column.stride);
+      prefetch<Fetch::soon>(from(i), 64 * column.stride + 56);
+    }
+    for (std::size_t j = 0; j < 8; j += kLanes) {
+      transpose([&](std::size_t i) { return from(i) + j; },
+                [&](std::size_t i) { return out + (j + i) * spacing + row; });
+    }
+  }
+}
 
 // Puts each of `count` columns in a lane. Spare lanes repeat the first. With `ahead`, starts to
 // fetch the next kLanes columns.
@@ -31,9 +73,8 @@ void load(const SpacedSamples& columns, std::size_t first, std::size_t count, bo
   const std::size_t size = columns.first.size();
   std::size_t row = 0;
   for (; row + kLanes <= size; row += kLanes) {
-    for (std::size_t lane = 0; lane < kLanes; ++lane)
-      rows[row + lane] = Batch::load_unaligned(lanes[lane] + row);
-    xsimd::transpose(rows + row, rows + row + kLanes);
+    transpose([&](std::size_t i) { return lanes[i] + row; },
+              [&](std::size_t i) { return reinterpret_cast<double*>(rows + row + i); });
   }
   for (; row < size; ++row) {
     alignas(64) double gathered[kLanes];
@@ -42,8 +83,8 @@ void load(const SpacedSamples& columns, std::size_t first, std::size_t count, bo
   }
 }
 
-void areas(const ShortColumnKernels::Plan& plan, const std::array<SpacedSamples, 2>& columns,
-           std::size_t first, std::span<double> out) {
+void areas(std::span<const ShortColumnKernels::Pairing> pairings,
+           const std::array<SpacedSamples, 2>& columns, std::size_t first, std::span<double> out) {
   Batch sides[2][kLongestShortColumn];
   const auto unit = static_cast<double>(columns[0].first.size() * columns[1].first.size());
   for (std::size_t done = 0; done < out.size(); done += kLanes) {
@@ -56,15 +97,11 @@ void areas(const ShortColumnKernels::Plan& plan, const std::array<SpacedSamples,
       for (std::size_t row = 0; row < columns[side].first.size(); ++row) {
         spoilt = spoilt | xsimd::isnan(rows[row]);
       }
-      for (const auto [low, high] : plan.networks[side]) {
-        const Batch a = rows[low], b = rows[high];
-        rows[low] = xsimd::min(a, b);
-        rows[high] = xsimd::max(a, b);
-      }
+      auto* keys = reinterpret_cast<double*>(rows);
+      Network<false, 1>({keys, columns[side].first.size() * kLanes}, keys, nullptr).sort();
     }
     Batch total = xsimd::select(spoilt, Batch(__builtin_nan("")), Batch(0.0));
-    for (const auto& [u, v, mass] : plan.pairings)
-      total += xsimd::abs(sides[0][u] - sides[1][v]) * mass;
+    for (const auto& [u, v, mass] : pairings) total += xsimd::abs(sides[0][u] - sides[1][v]) * mass;
     alignas(64) double results[kLanes];
     (total / unit).store_aligned(results);
     for (std::size_t lane = 0; lane < count; ++lane) out[done + lane] = results[lane];
@@ -73,6 +110,6 @@ void areas(const ShortColumnKernels::Plan& plan, const std::array<SpacedSamples,
 
 }  // namespace
 
-STEINBOUND_KERNELS(ShortColumnKernels, areas);
+STEINBOUND_KERNELS(ShortColumnKernels, areas, split);
 
 }  // namespace steinbound::exact

@@ -61,11 +61,13 @@ class DistanceCall:
     ) -> Any:
         """A float for one pair of samples, and otherwise an array. Errors quote `labels`."""
         given = self.unwrapped(u, v, u_weights, v_weights)
+        # SciPy's resampling functions ask a statistic for its dtype, so it is a NumPy float.
+        if type(axis) is int and axis in (0, -1) and _are_vectors(given):
+            return np.float64(self.single(given, ("", "")))
         arguments = [data and _samples_last(data, axis) for data in given]
-        if all(data is None or data.values.ndim == 1 for data in arguments):
+        if _are_vectors(arguments):
             if axis not in (0, -1, None):
                 raise np.exceptions.AxisError(axis, 1)
-            # SciPy's resampling functions ask a statistic for its dtype.
             return np.float64(self.single(arguments, ("", "")))
         shape = _common_shape(arguments)
 
@@ -91,12 +93,7 @@ class DistanceCall:
         second = None if self.law else as_data(v, "v", times=True)
         if second:
             require_same_clock(first, second)
-        arguments = [first, second, None, None]
-        for side, weights in enumerate((u_weights, v_weights)):
-            if weights is not None and (values := arguments[side]):
-                arguments[side + 2] = masses = as_data(weights, NAMES[side + 2])
-                require_same_labels(NAMES[side::2], (values, masses))
-        return arguments
+        return [first, second, _weights_of(first, u_weights, 0), _weights_of(second, v_weights, 1)]
 
     def share(self, arguments: Arguments, count: int, serving: Sequence[bool] = ()) -> None:
         """Prepare a sample that serves all `count` columns, if it is long enough to repay that."""
@@ -129,7 +126,7 @@ class DistanceCall:
         """The core's results, which are not finite wherever they need a closer look."""
         if self.law and self.metric is BOUNDED:
             return math.nan
-        arrays: list[Any] = [None] * len(arguments)
+        arrays: list[Any] = [None] * 4
         for place, data in enumerate(arguments):
             if data is None or (self._prepared and place % 2 in self._shared):
                 continue
@@ -188,6 +185,21 @@ class DistanceCall:
             return between(*aligned(samples[0], self.law or samples[1])[:2])
         except TooWide as wide:
             return self.metric.between_wide(wide, between)
+
+
+def _weights_of(values: Data | None, weights: Any, side: int) -> Data | None:
+    if weights is None or values is None:
+        return None
+    masses = as_data(weights, NAMES[side + 2])
+    require_same_labels(NAMES[side::2], (values, masses))
+    return masses
+
+
+def _are_vectors(arguments: Arguments) -> bool:
+    for data in arguments:  # noqa: SIM110, since a generator costs as much as a short distance
+        if data is not None and data.values.ndim != 1:
+            return False
+    return True
 
 
 def _samples_last(data: Data, axis: int | None) -> Data:

@@ -101,8 +101,8 @@ def law_operand(v: Any, v_weights: Any) -> Law:
     if v_weights is not None:
         raise ValueError("v is a law, so v_weights must be None")
     law = as_law(v, "v")
-    marks = (law.loc, law.scale) if isinstance(law, Normal) else law.quantile([0.25, 0.75])
-    if max(abs(marks[0]), abs(marks[1])) > LARGEST:
+    middle, spread = (law.loc, law.scale) if type(law) is Normal else (law.median, law.spread)
+    if max(abs(middle), spread) > LARGEST:
         raise ValueError(
             f"v is a law whose values reach beyond {LARGEST:g}, the limit that keeps its tails "
             "within float64; change the unit of both u and v"

@@ -9,8 +9,9 @@ from steinbound._distances.call import DistanceCall
 from steinbound._distances.metrics import BOUNDED, KOLMOGOROV, WASSERSTEIN, Metric
 from steinbound._distances.sketched import unsketched
 from steinbound._distances.tables import table_distances
+from steinbound._input.containers import as_data
 from steinbound._input.options import NanPolicy, omits_nan, thread_count
-from steinbound._input.tables import is_table
+from steinbound._input.tables import has, is_table
 
 _INFINITY = float("inf")
 
@@ -112,17 +113,17 @@ def _distance(
     workers: int,
 ) -> Any:
     omit, threads = omits_nan(nan_policy), thread_count(workers)
-    # Two vectors of floats go straight to the core, which takes less time than unwrapping them.
-    if (
-        type(u) is type(v) is ndarray
-        and u.ndim == v.ndim == 1
-        and u_weights is v_weights is None
-        and axis in (0, -1)
-        and u.dtype.kind == v.dtype.kind == "f"
-    ):
-        distance = distances(metric.number, u, v, None, None, omit, threads)
-        if distance < _INFINITY:
-            return float64(distance)
+    # Two vectors of floats go straight to the core, which takes less time than preparing a call.
+    kind: Any = type(u)
+    if kind is type(v) and u_weights is v_weights is None and axis in (0, -1):
+        a, b = u, v
+        if kind is not ndarray and (kind is list or (has(kind, "to_numpy") and not is_table(u))):
+            u, v = as_data(u, "u", times=True), as_data(v, "v", times=True)
+            a, b = (u, v) if u.has_gaps or v.has_gaps else (u.values, v.values)
+        if type(a) is ndarray and a.ndim == b.ndim == 1 and a.dtype.kind == b.dtype.kind == "f":
+            distance = distances(metric.number, a, b, None, None, omit, threads)
+            if distance < _INFINITY:
+                return float64(distance)
     u, u_weights = unsketched(u, u_weights, "u", metric.name)
     v, v_weights = unsketched(v, v_weights, "v", metric.name)
     call = DistanceCall(metric, v, v_weights, nan_policy, threads)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from steinbound._input.containers import Floats
+from steinbound._input.tables import has
 
 #: The most that standing in may move a distance. Wasserstein's is a share of the mean deviation.
 MOST_ERROR = 0.01
@@ -12,7 +13,7 @@ MOST_ERROR = 0.01
 
 def unsketched(x: Any, weights: Any, name: str, metric: str) -> tuple[Any, Any]:
     """The values and weights of an operand, which are left as they are unless it is a sketch."""
-    if not hasattr(type(x), "_facing"):
+    if not has(type(x), "_facing"):
         return x, weights
     if weights is not None:
         raise ValueError(f"{name} is a sketch, so {name}_weights must be None")

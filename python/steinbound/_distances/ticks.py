@@ -32,11 +32,11 @@ def in_place(
     if u.dtype != v.dtype or u.dtype.kind not in "imM" or u.itemsize != 8 or not u.dtype.isnative:
         return np.nan
     # Dates in months or years, which differ in length, have to be converted to days.
-    if not (u.size and v.size) or u.dtype.str.endswith(("M]", "Y]")):
+    if not (u.size and v.size) or (u.dtype.kind != "i" and np.datetime_data(u.dtype)[0] in "YM"):
         return np.nan
     u, v = u.view(np.int64), v.view(np.int64)
-    low, high = int(min(u.min(), v.min())), int(max(u.max(), v.max()))
-    if low == np.iinfo(np.int64).min:  # NaT
+    low, _, _, high = sorted(_ends(u) + _ends(v))
+    if low == -(2**63):  # NaT
         return np.nan
     gap, area = metric == 0, metric == 1
     if gap and low >= _NORMAL_BITS and high < _INFINITY_BITS:
@@ -48,6 +48,13 @@ def in_place(
     distance: float = distances(metric, u, v, u_weights, v_weights, False, workers, low + reach)
     # Rounding moves a point by at most reach / 2**53, and the distance by at most twice that.
     return distance if reach <= 2**53 or reach * 2.0**-52 < 9e-11 * distance else np.nan
+
+
+def _ends(x: NDArray[np.int64]) -> list[int]:
+    # argmin starts sooner than min, but copies an array that is not contiguous.
+    return (
+        [x.item(x.argmin()), x.item(x.argmax())] if x.size < 1000 else [int(x.min()), int(x.max())]
+    )
 
 
 def wide_wasserstein(wide: TooWide, between: Callable[[Sample, Sample], float]) -> float:

@@ -12,6 +12,7 @@ from steinbound._distances.bounded import against_law, distinct_knots
 from steinbound._distances.curve import warn_if_inexact
 from steinbound._distances.metrics import BOUNDED, WASSERSTEIN, core_operands, mass_at_infinities
 from steinbound._distances.operands import LARGEST, Frame, Operands, as_operands
+from steinbound._input.containers import Floats
 from steinbound._input.options import NanPolicy, thread_count
 from steinbound._laws import Law
 from steinbound._numerics.piecewise import PiecewiseLinear
@@ -27,13 +28,15 @@ class Witness(PiecewiseLinear):
 
     def __init__(
         self,
-        knots: ArrayLike,
-        values: ArrayLike,
+        knots: Floats,
+        values: Floats,
         slopes: tuple[float, float],
         distance: float,
         frame: Frame,
     ) -> None:
-        super().__init__(knots, values, left_slope=slopes[0], right_slope=slopes[1])
+        # These come from the core, and checking them again would take longer than finding them.
+        knots.flags.writeable = values.flags.writeable = False
+        self.knots, self.values, (self.left_slope, self.right_slope) = knots, values, slopes
         self.distance, self._frame = distance, frame
 
     @property
@@ -46,9 +49,12 @@ class Witness(PiecewiseLinear):
         return super().__call__(self._frame.inward(x, "x"))
 
     def __repr__(self) -> str:
-        shape = super().__repr__().partition("(")[2]
         origin = "" if self._frame == Frame() else f"origin={self.origin}, "
-        return f"Witness(distance={self.distance:.6g}, {origin}{shape}"
+        knots = f"<{self.knots.size} in [{self.knots[0]:.6g}, {self.knots[-1]:.6g}]>"
+        return (
+            f"Witness(distance={self.distance:.6g}, {origin}knots={knots}, "
+            f"lipschitz={self.lipschitz:.6g})"
+        )
 
 
 def witness(
@@ -101,5 +107,5 @@ def _lipschitz_witness(operands: Operands, workers: int) -> Witness:
         )
     warn_if_inexact(arguments[1], distance)
     if not knots.size:
-        knots, values = operands.u.values[:1], np.zeros(1)
+        knots, values = operands.u.values[:1].astype(np.float64), np.zeros(1)
     return Witness(knots, values, slopes, distance, operands.frame)
