@@ -63,12 +63,14 @@ def test_infinite_and_undefined_distances(command, table):
     assert (found["wasserstein"], found["kolmogorov"]) == (None, 0.5)
 
 
-def test_the_costly_distance_must_be_asked_for_on_many_rows(command, table, monkeypatch):
-    monkeypatch.setattr(distance, "BOUNDED_ROWS", 499)
-    words = "distance v.npy --against norm"
-    assert "left out above 499 rows" in command(words).out
-    assert command(f"{words} --json").json["bounded_wasserstein"] is None
-    assert command(f"{words} --json --metric bounded-wasserstein").json["bounded_wasserstein"] > 0
+def test_the_bounded_distance_is_left_out_only_for_want_of_memory(command, monkeypatch):
+    np.save("long.npy", np.random.default_rng(1).normal(size=600_000))
+    words = "distance long.npy long.npy"
+    assert command(f"{words} --json").json["bounded_wasserstein"] == 0
+    monkeypatch.setattr(distance, "BYTES_A_VALUE_IF_BOUNDED", 1 << 40)
+    assert "the memory has room for it" in command(words).out
+    found = command(f"{words} --json").json
+    assert (found["bounded_wasserstein"], found["wasserstein"]) == (None, 0)
 
 
 def test_too_many_rows_are_sent_to_the_sketch(refusal, table, monkeypatch):

@@ -29,6 +29,7 @@ from steinbound._cli.options import (
 )
 from steinbound._cli.report import Report, enclosure
 from steinbound._display import number
+from steinbound._input import machine
 from steinbound._input.options import thread_count
 from steinbound._laws import Law
 
@@ -40,9 +41,7 @@ _METRICS = {
 
 #: The machine's memory must have so many bytes for each value of a file that is read whole.
 BYTES_A_VALUE = 64
-_BYTES_A_VALUE_IF_BOUNDED = 256
-#: The exact bounded distance costs far more than the others, so on more rows it must be asked for.
-BOUNDED_ROWS = 500_000
+BYTES_A_VALUE_IF_BOUNDED = 256
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -114,14 +113,14 @@ def _exact(
     args: Namespace, sources: list[Source], law: Law | None, workers: int
 ) -> tuple[dict[str, Any], list[str], Callable[[Any], None]]:
     asked = "bounded_wasserstein" in (args.metric or ())
-    cost = _BYTES_A_VALUE_IF_BOUNDED if asked else BYTES_A_VALUE
+    cost = BYTES_A_VALUE_IF_BOUNDED if asked else BYTES_A_VALUE
     (u, u_weights), (v, v_weights) = [*(_whole(s, cost) for s in sources), (law, None)][:2]
 
-    rows = max(source.used for source in sources)
+    most = machine.memory() // BYTES_A_VALUE_IF_BOUNDED
 
     def measure(name: str) -> Any:
-        if name == "bounded_wasserstein" and not asked and rows > BOUNDED_ROWS:
-            raise ValueError(f"left out above {BOUNDED_ROWS:,} rows; pass --metric {name}")
+        if name == "bounded_wasserstein" and max(source.used for source in sources) > most:
+            raise ValueError(f"the memory has room for it on {most:,} rows only; pass --sketch")
         return getattr(sb, name)(u, v, u_weights, v_weights, workers=workers)
 
     found, notes = _measured(args.metric, measure)
