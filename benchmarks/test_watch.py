@@ -102,7 +102,14 @@ def test_many_columns(race, layout):
 def test_two_workers(race, columns):
     x = normal().reshape(columns, -1).T
     case, alone = f"2 workers, {columns:,} column" + "s" * (columns > 1), {"one worker": watched(x)}
-    race("Watch.update", case, x.size, watched(x, workers=2), baselines=alone)
+    race(
+        "Watch.update",
+        case,
+        x.size,
+        watched(x, workers=2),
+        baselines=alone,
+        targets={"one worker": 1},
+    )
 
 
 @pytest.mark.parametrize("n", [10**3, N // 5])

@@ -57,36 +57,53 @@ py::list tuples_of(const Alarms& alarms) {
   return all;
 }
 
-// Takes a finite float or a small integer, and returns whether x was one. This is written against
-// CPython itself, because pybind11's dispatch would cost more than all the rest of the update.
+// A float, or an integer that float64 holds. Anything else is NaN.
+double plain_number(PyObject* x) {
+  if (x && PyFloat_Check(x)) return PyFloat_AS_DOUBLE(x);
+  if (!x || !PyLong_Check(x)) return NAN;
+  int overflow = 0;
+  const long long whole = PyLong_AsLongLongAndOverflow(x, &overflow);
+  return !overflow && whole >= -(1LL << 53) && whole <= 1LL << 53 ? static_cast<double>(whole)
+                                                                  : NAN;
+}
+
+struct RowTaker {
+  py::object owner;  // keeps `state` alive
+  Watch& state;
+  std::vector<py::object> labels;
+  std::vector<double> row;
+};
+
+// Takes one finite number, or a dict with one for each label, and returns whether x was that. This
+// is written against CPython itself, because pybind11's dispatch would cost more than the update.
 PyObject* push(PyObject* capsule, PyObject* x) {
-  Watch& self = *static_cast<Watch*>(PyCapsule_GetPointer(capsule, nullptr));
-  double value = NAN;
-  if (PyFloat_Check(x)) {
-    value = PyFloat_AS_DOUBLE(x);
-  } else if (int overflow = 0; PyLong_Check(x)) {
-    const long long whole = PyLong_AsLongLongAndOverflow(x, &overflow);
-    if (!overflow && whole >= -(1LL << 53) && whole <= 1LL << 53) value = whole;
+  auto& [owner, state, labels, row] =
+      *static_cast<RowTaker*>(PyCapsule_GetPointer(capsule, nullptr));
+  if (PyDict_CheckExact(x) && labels.size() == row.size() && py::len(x) == row.size()) {
+    for (std::size_t k = 0; k < row.size(); ++k) {
+      row[k] = plain_number(PyDict_GetItem(x, labels[k].ptr()));
+    }
+  } else {
+    row[0] = row.size() == 1 ? plain_number(x) : NAN;
   }
-  if (!std::isfinite(value) || self.promise().columns != 1) Py_RETURN_FALSE;
+  if (!std::ranges::all_of(row, [](double value) { return std::isfinite(value); })) Py_RETURN_FALSE;
   try {
-    self.drop_news(self.news().size());
-    self.push(value);
+    state.drop_news(state.news().size());
+    state.push(row);
   } catch (const std::bad_alloc&) {
     return PyErr_NoMemory();
   }
   Py_RETURN_TRUE;
 }
 
-// `push` for one state, which it keeps alive.
-py::object pusher(const py::object& state) {
+// `push` for one state.
+py::object pusher(const py::object& owner, std::vector<py::object> labels) {
   static PyMethodDef definition{"push", push, METH_O, nullptr};
-  const auto release = [](PyObject* capsule) {
-    Py_XDECREF(static_cast<PyObject*>(PyCapsule_GetContext(capsule)));
-  };
-  const py::capsule owner(&state.cast<Watch&>(), nullptr, +release);
-  PyCapsule_SetContext(owner.ptr(), state.inc_ref().ptr());
-  return py::reinterpret_steal<py::object>(PyCFunction_New(&definition, owner.ptr()));
+  Watch& state = owner.cast<Watch&>();
+  const py::capsule taker(
+      new RowTaker{owner, state, std::move(labels), std::vector<double>(state.promise().columns)},
+      [](void* self) { delete static_cast<RowTaker*>(self); });
+  return py::reinterpret_steal<py::object>(PyCFunction_New(&definition, taker.ptr()));
 }
 
 void bind(py::module_& m) {

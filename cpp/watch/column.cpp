@@ -8,8 +8,8 @@
 namespace steinbound::watch {
 namespace {
 
-// A thread's task, and the most that threads work ahead: an alarm wastes what lies beyond it.
-constexpr std::size_t kTask = 64 * kTile, kAhead = 16 * kTask;
+// A thread's task, and the most that threads work ahead.
+constexpr std::size_t kTask = 64 * kTile, kAhead = 64 * kTask;
 
 void survey_tile(const Tracker& tracker, const Trail& trail, Count t, const Values& tile,
                  Survey& out) {
@@ -85,6 +85,7 @@ Judge ColumnWatch::judge(const Promise& promise) const {
 // Goes from stop to stop. An alarm moves the next one, and a value that is not finite ends it all.
 void ColumnWatch::advance(Feed& feed) {
   while (feed.done < feed.values.size) {
+    if (feed.workers > 1) check_interrupt();
     const Count stop_at = next_stop(), earlier = earlier_;
     const std::size_t room = std::min<Count>(feed.values.size - feed.done, stop_at - t());
     if (tracker_ && to_run_end() == 0 && room >= kRun) {
@@ -120,13 +121,15 @@ bool ColumnWatch::step_through(Feed& feed, std::size_t size) {
 
 // Takes some of the next `size` values, which are whole runs.
 void ColumnWatch::skim(Feed& feed, std::size_t size) {
-  if (feed.workers == 1 || size < 2 * kTask) {
+  // An alarm or a gap wastes what lies beyond it, so look no further ahead than the call has come.
+  const std::size_t ahead = std::min({size, feed.done, kAhead});
+  if (feed.workers == 1 || ahead < kWorthThreads) {
     Survey survey;
     survey_tile(*tracker_, tracker_->trail(), t(), feed.next(std::min(size, kTile)), survey);
     adopt(feed, survey);
     return;
   }
-  const std::size_t tasks = std::min(size, kAhead) / kTask, tiles = kTask / kTile;
+  const std::size_t tasks = ahead / kTask, tiles = kTask / kTile;
   std::vector<Survey> surveys(tasks * tiles);
   fork_join(feed.workers, tasks, [&](std::size_t, std::size_t task) {
     const auto survey_from = [&](std::size_t tile, const Trail& trail, Survey& out) {

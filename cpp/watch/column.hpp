@@ -5,9 +5,13 @@
 
 namespace steinbound::watch {
 
+// On a busy machine, waiting for a thread can take as long as this many values do.
+inline constexpr std::size_t kWorthThreads = 1 << 21;
+
 class ColumnWatch {
  public:
-  // Takes the values before the first that is not finite, and returns their number.
+  // Takes the values before the first that is not finite, and returns their number. With several
+  // workers it may be interrupted half way.
   std::size_t take(const Values& values, const Promise& promise, std::vector<Alarm>& alarms,
                    std::size_t workers = 1);
   // The same for one finite value.

@@ -46,13 +46,15 @@ void gather(std::span<const Values> group, std::size_t first, std::size_t size, 
 Watch::Watch(const Promise& promise, bool is_table)
     : promise_(promise), is_table_(is_table), columns_(promise.columns), gaps_(promise.columns) {}
 
-void Watch::push(double x) {
+void Watch::push(std::span<const double> row) {
   const std::size_t first_new = news_.size();
-  columns_[0].push(x, promise_, news_);
+  for (std::size_t column = 0; column < row.size(); ++column) {
+    const std::size_t known = news_.size();
+    columns_[column].push(row[column], promise_, news_);
+    if (news_.size() > known) place(column, std::span(news_).subspan(known));
+  }
   rows_ += is_table_;
-  if (news_.size() == first_new) return;
-  place(0, std::span(news_).subspan(first_new));
-  publish(0, first_new);
+  if (news_.size() > first_new) publish(0, first_new);
 }
 
 void Watch::take_few(std::span<const Values> columns, bool omit_nan) {
@@ -72,22 +74,26 @@ void Watch::take_few(std::span<const Values> columns, bool omit_nan) {
 
 void Watch::take_many(std::span<const Values> columns, bool omit_nan, std::size_t workers) {
   const std::size_t rows = columns[0].size, first_new = news_.size();
+  if (rows < kWorthThreads / columns.size()) workers = 1;
   const bool by_rows = lie_side_by_side(columns);
   const std::size_t group = by_rows ? std::min(kGroup, parts_of(columns.size(), workers)) : 1;
   std::vector<std::vector<Alarm>> found(workers);
   std::vector<std::vector<double>> buffers(workers);
-  for (std::size_t row = 0; row < rows; row += kSlab / group) {
+  // A lone column has the threads to itself, and makes its own tasks.
+  const std::size_t each = columns.size() == 1 ? workers : 1;
+  const std::size_t height = each > 1 ? rows : kSlab / group;
+  for (std::size_t row = 0; row < rows; row += height) {
     check_interrupt();
     fork_join(workers, parts_of(columns.size(), group), [&](std::size_t worker, std::size_t task) {
       const std::size_t first = task * group, width = std::min(group, columns.size() - first);
       std::array<Values, kGroup> slab;
       for (std::size_t k = 0; k < width; ++k) {
-        slab[k] = columns[first + k].slice(row, std::min(kSlab / group, rows - row));
+        slab[k] = columns[first + k].slice(row, std::min(height, rows - row));
       }
       if (by_rows) {
         take_group(first, std::span(slab).first(width), omit_nan, buffers[worker], found[worker]);
       } else {
-        take_column(first, slab[0], omit_nan, columns.size() == 1 ? workers : 1, found[worker]);
+        take_column(first, slab[0], omit_nan, each, found[worker]);
       }
     });
   }
@@ -117,7 +123,7 @@ void Watch::take_group(std::size_t first, std::span<const Values> group, bool om
 
 void Watch::take_column(std::size_t column, Values values, bool omit_nan, std::size_t workers,
                         std::vector<Alarm>& found) {
-  for (; values.size > 0; workers = 1) {
+  while (values.size > 0) {
     const std::size_t first_new = found.size();
     std::size_t done = columns_[column].take(values, promise_, found, workers);
     place(column, std::span(found).subspan(first_new));

@@ -24,8 +24,8 @@ class Watch {
   // For many: this may be refused or interrupted half way, so call it on a copy.
   void take_many(std::span<const Values> columns, bool omit_nan, std::size_t workers);
 
-  // One finite value of the only column.
-  void push(double x);
+  // One finite value for each column.
+  void push(std::span<const double> row);
 
   void begin_reference();
   Count end_reference();  // returns the number of values in it

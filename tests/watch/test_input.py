@@ -51,6 +51,14 @@ def test_a_table_row_by_row(frame):
     assert watch.update(numbers[2040:]).to_bytes() == sb.Watch().update(frame).to_bytes()
 
 
+def test_dicts_of_numbers_in_any_order(frame):
+    watch, news = sb.Watch().update(frame[:1]), []
+    for record in frame[1:][["ok", "errors", "latency"]].to_dict("records"):
+        news += watch.update(record).new_alarms
+    whole = sb.Watch().update(frame)
+    assert (news, watch.to_bytes()) == (whole.alarms, whole.to_bytes())
+
+
 def test_dask_is_read_in_order(frame):
     numbers = frame[["latency", "errors"]].to_numpy(float)
     for x in (numbers, numbers[:, 1]):
@@ -130,6 +138,7 @@ def test_a_refusal_changes_nothing(x, error, words):
         (lambda f: f.latency.to_numpy(), "one row of 3 values"),
         (lambda f: {"latency": np.nan, "errors": 1, "ok": True}, r"latency'\] has NaN"),
         (lambda f: {"latency": 0.5, "errors": 2**60 + 1, "ok": True}, r"2\*\*53"),
+        (lambda f: {"latency": 0.5, "errors": 1, "OK": True}, "no column 'ok'"),
         (lambda f: 1.0, "one row of 3 values"),
         (lambda f: {"latency": [1, 2], "errors": [1], "ok": [1]}, "has 1 entries"),
     ],

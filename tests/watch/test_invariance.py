@@ -55,27 +55,26 @@ def test_a_reference_survives_saving(known):
 
 
 def test_workers_on_one_column(isa, rng):
-    # Threads start once an epoch is two tasks long.
-    x = rng.standard_normal(2_600_000, dtype=np.float32)
-    x[1_700_001:] += 0.1
-    x[1_300_000] = np.nan
-    whole = sb.Watch().update(x[:1_300_000]).update(x[1_300_001:])
+    # Threads start once an epoch is 2**21 values long, which is from 2**23 on.
+    x = np.resize(rng.standard_normal(2**20, dtype=np.float32), 13_000_000)
+    x[11_700_001:] += 0.1
+    whole = sb.Watch().update(x)
     assert [alarm.kind for alarm in whole.alarms] == ["level up"]
-    assert sb.Watch().update(x, nan_policy="omit", workers=2).to_bytes() == whole.to_bytes()
-    x[1_300_000] = 0
-    assert sb.Watch().update(x, workers=2).to_bytes() == sb.Watch().update(x).to_bytes()
+    assert sb.Watch().update(x, workers=2).to_bytes() == whole.to_bytes()
+    gappy = np.insert(x, 9_300_000, np.nan)
+    assert sb.Watch().update(gappy, nan_policy="omit", workers=2).to_bytes() == whole.to_bytes()
 
 
-def test_a_table_of_several_slabs(rng):
+def test_workers_on_a_table_of_several_slabs(rng):
     table = rng.integers(200, size=(140_000, 17), dtype=np.uint8)
     table[131_000:, 3] += 20
     watch = sb.Watch().update(table)
     assert [(a.column, a.at > 2**17) for a in watch.alarms] == [(3, True)]
-    assert watch.to_bytes() == sb.Watch().update(np.asfortranarray(table), workers=2).to_bytes()
+    for layout in (table, np.asfortranarray(table)):
+        assert sb.Watch().update(layout, workers=2).to_bytes() == watch.to_bytes()
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_workers_and_layouts_of_a_table(isa, workers, rng):
+def test_layouts_of_a_table(isa, rng):
     table = everything()[: 19 * 3000].reshape(19, -1).repeat(4, axis=1).T
     table = table + 0.01 * rng.standard_normal(table.shape)
     table[rng.random(table.shape) < 0.001] = np.nan
@@ -85,7 +84,7 @@ def test_workers_and_layouts_of_a_table(isa, workers, rng):
     assert len({alarm.column for alarm in rows.alarms}) > 5
     backward = np.ascontiguousarray(table[::-1, ::-1])[::-1, ::-1]
     for layout in (np.asfortranarray(table), np.ascontiguousarray(table), backward):
-        watch = sb.Watch().update(layout, nan_policy="omit", workers=workers)
+        watch = sb.Watch().update(layout, nan_policy="omit")
         assert watch.to_bytes() == rows.to_bytes()
 
 

@@ -68,9 +68,13 @@ def sentence(alarm: Alarm, at: str, since: str, column: Label | None) -> str:
     if alarm.kind.startswith("level"):
         change = f"from about {before} to {after}"
     else:
-        change = "with most values from {2} to {3}, against {0} to {1} before".format(*ends)
+        change = f"and most values lie {_between(*ends[2:])} instead of {_between(*ends[:2])}"
     where = "" if column is None else f" in column {column}"
     return spelled_out(f"At {at}{where}: {KINDS[alarm.kind]}, {change}. It began near {since}.")
+
+
+def _between(low: str, high: str) -> str:
+    return f"at {low}" if low == high else f"from {low} to {high}"
 
 
 def _distinct(values: list[float]) -> list[str]:

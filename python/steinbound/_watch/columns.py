@@ -12,7 +12,6 @@ from steinbound._input import dask
 from steinbound._input.chunks import chunks_of, is_one_chunk
 from steinbound._input.containers import as_column, as_data, is_block, is_dask
 from steinbound._input.data import Data
-from steinbound._input.options import MAX_COUNT
 from steinbound._input.rows import Rows
 from steinbound._input.rules import FINITE, at_position
 from steinbound._input.tables import column_of, is_table, labels_of
@@ -72,8 +71,6 @@ def _is_grid(x: Any) -> bool:
 
 def rows_of(x: Any, name: str, shape: Shape) -> tuple[Rows, Shape]:
     """The same for an x that is in one piece."""
-    if type(x) is dict and shape and tuple(x) == shape and all(map(_is_plain_number, x.values())):
-        x = np.array([list(x.values())], float)  # One row costs far less than its columns.
     if type(x) is not np.ndarray and (named := _named(x, name, shape)) is not None:
         return _matched(named, name, shape)
     data = as_data(x, name)
@@ -98,10 +95,6 @@ def rows_of(x: Any, name: str, shape: Shape) -> tuple[Rows, Shape]:
             raise ValueError(f"{name} has no columns")
         settled = tuple(range(width)) if shape is None else shape
     return Rows([name], [_MATRIX], [data]), settled if len(data.values) else shape
-
-
-def _is_plain_number(x: Any) -> bool:
-    return isinstance(x, float | int) and abs(x) <= MAX_COUNT
 
 
 def _label(label: Hashable) -> Label:

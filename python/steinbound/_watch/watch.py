@@ -37,7 +37,8 @@ class Watch(Saveable):
     ----------
     reference
         Known-good data in their own order, of any kind that `update` takes. They are learnt from,
-        and neither tested nor counted in `n`. Their missing values are left out.
+        and neither tested nor counted in `n`. Their missing values are left out. Seven seasons or
+        more teach a season that is too long to learn from 512 values.
     alpha
         The most chance of any false alarm, over all the columns together.
     false_alarm_every
@@ -153,7 +154,7 @@ class Watch(Saveable):
         return f"<Watch: {', '.join(facts)}>"
 
     def _adopt(self, state: WatchState, shape: Shape) -> None:
-        self._held, self._push = (state, shape), state.pusher()
+        self._held, self._push = (state, shape), state.pusher(shape or ())
 
     def _settled(self) -> tuple[WatchState, Shape]:
         """Single numbers go straight to the core, and settle the shape without a word."""
