@@ -61,7 +61,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     promise = parser.add_mutually_exclusive_group().add_argument
     promise(
-        "--alpha", type=float, default=0.05, help="the chance of any false alarm (default: 0.05)"
+        "--alpha",
+        type=float,
+        default=0.05,
+        metavar="P",
+        help="the chance of any false alarm (default: 0.05)",
     )
     promise(
         "--false-alarm-every",
@@ -213,7 +217,7 @@ def _line(alarm: Alarm, labels: Labels | None, as_json: bool, named: bool) -> st
         at, since = f"{times['time']} ({at})", f"{times['since_time']} ({since})"
     if as_json:
         return json.dumps(asdict(alarm) | times, allow_nan=False)
-    return printable(sentence(alarm, at, since, alarm.column if named else None))
+    return sentence(alarm, at, since, alarm.column if named else None)
 
 
 def _promise(watch: Watch) -> str:
