@@ -90,6 +90,30 @@ def test_import(race, code):
 
 
 @pytest.mark.parametrize(
+    "words",
+    [
+        "asclt x.csv --column x",
+        "watch x.csv --column x",
+        "compare x.csv x.csv",
+        "sketch x.csv -o x.sb",
+        "distance x.csv x.csv --column x",
+        "mle x.csv --column x --model normal_mean",
+    ],
+)
+def test_start_up(race, folder, monkeypatch, words):
+    monkeypatch.chdir(folder)
+    write_table(path := folder / "x.csv", 1000)
+    name = f"steinbound {words.split()[0]}"
+    race(
+        name,
+        "csv, mostly start-up",
+        1000,
+        command(*words.split()),
+        read=script(READERS["csv"], path),
+    )
+
+
+@pytest.mark.parametrize(
     ("suffix", "dtype", "n"),
     [
         ("npy", "float64", 100),
@@ -141,6 +165,15 @@ def test_tables(race, folder, suffix, shape, n):
         targets={"read": 1 / 1.3} if n >= ROWS and suffix != "arrow" else {},
     )
     assert peak < 400
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("words", ["watch", "sketch -o x.sb"])
+def test_other_readers_of_a_column(race, folder, monkeypatch, words, suffix):
+    monkeypatch.chdir(folder)
+    write_table(path := folder / f"x.{suffix}", ROWS)
+    ours = command(*words.split(), path, "--column", "x")
+    race(f"steinbound {words.split()[0]}", suffix, ROWS, ours, read=script(READERS[suffix], path))
 
 
 @pytest.mark.parametrize("n", [10**4, ROWS // 2])

@@ -11,7 +11,8 @@ import pytest
 from scipy.signal import lfilter
 
 import steinbound as sb
-from tests.cli.process import COMMAND, with_prelude
+from tests.cli.process import with_prelude
+from tests.cli.test_live import pipe
 
 
 @pytest.fixture
@@ -137,17 +138,18 @@ def test_mistakes(refusal, x, tmp_path, words, message):
     assert re.search(message, refusal(f"asclt {words}"))
 
 
-def test_every_streaming_format_may_be_piped_in(x, tmp_path):
+def test_every_streaming_format_may_be_piped_in(command, x, tmp_path):
     stream = io.BytesIO()
     with pa.ipc.new_stream(stream, pa.schema({"x": pa.float64()})) as writer:
         writer.write_table(pa.table({"x": x}))
     text = "".join(f"{value}\n" for value in x).encode()
     npy = (tmp_path / "x.npy").read_bytes()
     for content in text, gzip.compress(text), npy, stream.getvalue():
-        out = subprocess.check_output([*COMMAND, "asclt", "-", "--json"], input=content)
-        assert json.loads(out)["peak"] == sb.asclt(x).peak
+        with pipe(content) as path:
+            assert command("asclt --json", path).json["peak"] == sb.asclt(x).peak
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_a_piped_stream(rng):
     traced = with_prelude(
         "import atexit, tracemalloc, steinbound._cli.asclt; tracemalloc.start()\n"

@@ -57,6 +57,7 @@ def killed(process, after):
     return sb.load("run.sb").n
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["x.npy", "x.csv", "x.parquet"])
 def test_kill_9_twice(command, x, name):
     Path("x.csv").write_text("x\n" + "\n".join(map(str, x.tolist())))
@@ -71,6 +72,7 @@ def test_kill_9_twice(command, x, name):
     assert_saved(sb.asclt(np.diff(x[~np.isnan(x)])))
 
 
+@pytest.mark.slow
 def test_a_pipe_is_read_again_and_nothing_is_counted_twice(x):
     words = [*COMMAND, *f"asclt - --dtype float64 --nan-policy omit {SAVING}".split()]
     with subprocess.Popen(words, stdin=subprocess.PIPE) as process:

@@ -21,11 +21,33 @@ import steinbound as sb
 from steinbound._cli import main, report
 from tests.cli.process import COMMAND, with_prelude, without
 
+READERS = [
+    "asclt x --column mu",
+    "watch x",
+    "compare x x",
+    "sketch x -o x.sb",
+    "distance x x --column mu",
+    "mle x --column mu --model normal_mean",
+    "prior draws x",
+]
 
-@pytest.mark.parametrize("words", ["", "asclt --help", "distance --help"])
-def test_help(command, words):
-    code, out, _ = command(words)
-    assert (code, out[:17]) == (0, "usage: steinbound")
+
+@pytest.mark.parametrize("name", ["", *main.COMMANDS])
+def test_help(command, refusal, name):
+    code, out, _ = command(f"{name} --help")
+    assert (code, out[:17], "[--" in out) == (0, "usage: steinbound", False)
+    assert f"(see {f'steinbound {name}'.strip()} --help)" in refusal(f"{name} --colour")
+
+
+@pytest.mark.parametrize("words", READERS)
+def test_rows_that_are_not_data(command, refusal, tmp_path, words):
+    draws = "".join(f"-2,{i % 7},-{i % 3}\n" for i in range(70))
+    stan = "# num_warmup = 9\n# save_warmup = 1\nlp__,mu,lprior\n" + "-2,500,0\n" * 9
+    (tmp_path / "x").write_text(stan + draws)
+    out = command(words).out
+    assert (" 70" in out, " 79" in out) == (True, False)
+    (tmp_path / "x").write_text("lp__,mu,lprior\n" + draws + ",210,-69\n")
+    assert "line 72: ',210,-69' may be a summary" in refusal(words)
 
 
 def test_json_is_strict():
@@ -53,6 +75,7 @@ def test_control_characters_never_reach_the_terminal(command, refusal, tmp_path)
     assert shown.replace("\n", "").isprintable()
 
 
+@pytest.mark.slow
 def test_the_base_install(tmp_path, rng):
     x = rng.normal(size=20_000)
     np.save(tmp_path / "x.npy", x)
@@ -73,6 +96,7 @@ def test_the_base_install(tmp_path, rng):
         assert f"'{extra}' extra" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_bar_is_drawn_on_a_terminal_and_kept_out_of_the_json(tmp_path, rng):
     np.save(tmp_path / "[bold]x.npy", rng.normal(size=1000))
     eager = with_prelude("from steinbound._cli import progress; progress.QUIET_SECONDS = 0")
@@ -90,6 +114,7 @@ def test_a_bar_is_drawn_on_a_terminal_and_kept_out_of_the_json(tmp_path, rng):
     assert subprocess.run(words, capture_output=True, cwd=tmp_path).stderr == b""
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_is_quiet():
     reader, writer = os.pipe()
     os.close(reader)
@@ -127,10 +152,7 @@ def test_an_option_given_twice(refusal, words):
     assert "given twice" in refusal(words)
 
 
-@pytest.mark.parametrize(
-    "words",
-    ["asclt x.npy", "distance x.npy x.npy", "mle x.npy --model normal_mean", "prior draws x"],
-)
+@pytest.mark.parametrize("words", READERS)
 def test_workers_have_one_default(refusal, words):
     assert main._parse(words.split()).workers == -1
     assert "--workers: expected 1 or more" in refusal(f"{words} --workers 0")

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import steinbound as sb
-from steinbound._cli.files import ReadOptions, label_of
+from steinbound._cli.files import ReadOptions, label_of, table
 from steinbound._cli.files.table import FileError
 from steinbound._cli.files.text import blocks
 from steinbound._cli.files.text.reader import TextTable
@@ -177,6 +177,14 @@ def test_a_wrong_column_lists_the_right_ones(read):
         read("1,2,3\n", column="a")
     with pytest.raises(ValueError, match="columns 1 and 2 are both named 'a'"):
         read("a,a\n1,2\n", column="a")
+
+
+def test_a_name_is_looked_up_and_not_searched_for(opened, monkeypatch):
+    names, folded = [f"c{i}" for i in range(300)], []
+    monkeypatch.setattr(table, "_folded", lambda name: folded.append(name) or name.lower())
+    with opened(",".join(names) + "\n" + ",".join("7" * 300)) as source:
+        assert len(source.read([name.upper() for name in names]).columns) == 300
+    assert len(folded) <= 600
 
 
 def test_a_column_that_starts_empty_is_not_passed_over(read):

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable, Generator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -112,7 +113,7 @@ class Table(ABC):
     #: The columns that hold numbers, leaving out a data frame's index.
     numeric: Sequence[int]
     #: Those of them that have had no value so far.
-    empty: Sequence[int] = ()
+    empty: Container[int] = ()
     #: What was inferred about the file, in words for a report.
     remarks: Sequence[str] = ()
     #: The number of rows, where the file states it.
@@ -137,7 +138,8 @@ class Table(ABC):
 
     def find(self, wanted: str) -> int:
         """The column of this name, or else at this position."""
-        found = matches(wanted, self.names)
+        exact, folded = self._positions
+        found = exact.get(wanted) or folded.get(_folded(wanted), [])
         if len(found) > 1:
             raise FileError(
                 f"columns {found[0] + 1} and {found[1] + 1} are both named {quoted(wanted)}; "
@@ -175,6 +177,16 @@ class Table(ABC):
             return at_cell(self.names, "line", *batch.find(row, index), column, reason)
         number = batch.end - len(batch.columns[0]) + row + 1
         return at_cell(self.names, "row", number, batch.text(row, index), column, reason)
+
+    @cached_property
+    def _positions(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+        """`matches` for every name at once, since a table may have a million."""
+        exact, folded = defaultdict(list), defaultdict(list)
+        for column, name in enumerate(self.names):
+            if name:
+                exact[name].append(column)
+                folded[_folded(name)].append(column)
+        return exact, folded
 
     def listed(self, columns: Sequence[int] = ()) -> str:
         columns = columns or range(len(self.names))

@@ -57,7 +57,7 @@ class TextTable(Table):
         hurry = options.live and not (options.patient or seekable)
         lines, whole = self._first_lines(hurry)
         self.layout = layout = find_layout(lines, options.skip, options, whole)
-        self.names, self.numeric, self.empty = layout.names, layout.numeric, layout.empty
+        self.names, self.numeric, self.empty = layout.names, layout.numeric, set(layout.empty)
         self.remarks: list[str] = []
         if layout.sample and layout.sample[0].line > (2 if any(self.names) else 1):
             self.remarks.append(f"from line {layout.sample[0].line}")
