@@ -35,6 +35,7 @@ void bind(py::module_& m) {
           [](Sketch& self, bool omit_nan, const py::array& values, const Companion& weights) {
             const Rows rows = rows_of(values, weights);
             unlocked([&] { feed_whole(self, rows, omit_nan); });
+            return self.count();
           },
           py::arg(), py::arg(), py::arg() = py::none())
       .def("merge", &Sketch::merge, py::call_guard<py::gil_scoped_release>())

@@ -26,8 +26,13 @@ void Draft::add(const Block& block, double largest_weight) {
     next_review_ = count + std::clamp(3 * count, kShortestTerm * cells, kLongestTerm * cells);
     open_window(block);
   }
-  if (!is_open_ || has_weights_ == block.companion.empty()) return sketch_.place(block);
+  if (!is_open_ || has_weights_ == block.companion.empty()) return pass_on(block);
   has_weights_ ? add_through(weighted_, block) : add_through(packed_, block);
+}
+
+void Draft::pass_on(const Block& block) {
+  if (block.companion.empty() && simd::kernels<SketchKernels>().survey(block) == 0) throw Refusal();
+  sketch_.place(block);
 }
 
 Sketch& Draft::finish() {
@@ -47,7 +52,9 @@ void Draft::open_window(const Block& block) {
   const std::uint64_t size = std::bit_floor(sketch_.capacity());
   const std::uint64_t low = numbers[count / 16], high = numbers[count - 1 - count / 16];
   const std::uint64_t middle = high - low < size ? (low + high) / 2 : numbers[count / 2];
-  window_ = {sketch_.shift(), middle - std::min(middle, size / 2), size};
+  const std::uint64_t end = magnitude_of(bits_of(INFINITY), sketch_.shift());
+  const std::uint64_t first = std::min(middle - std::min(middle, size / 2), end);
+  window_ = {sketch_.shift(), first, size, std::min(size, end - first)};
   const auto lay = [&](auto& sums) {
     sums.places.resize(window_.outside() + 1);
     sums.places[window_.outside()] = sums.kBarred;
@@ -133,7 +140,7 @@ void Draft::add_through(Sums& sums, const Block& block) {
     }
     for (; i < part.size(); ++i) add(i);
     if (missed == 0) continue;
-    sketch_.place(Block{{barred.x, missed}, {barred.companion, has_weights_ ? missed : 0}});
+    pass_on({{barred.x, missed}, {barred.companion, has_weights_ ? missed : 0}});
     missed_ += missed;
   }
 }

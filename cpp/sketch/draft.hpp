@@ -13,6 +13,8 @@ class Draft {
   explicit Draft(unsigned shift = 0, std::size_t capacity = Sketch::kCapacity)
       : sketch_(shift, capacity) {}
 
+  // Weights must have been checked. Without any, this throws a Refusal for a value that is not
+  // finite, which spoils the draft. Only what misses the window needs a look for that.
   void add(const Block& block, double largest_weight);
   // Holds all that was added only after `finish`.
   Sketch& sketch() { return sketch_; }
@@ -21,6 +23,7 @@ class Draft {
  private:
   void open_window(const Block& block);
   void close_window();
+  void pass_on(const Block& block);
   template <class Sums>
   void empty(Sums& sums);
   template <class Sums>

@@ -49,24 +49,24 @@ void look_ahead(Sketch& sketch, const Rows& rows, bool omit_nan, unsigned known)
   sketch.anticipate(0, upcoming, likely_shift(first, sketch.capacity()));
 }
 
-template <class Target>
-void add(Target& target, const Rows& rows, bool omit_nan) {
-  feed(rows, omit_nan, [&](const Block& block, double largest) { target.add(block, largest); });
-}
-
 }  // namespace
 
 void feed_whole(Sketch& sketch, const Rows& rows, bool omit_nan) {
   sketch.require_room(rows.size());
   feed(rows, omit_nan, [](const Block&, double) {});
-  add(sketch, rows, omit_nan);
+  feed(rows, omit_nan, [&](const Block& block, double largest) { sketch.add(block, largest); });
 }
 
 void feed_drafts(std::span<Draft> drafts, const Rows& rows, bool omit_nan, unsigned shift) {
   const std::size_t length = std::max(parts_of(rows.size(), drafts.size()), kWorthAThread / 2);
   for_each_part(rows, length, drafts.size(), [&](std::size_t index, const Rows& part) {
-    look_ahead(drafts[index].sketch(), part, omit_nan, shift);
-    add(drafts[index], part, omit_nan);
+    Draft& draft = drafts[index];
+    look_ahead(draft.sketch(), part, omit_nan, shift);
+    if (omit_nan || part.paired()) {
+      feed(part, omit_nan, [&](const Block& block, double largest) { draft.add(block, largest); });
+    } else {
+      for_each_block<kBlock>(part, [&](std::size_t, const Block& block) { draft.add(block, 1); });
+    }
   });
 }
 

@@ -62,13 +62,14 @@ constexpr std::uint64_t magnitude_of(std::uint64_t bits, unsigned shift) {
 struct Window {
   unsigned shift;
   std::uint64_t first, size;
+  std::uint64_t finite;  // how many of the magnitudes are; the others count as outside
 
   // Where a count starts in a packed sum. Below it is room for as many offsets as it can count.
   constexpr unsigned count_bit() const { return (64 + shift) / 2; }
   constexpr std::uint64_t outside() const { return 2 * size; }
   constexpr std::uint64_t place_of(std::uint64_t bits) const {
     const std::uint64_t number = magnitude_of(bits, shift) - first;
-    return number < size ? number + (size & (0 - (bits >> 63))) : outside();
+    return number < finite ? number + (size & (0 - (bits >> 63))) : outside();
   }
   constexpr std::uint64_t key_of(std::uint64_t place) const {
     return place < size ? (first + place) << shift : (first + place - size) << shift | 1ull << 63;

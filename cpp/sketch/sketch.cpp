@@ -114,9 +114,11 @@ std::size_t Sketch::add_located(const Block& block, Located& located) {
   const std::size_t mask = slots_.size() - 1;
   Bucket* const cells = cells_.get();
   std::uint64_t* const places = located.slots;
-  for (std::size_t i = 0; i < size; ++i) {
+  for (std::size_t i = 0; i < size; i += 8) {
     prefetch(&block.x[i], kFarAhead);
     prefetch(weights + i, kFarAhead);
+  }
+  for (std::size_t i = 0; i < size; ++i) {
     std::size_t place = slots[located.slots[i] & mask];
     if (cells[place].key != located.keys[i]) [[unlikely]] {
       place = find_or_insert(located.keys[i], located.slots[i]);
@@ -125,17 +127,19 @@ std::size_t Sketch::add_located(const Block& block, Located& located) {
     places[i] = place;
   }
   const double crowded = crowded_mass(), gap = sampling_gap();
-  bool any_crowded = false;
-  const auto add = [&](std::size_t place, Load load) {
-    cells[place].load.add(load);
-    any_crowded |= cells[place].load.mass > crowded;
-  };
+  double heaviest = 0;
   if (const std::optional<Load> run = located.run(size)) {
-    add(places[0], *run);
+    cells[places[0]].load.add(*run);
+    heaviest = cells[places[0]].load.mass;
+  } else if (shift() == 0) {
+    for (std::size_t i = 0; i < size; ++i) cells[places[i]].load.mass += located.loads[i].mass;
   } else {
-    for (std::size_t i = 0; i < size; ++i) add(places[i], located.loads[i]);
+    for (std::size_t i = 0; i < size; ++i) {
+      cells[places[i]].load.add(located.loads[i]);
+      heaviest = std::max(heaviest, cells[places[i]].load.mass);
+    }
   }
-  if (shift() == 0 || !any_crowded) return size;
+  if (shift() == 0 || heaviest <= crowded) return size;
 
   std::uint64_t* const chosen = located.keys;
   std::size_t count = 0;

@@ -86,4 +86,14 @@ def test_a_law_too_wide_for_its_density():
     logistic = stats.make_distribution(stats.logistic)()
     assert sb.wasserstein([0], 1e240 * logistic) == pytest.approx(2e240 * math.log(2), rel=1e-11)
     with pytest.raises(ValueError, match=r"at most 1e\+250 apart"):
-        sb.wasserstein([0], 1e300 * logistic)
+        sb.wasserstein([0], 1e260 * logistic)
+
+
+@pytest.mark.parametrize(
+    "law", [stats.poisson(1e11), stats.norm(1.8e15, 3e5)], ids=["rough", "far"]
+)
+def test_the_gap_between_0_and_a_distant_law_does_not_widen_an_enclosure(rng, law):
+    x = law.rvs(500, random_state=rng)
+    found, exact = sb.Sketch().update(x).wasserstein(law), sb.wasserstein(x, law)
+    assert exact in found
+    assert found.width < 0.02 * exact

@@ -157,3 +157,17 @@ def variant(**methods):
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_score_that_breaks_down_beside_an_end_still_finds_the_estimate(rng):
+    class Shape(Model):
+        space, monotone = (0, np.inf), True
+
+        def law(self, a):
+            return stats.pareto(a)
+
+        def score(self, x, a):
+            return np.where(a > 1e-9, 1 / a - np.log(x), -1.0)
+
+    x = stats.pareto(0.4).rvs(200, random_state=rng)
+    assert interval(x, Shape()).estimate == pytest.approx(1 / np.log(x).mean())

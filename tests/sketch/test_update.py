@@ -50,6 +50,16 @@ def test_long_updates_with_and_without_weights_join_a_coarse_sketch(rng):
     assert sb.Sketch().n == 0
 
 
+@pytest.mark.parametrize("shape", ["normal", "any bits", "ties", "mostly one"])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_a_bad_value_deep_in_a_long_update_is_refused(rng, shape, bad):
+    x, sketch = SHAPES[shape](rng, 200_000).astype(float), sb.Sketch()
+    x[190_000] = bad
+    with pytest.raises(ValueError, match="at position 190000"):
+        sketch.update(x)
+    assert sketch.n == 0
+
+
 def test_every_short_length_matches_the_twin(isa, rng):
     for size in [*range(1, 20), 255, 256, 257, 513, 2047, 2049, 4100]:
         x, weights = rng.normal(size=size), rng.random(size)

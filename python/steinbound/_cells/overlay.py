@@ -31,7 +31,10 @@ class Overlay:
             edges, f, g = _overlay.overlay(u, v)
             return cls(edges, f, g, np.zeros(len(f)))
         # With an edge at 0 no width overflows, and with one at the median no tail cancels.
-        cuts = _outside(u, np.array([-np.inf, 0.0, v.median, np.inf]))
+        # Beyond the data an edge would only add a long interval over which rounding is allowed for.
+        finite = np.append(u.left[np.isfinite(u.left)], v.median)
+        middle = np.clip(0.0, finite.min(), finite.max())
+        cuts = _outside(u, np.array([-np.inf, middle, v.median, np.inf]))
         edges = np.unique(np.concatenate([u.left, u.right, cuts]))
         f, filled = _cdf_rows(u, edges, np.searchsorted(edges[:-1], v.median))
         return cls(edges, f, *law_on(v, edges[:-1], edges[1:], filled, filled), v)

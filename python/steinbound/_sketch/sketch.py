@@ -87,24 +87,26 @@ class Sketch(Saveable):
             return self
         omit, threads = omits_nan(nan_policy), thread_count(workers)
         given = ("x", x, FINITE), ("weights", weights, WEIGHT)
-        if dask.is_lazy(given):
+        longest = _IN_PLACE if self._state.shift else CAPACITY
+        if weights is None and type(x) is np.ndarray and x.ndim == 1 and x.dtype.kind == "f":
+            arrays: Sequence[Any] | None = [x] if x.size <= longest else None
+        elif dask.is_lazy(given):
             return self.merge(
                 dask.summarised(given, lambda chunk: Sketch()._draft(chunk, omit, threads), _merged)
             )
-        longest = _IN_PLACE if self._state.shift else CAPACITY
-        if not (_is_short(x, longest) and (weights is None or _is_short(weights, longest))):
+        else:
+            arrays = _short_arrays(given, longest, omit)
+        if arrays is None:
             return self._draft(given, omit, threads)
         # In one step, which the core takes whole or not at all.
-        rows = Rows.of(*given)
-        arrays = rows.arrays(rows.kept(omit) if rows.has_gaps else None)
         try:
             with self._lock:
                 if self._state is _EMPTY:
                     self._state = State()
-                self._settled().feed(omit, *arrays)
-                self._room = _LINE if self._state.count < 2**52 else 0
+                count = self._settled().feed(omit, *arrays)
+                self._room = _LINE if count < 2**52 else 0
         except Refusal:
-            rows.kept(omit)
+            Rows.of(*given).kept(omit)
             raise
         return self
 
@@ -211,8 +213,14 @@ def cells_of(state: State) -> tuple[Cells, float]:
     return Cells(*state.cells(), state.heavy()), error
 
 
-def _is_short(x: Any, longest: int) -> bool:
-    return (type(x) is np.ndarray or is_one_chunk(x)) and length_hint(x) <= longest
+def _short_arrays(given: Sequence[Given], longest: int, omit: bool) -> Sequence[Any] | None:
+    """The rows as the core takes them, if they are one chunk of at most `longest`."""
+    if any(
+        x is not None and (not is_one_chunk(x) or length_hint(x) > longest) for _, x, _ in given
+    ):
+        return None
+    rows = Rows.of(*given)
+    return rows.arrays(rows.kept(omit) if rows.has_gaps else None)
 
 
 def _merged(sketches: list[Sketch]) -> Sketch:

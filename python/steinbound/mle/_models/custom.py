@@ -70,7 +70,8 @@ class Custom(ImplicitFamily):
         if refused.any():
             value = values[refused.argmax()]
             raise ValueError(
-                f"x has {value}, which is outside the support of {self.name}.law({start})"
+                f"x has {value}, which is outside the support of {self.name}.law({start}); the "
+                "support must hold all the data, and must not depend on theta"
             )
         estimate = self._maximiser(values, start)
         if estimate not in self.space:
@@ -208,9 +209,15 @@ class Custom(ImplicitFamily):
         edge, step = self.space[side > 0], min(self.deviation(start), max(abs(start), 1.0))
         if not slope(start):
             return start
-        end = self._inside(edge) if math.isfinite(edge) else None
-        precision = 1e-18 * step if end is None else 1e-300
-        root = root_beyond(lambda y: side * slope(y), start, side * step, precision, end)
+        ends, precision = [edge], 1e-18 * step
+        if math.isfinite(edge):
+            # A formula may break down beside an end, so that is tried last.
+            gaps = (self._inside(edge) - start) * np.array([0.1, 1e-3, 0])
+            ends, precision = (self._inside(edge) - gaps).tolist(), 1e-300
+        for end in ends:
+            root = root_beyond(lambda y: side * slope(y), start, side * step, precision, end)
+            if math.isfinite(root):
+                break
         if math.isinf(root) and math.isinf(edge):
             raise ValueError(f"the {self.name} likelihood has no maximum for these data")
         if math.isinf(slope(last := root if math.isfinite(root) else self._inside(edge))):
