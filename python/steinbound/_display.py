@@ -1,6 +1,5 @@
 """Results that people read, laid out once for a terminal and for a notebook."""
 
-import html
 import math
 import textwrap
 import unicodedata
@@ -101,6 +100,8 @@ def _terminal_width(text: str) -> int:
 
 
 def _element(tag: str, text: str) -> str:
+    import html  # Its table of entities would lengthen every start of the command.
+
     # A notebook would set what lies between two dollar signs as mathematics.
     escaped = html.escape(spelled_out(text)).replace("$", "<span>$</span>")
     return f"<{tag}>{escaped}</{tag}>"
