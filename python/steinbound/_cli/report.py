@@ -3,15 +3,12 @@
 import dataclasses
 import json
 import math
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from steinbound._cells.enclosure import Enclosure
 from steinbound._cli.terminal import printable
-from steinbound._display import digits_for, lower_bound, number, upper_bound
-
-_WIDTH = 88
+from steinbound._display import aligned, digits_for, lower_bound, number, paragraph, upper_bound
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,11 +31,9 @@ class Report:
         return json.dumps(_plain(self.data), allow_nan=False)
 
     def as_text(self) -> str:
-        rows = [(printable(label), printable(value)) for label, value in self.rows]
-        width = max((len(label) for label, _ in rows), default=0)
-        table = "\n".join(f"  {label:<{width}}  {value}".rstrip() for label, value in rows)
-        notes = [textwrap.fill(printable(n), _WIDTH, break_on_hyphens=False) for n in self.notes]
-        return "\n\n".join([printable(self.title), table, *notes])
+        table = "\n".join(aligned([("", *row) for row in self.rows], left=range(3)))
+        text = "\n\n".join([printable(self.title), table, *map(paragraph, self.notes)])
+        return "\n".join(map(printable, text.split("\n")))
 
 
 def interval(low: float, high: float) -> str:

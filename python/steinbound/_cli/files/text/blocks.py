@@ -44,8 +44,10 @@ class Block(NamedTuple):
             return Block(b"", end, end)
         if (start, end) == (self.start, self.end):
             return self
-        edges = np.flatnonzero(np.frombuffer(b"\n" + self.data, np.uint8) == ord("\n"))
-        return Block(self.data[edges[start - self.start] : edges[end - self.start]], start, end)
+        data = self.data.split(b"\n", start - self.start)[-1]
+        if end < self.end:
+            data = data.rsplit(b"\n", self.end - end + 1)[0] + b"\n"
+        return Block(data, start, end)
 
 
 def blocks_of(
