@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "bindings/arrays.hpp"
+#include "compare/both_distances.hpp"
 #include "compare/contrast.hpp"
 #include "compare/fill.hpp"
 
@@ -102,6 +103,15 @@ void bind(py::module_& m) {
       .def(py::init())
       .def("__len__", [](const Dictionary& self) { return self.entries().size(); })
       .def("name", name_in)
+      .def("count",
+           [](Dictionary& self, const TextArrays& arrays) {
+             const TextView text = view_of(arrays);
+             unlocked([&] { self.add(text, 0, text.rows(), nullptr); });
+             Doubles counts(std::ssize(self.entries()));
+             std::ranges::transform(self.entries(), counts.mutable_data(),
+                                    &Dictionary::Entry::count);
+             return counts;
+           })
       .def("number", [](Dictionary& self, const TextArrays& arrays) {
         const TextView text = view_of(arrays);
         Plain<std::int32_t> numbers(static_cast<py::ssize_t>(text.rows()));
@@ -110,13 +120,18 @@ void bind(py::module_& m) {
         return numbers;
       });
   m.def("fill", fill);
+  m.def("both_distances", [](const py::array& x, const py::array& y, std::size_t workers) {
+    const Values u = values_of(x), v = values_of(y);
+    const auto found = unlocked([&] { return both_distances(u, v, workers); });
+    return found ? std::optional(std::pair(found->area, found->gap)) : std::nullopt;
+  });
   m.def("contrast",
         [](const NumberColumn& u, const NumberColumn& v, double n, double count, double band) {
           if (!u.finite().count() || !v.finite().count())
             throw py::value_error("expected finite values");
           Contrast c = unlocked([&] { return contrast_of(u, v, n, count, band); });
-          return py::make_tuple(c.means, c.deviations, c.noises, c.beyond_band, c.heaviest,
-                                std::tuple{c.widest.x, c.widest.f, c.widest.g},
+          return py::make_tuple(c.means, c.deviations, c.noises, c.area, c.gap, c.beyond_band,
+                                c.heaviest, c.bulk, std::tuple{c.widest.x, c.widest.f, c.widest.g},
                                 array_of(std::move(c.outline)));
         });
 }

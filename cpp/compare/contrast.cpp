@@ -55,6 +55,10 @@ Contrast contrast_of(const NumberColumn& u, const NumberColumn& v, double n, dou
   for (std::size_t i = 0; i < overlay.f.size(); ++i) {
     const CdfOnCell &f = overlay.f[i], &g = overlay.g[i];
     const double width = overlay.edges[i + 1] - overlay.edges[i], gap = std::abs(f.mean - g.mean);
+    found.area += width * gap;
+    found.gap = std::max(found.gap, gap);
+    const double level = f.mean + (f.before < 0);
+    if (level > 0.05 && level < 0.95) found.bulk += width;
     if (gap > band) {
       found.beyond_band += width * (gap - band);
     } else {

@@ -5,6 +5,9 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "base/interrupt.hpp"
+#include "base/prefetch.hpp"
+
 namespace steinbound::compare {
 namespace {
 
@@ -38,6 +41,18 @@ inline std::uint64_t hash_of(std::string_view name, const char* readable_end) {
 
 [[noreturn]] void refuse() { throw std::invalid_argument("a column of text is malformed"); }
 
+// Empty, with no data, for a missing one.
+inline std::string_view string_at(const TextView& text, std::size_t i) {
+  if (!text.valid.empty() && !text.valid[i]) return {};
+  const auto start = static_cast<std::size_t>(text.offsets[i]);
+  const auto end = static_cast<std::size_t>(text.offsets[i + 1]);
+  if (start > end || end > text.bytes.size()) refuse();
+  return {text.bytes.data() + start, end - start};
+}
+
+// Slots from this many on are out of the cache.
+constexpr std::size_t kLargeTable = 1 << 16;
+
 }  // namespace
 
 std::string_view Dictionary::name(std::size_t place) const {
@@ -45,14 +60,17 @@ std::string_view Dictionary::name(std::size_t place) const {
   return std::string_view(names_).substr(start, entries_[place].name_end - start);
 }
 
-void Dictionary::reindex() {
-  if (entries_.size() >= INT32_MAX / 2) throw std::length_error("a column has over 2**30 values");
+void Dictionary::reindex(std::size_t more) {
+  const std::size_t size = entries_.size();
+  if (size >= INT32_MAX / 2) throw std::length_error("a column has over 2**30 values");
   // A small table is kept sparse, since each collision is a mispredicted branch.
   const std::size_t wanted =
-      std::max(4 * entries_.size(), std::min<std::size_t>(64 * (entries_.size() + 1), 1 << 16));
+      std::max({3 * size, 2 * (size + more), std::min(64 * (size + 1), kLargeTable)});
   slots_.assign(std::bit_ceil(wanted), 0);
   const std::size_t mask = slots_.size() - 1;
-  for (std::size_t place = 0; place < entries_.size(); ++place) {
+  for (std::size_t place = 0; place < size; ++place) {
+    check_interrupt_at(place);
+    prefetch<Fetch::to_write>(&slots_[entries_[std::min(place + 32, size - 1)].hash & mask]);
     std::size_t slot = entries_[place].hash & mask;
     while (slots_[slot]) slot = (slot + 1) & mask;
     slots_[slot] = static_cast<std::int32_t>(place + 1);
@@ -61,7 +79,7 @@ void Dictionary::reindex() {
 
 std::int32_t Dictionary::add(std::uint64_t hash, std::string_view name, std::uint64_t count,
                              std::uint64_t charged) {
-  const std::size_t crowding = slots_.size() < 1 << 16 ? 16 : 2;
+  const std::size_t crowding = slots_.size() < kLargeTable ? 16 : 2;
   if (crowding * entries_.size() >= slots_.size()) reindex();
   const std::size_t mask = slots_.size() - 1;
   std::size_t slot = hash & mask;
@@ -78,45 +96,76 @@ std::int32_t Dictionary::add(std::uint64_t hash, std::string_view name, std::uin
 
 void Dictionary::add(const TextView& column, std::size_t first, std::size_t stop,
                      std::int32_t* numbers) {
-  const TextView text = column;  // A copy, which no count can alias.
+  TextView text = column;  // A copy, which no count can alias.
+  if (text.bytes.empty()) text.bytes = "";
+  const char* const readable_end = text.bytes.data() + text.bytes.size();
   if (slots_.empty()) reindex();
-  const auto add_string = [&](std::size_t i, std::uint64_t count) __attribute__((always_inline)) {
-    if (!text.valid.empty() && !text.valid[i]) return 0;
-    const auto start = static_cast<std::size_t>(text.offsets[i]);
-    const auto end = static_cast<std::size_t>(text.offsets[i + 1]);
-    if (start > end || end > text.bytes.size()) refuse();
-    const std::string_view name(text.bytes.data() + start, end - start);
-    const std::uint64_t hash = hash_of(name, text.bytes.data() + text.bytes.size());
-    const std::int32_t number = slots_[hash & (slots_.size() - 1)];
-    if (!number || entries_[number - 1].hash != hash) [[unlikely]]
-      return add(hash, name, count);
-    entries_[number - 1].count += count;
-    return number;
-  };
   // The string of a row, counted from 1.
-  const auto string_of = [&](std::size_t row) -> std::size_t {
+  const auto place_of = [&](std::size_t row) -> std::size_t {
     const std::size_t i = static_cast<std::uint32_t>(text.codes[row]) + 1u;
     if (i > text.strings()) refuse();
     return i;
   };
+  const auto string_of = [&](std::size_t row) __attribute__((always_inline)) {
+    const std::size_t i = text.coded ? place_of(row) : row + 1;
+    return i ? string_at(text, i - 1) : std::string_view();
+  };
 
-  if (!text.coded || text.strings() > stop - first) {
-    for (std::size_t row = first; row < stop; ++row) {
-      const std::size_t i = text.coded ? string_of(row) : row + 1;
-      const std::int32_t number = i ? add_string(i - 1, 1) : 0;
-      if (numbers) numbers[row] = number;
+  if (text.coded && text.strings() <= stop - first) {
+    std::vector<std::uint64_t> tallies(text.strings() + 1);
+    for (std::size_t row = first; row < stop; ++row) ++tallies[place_of(row)];
+    std::vector<std::int32_t> renumbered(tallies.size());
+    for (std::size_t i = 1; i < tallies.size(); ++i) {
+      check_interrupt_at(i);
+      const std::string_view name = string_at(text, i - 1);
+      if (tallies[i] && name.data())
+        renumbered[i] = add(hash_of(name, readable_end), name, tallies[i]);
+    }
+    for (std::size_t row = first; numbers && row < stop; ++row) {
+      numbers[row] = renumbered[place_of(row)];
     }
     return;
   }
-  std::vector<std::uint64_t> tallies(text.strings() + 1);
-  for (std::size_t row = first; row < stop; ++row) ++tallies[string_of(row)];
-  std::vector<std::int32_t> renumbered(tallies.size());
-  for (std::size_t i = 1; i < tallies.size(); ++i) {
-    if (tallies[i]) renumbered[i] = add_string(i - 1, tallies[i]);
+
+  // A block is hashed first, so that the waits for a large table overlap.
+  constexpr std::size_t kBlock = 128;
+  const std::size_t known = entries_.size();
+  for (std::size_t row = first; row < stop; row += kBlock) {
+    const std::size_t done = row - first, size = std::min(kBlock, stop - row);
+    check_interrupt_at(done + kBlock - 1);
+    // Identifiers get their room at once.
+    if (done == kLargeTable && entries_.size() - known > done - done / 64) reserve(stop - row);
+    std::string_view names[kBlock];
+    std::uint64_t hashes[kBlock];
+    const std::size_t mask = slots_.size() - 1;
+    for (std::size_t i = 0; i < size; ++i) {
+      names[i] = string_of(row + i);
+      hashes[i] = names[i].data() ? hash_of(names[i], readable_end) : 0;
+      prefetch<Fetch::soon>(&slots_[hashes[i] & mask]);
+    }
+    for (std::size_t i = 0; mask >= kLargeTable && i < size; ++i) {
+      prefetch<Fetch::soon>(&entries_[std::max(slots_[hashes[i] & mask], 1) - 1]);
+    }
+    for (std::size_t i = 0; i < size; ++i) {
+      std::int32_t number = slots_[hashes[i] & (slots_.size() - 1)];
+      if (!names[i].data()) {
+        number = 0;
+      } else if (number && entries_[number - 1].hash == hashes[i]) [[likely]] {
+        ++entries_[number - 1].count;
+      } else {
+        number = add(hashes[i], names[i], 1);
+      }
+      if (numbers) numbers[row + i] = number;
+    }
   }
-  for (std::size_t row = first; numbers && row < stop; ++row) {
-    numbers[row] = renumbered[string_of(row)];
-  }
+}
+
+void Dictionary::reserve(std::size_t more) {
+  const std::size_t size = entries_.size() + more, bytes = names_.size() / entries_.size() + 1;
+  // Twice over, so that the other side's need no copy. Pages that stay unused cost nothing.
+  if (size > entries_.capacity()) entries_.reserve(2 * size + kLargeTable);
+  if (size * bytes > names_.capacity()) names_.reserve(2 * (size + kLargeTable) * bytes);
+  reindex(more);
 }
 
 void Dictionary::rest() {

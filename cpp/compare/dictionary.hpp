@@ -46,7 +46,9 @@ class Dictionary {
   void rest();
 
  private:
-  void reindex();
+  // With room for `more` entries.
+  void reindex(std::size_t more = 0);
+  void reserve(std::size_t more);
 
   std::size_t longest_;
   std::vector<Entry> entries_;

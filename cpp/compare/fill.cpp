@@ -33,6 +33,7 @@ void fill_numbers(std::span<const AnyAddition> additions, AnySummary* made) {
     fillers.emplace_back(start(std::get<NumberAddition>(addition), *made++), rows);
   }
   for (std::size_t first = 0; first < rows; first += kStretch) {
+    check_interrupt_at(first + kStretch - 1);
     for (std::size_t i = 0; i < additions.size(); ++i) {
       const Values& values = std::get<NumberAddition>(additions[i]).data;
       fillers[i].add(values.slice(first, std::min(kStretch, rows - first)));

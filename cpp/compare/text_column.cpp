@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/bytes.hpp"
+#include "base/interrupt.hpp"
 
 namespace steinbound::compare {
 namespace {
@@ -21,6 +22,7 @@ void TextColumn::add(const TextView& text) {
   for (std::size_t first = 0; first < text.rows(); first += step) {
     named_.add(text, first, std::min(first + step, text.rows()), nullptr);
     prune();
+    check_interrupt();
   }
   named_.rest();
 }

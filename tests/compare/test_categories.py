@@ -108,3 +108,22 @@ def test_a_late_category_in_small_batches_gets_its_name():
     for batch in range(300):
         sketch.update(["late"] * 10 + [f"{batch} {i}" for i in range(200)])
     assert only(before, sketch).moved[0].value == "late"
+
+
+def test_whole_floats_are_the_same_categories_as_integers():
+    u, v = (pd.Series(x * 999, dtype="category") for x in ([1, 2], [1.0, 2.0]))
+    assert only(u, v).total_variation.estimate == 0
+
+
+def test_a_new_category_within_tolerance_is_still_named():
+    row = only(["a"] * 5000, ["a"] * 4900 + ["b"] * 100)
+    assert (row.status, row.reason) == ("same", "1 new: 'b'")
+
+
+def test_a_few_frequent_values_among_many_identifiers(rng):
+    u, v = (rng.integers(10**12, size=90_000) for _ in "uv")
+    v[-300:], v[-100:], u[-50:] = 1, 2, 2
+    row = only(*(pa.array(x, mask=x == x[7]).cast(pa.string()) for x in (u, v)))
+    assert [shares.value for shares in row.moved[:2]] == ["1", "2"]
+    assert (row.new[0], len(row.new), row.n_new) == ("1", 20, 90_000 - 300)
+    assert row.total_variation.estimate == pytest.approx(1 - 50 / 89_999)

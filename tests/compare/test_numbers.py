@@ -65,6 +65,41 @@ def test_long_columns_are_exact_and_their_sketches_cost_little(rng, draw):
     assert (exact.status, rough.status) == ("same", "same")
 
 
+@pytest.mark.parametrize("kind", [*DRAWS, "cauchy", "float32", "nearly equal"])
+@pytest.mark.parametrize(("n", "m", "shift"), [(9000, 9000, 0), (30_000, 700, 0.01), (8000, 9001, 3)])
+def test_both_distances_from_one_refinement(rng, kind, n, m, shift):
+    draw = DRAWS.get(kind, lambda rng, n: rng.standard_cauchy(n))
+    u, v = draw(rng, n), draw(rng, m) + shift
+    u = u.astype(np.float32) if kind == "float32" else u
+    v = np.resize(u, m) + 1e-9 if kind == "nearly equal" else v
+    row = only(u, v, workers=2)
+    gap = stats.ks_2samp(u.astype(float), v, method="asymp").statistic
+    assert row.kolmogorov.estimate == pytest.approx(gap, rel=1e-11)
+    area = stats.wasserstein_distance(u.astype(float), v)
+    assert row.wasserstein.estimate == pytest.approx(area, rel=1e-8)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, sketched])
+def test_one_far_value_does_not_hide_a_change(rng, wrap):
+    u, v = rng.normal(size=(2, 50_000))
+    u[0] = 1e9
+    for changed in (v + 0.2, v * 1.4):
+        row = only(wrap(u), changed)
+        assert (row.status, row.rows_needed) == ("undecided", None)
+        assert "far values inflate" in row.reason
+    assert only(wrap(u), v).status == "same"
+    assert only(wrap(v), u).reason.startswith("far values on one side")
+
+
+def test_a_handful_of_rows_promises_no_quick_answer(rng):
+    assert all(only(*rng.normal(size=(2, n))).rows_needed > 1000 for n in (1, 2, 3, 5))
+
+
+def test_periods_are_times():
+    u, v = (pd.Series(pd.period_range(year, periods=3000, freq="D")) for year in ("2020", "2021"))
+    assert only(u, v).reason.startswith("Wasserstein 366 days")
+
+
 def test_every_instruction_set_agrees(rng, isa):
     u, v = rng.normal(size=(2, 30_001))
     u[::7], v[5] = np.nan, -np.inf

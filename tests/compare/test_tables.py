@@ -267,3 +267,15 @@ def test_a_sample_in_every_container(name):
         return
     assert (row.n_reference, row.missing_reference) == (11, 1 / 12)
     assert row.wasserstein.estimate == pytest.approx(sb.wasserstein(x, other, nan_policy="omit"))
+
+
+def test_a_categorical_key_is_its_values(rng):
+    u = pd.DataFrame({"g": np.arange(90) % 3, "x": rng.normal(size=90)})
+    for v in (u.astype({"g": "category"}), pa.table(u.astype({"g": "category"}))):
+        assert sorted(row.group for row in sb.compare(u, v, by="g")) == [0, 1, 2]
+
+
+def test_keys_must_line_up_with_their_rows(rng):
+    u = table(rng, 50)
+    with pytest.raises(ValueError, match="different pandas indexes"):
+        sb.compare(u, {"shop": u["shop"], "x": u["x"][::-1]}, by="shop")

@@ -8,7 +8,8 @@ from typing import Any
 from steinbound._compare.axis import ColumnAxis
 from steinbound._compare.columns import ColumnKind, Numbers, read_column
 from steinbound._compare.frames import LabelledColumns
-from steinbound._compare.numbers import NumberPair, NumberSide
+from steinbound._compare.number_side import NumberSide
+from steinbound._compare.numbers import NumberPair
 from steinbound._compare.rows import PairedColumn, PairedGroup
 from steinbound._compare.summary import TableSummary
 from steinbound._core.compare import NumberColumn

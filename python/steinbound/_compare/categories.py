@@ -1,5 +1,6 @@
 """Two columns of categories: their total variation, and which of them moved."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -43,49 +44,55 @@ class CategoryPair(NamedTuple):
         x, y = self.buckets or self.counts
         n, m = float(x.sum()), float(y.sum())
         alpha = risk.at(n, m) / 2
-        estimate = min(float(np.abs(x / n - y / m).sum()) / 2, 1.0)
         p, q = self.counts[0] / n, self.counts[1] / m
+        change = np.abs(p - q)
+        estimate = min(float((np.abs(x / n - y / m) if self.buckets else change).sum()) / 2, 1.0)
         slack = max(1 - float(np.minimum(p, q).sum()) - estimate, 0) if self.buckets else 0.0
         floor, above = variation_floor(x, y, alpha), hoeffding(n, m, alpha)
         distance = Distance(estimate, max(floor, 0.0), min(estimate + slack + above, 1.0), True)
 
-        pooled = (x + y) / (n + m)
-        noise = 0.4 * float(np.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m)).sum())
+        both = x + y
+        singles, pooled = int(np.count_nonzero(both == 1)), both[both > 1] / (n + m)
+        spread = float(np.sqrt(pooled * (1 - pooled)).sum()) + singles / math.sqrt(n + m)
+        noise = 0.4 * spread * math.sqrt(1 / n + 1 / m)
         # Where nearly every value was seen once, more rows only bring more categories.
-        all_distinct = np.count_nonzero(x + y == 1) > 0.9 * (n + m) >= 30
+        all_distinct = singles > 0.9 * (n + m) >= 30
         all_distinct |= self.buckets is not None and estimate + slack > 0.9
         evidence = Evidence(distance, estimate - floor, above, noise, slack)
 
-        moved = self._moved(p, q)
-        fresh = np.flatnonzero((p == 0) & (q > 0) & self.knows_new)
-        new = tuple(self.name_of(i) for i in _largest(fresh, q, _NEW))
-        n_new = None if self.buckets else fresh.size
+        # Equal changes are told apart by size, so that an unchanged column shows its commonest.
+        change += 1e-9 * p
+        moved = tuple(
+            Shares(self.name_of(i), float(p[i]), float(q[i])) for i in _largest(change, _MOVED)
+        )
+        fresh = q * (p == 0) if self.knows_new else q[:0]
+        new, count = tuple(map(self.name_of, _largest(fresh, _NEW))), int(np.count_nonzero(fresh))
+        n_new = None if self.buckets else count
         changes = [
             f"{quoted(s.value)} {from_to(s.reference, s.current)}"
             for s in moved[:2]
-            if s.reference != s.current
+            if abs(s.reference - s.current) > abs(moved[0].reference - moved[0].current) / 20
         ]
+        note = ""
         if new:
-            count = "" if n_new is None else f"{n_new:,} "
-            more = ", ..." * (fresh.size > 2)
-            changes.append(f"{count}new: {', '.join(map(quoted, new[:2]))}{more}")
+            note = f"{f'{count:,} ' * (n_new is not None)}new: {', '.join(map(quoted, new[:2]))}"
+            note += ", ..." * (count > 2)
+            changes.append(note)
         if len({folded(s.value) for s in moved}) < len({s.value for s in moved}):
             changes.append("some differ only in case, spacing or the encoding of accents")
         fields = {"total_variation": distance, "moved": moved, "new": new, "n_new": n_new}
-        found = Measured([evidence], fields, "; ".join(changes))
+        found = Measured([evidence], fields, "; ".join(changes), note * (not all_distinct))
         if all_distinct or slack > 0.05:
             limit = "too many distinct values to tell, as with identifiers"
             return found._replace(limit=limit, can_settle=not all_distinct)
         return found
 
-    def _moved(self, p: Floats, q: Floats) -> tuple[Shares, ...]:
-        # Equal changes are told apart by size, so that an unchanged column shows its commonest.
-        change = np.abs(p - q) + 1e-9 * (p + q)
-        places = _largest(np.flatnonzero(p + q), change, _MOVED)
-        return tuple(Shares(self.name_of(i), float(p[i]), float(q[i])) for i in places)
 
-
-def _largest(places: np.typing.NDArray[np.intp], sizes: Floats, most: int) -> list[int]:
-    if places.size > 1000:
-        places = places[sizes[places] >= np.partition(sizes[places], -most)[-most]]
-    return list(places[np.argsort(-sizes[places], kind="stable")[:most]].tolist())
+def _largest(sizes: Floats, most: int) -> list[int]:
+    """The places of the largest sizes above 0, in order."""
+    places = np.arange(0, sizes.size, sizes.size // 1000 + 1)
+    if places.size < sizes.size:  # Whatever is not above a thin sample's best can be left out.
+        places = places[np.argsort(-sizes[places], kind="stable")[:most]]
+        places = np.union1d(places, np.flatnonzero(sizes > sizes[places[-1]]))
+    places = places[np.argsort(-sizes[places], kind="stable")[:most]]
+    return list(places[sizes[places] > 0].tolist())

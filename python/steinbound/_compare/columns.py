@@ -76,13 +76,19 @@ class Texts(NamedTuple):
 AnyColumn: TypeAlias = Numbers | Texts
 
 
-def read_column(x: Any) -> AnyColumn:
-    """A list, a vector, or a column of pandas, Polars or Arrow."""
+def read_column(x: Any, *, decode: bool = False) -> AnyColumn:
+    """A list, a vector, or a column of pandas, Polars or Arrow.
+
+    With `decode`, a categorical column of numbers or times is read as those.
+    """
+    coded = _decoded if decode else _coded
     library = "" if type(x) is np.ndarray else library_of(x)
     if library == "pandas":
         array = getattr(x, "array", x)
         if hasattr(x.dtype, "categories"):
-            return _coded(x.dtype.categories.tolist(), array.codes)
+            return coded(x.dtype.categories.tolist(), array.codes)
+        if hasattr(array, "to_timestamp"):  # A period stands for its start.
+            return read_column(np.asarray(array.to_timestamp()))
         if getattr(x.dtype, "storage", "").startswith("pyarrow"):
             return _from_arrow(array.__arrow_array__())
     elif library == "polars":
@@ -94,7 +100,7 @@ def read_column(x: Any) -> AnyColumn:
             return _from_objects(x.to_list())
         return _real(x, x.to_list)
     elif library == "pyarrow":
-        return _from_arrow(x)
+        return _from_arrow(x, coded)
     elif not hasattr(x, "dtype"):
         plain = {float, int, bool}.issuperset(map(type, x)) and np.asarray(x).dtype != object
         return _numbers(Data(np.asarray(x))) if plain else _from_objects(x)
@@ -143,14 +149,20 @@ def _opaque(present: Flags) -> Texts:
 
 def _coded(categories: Sequence[Any], codes: NDArray[Any]) -> Texts:
     """Row i is ``categories[codes[i]]``, or missing where the code is -1."""
-    names = [
-        item if isinstance(item, bytes) else str(item).encode(errors="backslashreplace")
-        for item in categories
-    ]
+    names = list(map(_name_of, categories))
     offsets = np.zeros(len(names) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, names), np.int64), out=offsets[1:])
     encoded = np.frombuffer(b"".join(names), np.uint8)
     return Texts("categories", offsets, encoded, None, codes.astype(np.int32, copy=False))
+
+
+def _name_of(category: Any) -> bytes:
+    """A gap turns a column of integers into floats, so 1.0 is the category 1."""
+    if isinstance(category, bytes):
+        return category
+    if isinstance(category, float) and category.is_integer():
+        category = int(category)
+    return str(category).encode(errors="backslashreplace")
 
 
 def _is_missing(item: Any) -> bool:
@@ -160,7 +172,6 @@ def _is_missing(item: Any) -> bool:
 
 
 def _from_objects(items: Sequence[Any]) -> AnyColumn:
-    """Numbers or times if all that are present are, and otherwise each as it prints."""
     try:
         places = dict.fromkeys(items, -1)
     except TypeError:  # Lists, dicts and arrays have no hash.
@@ -168,6 +179,11 @@ def _from_objects(items: Sequence[Any]) -> AnyColumn:
     distinct = [item for item in places if type(item) is str or not _is_missing(item)]
     places.update(zip(distinct, range(len(distinct)), strict=True))
     codes = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
+    return _decoded(distinct, codes)
+
+
+def _decoded(distinct: Sequence[Any], codes: NDArray[Any]) -> AnyColumn:
+    """Numbers or times if all the categories are, and otherwise each as it prints."""
     if distinct and not any(isinstance(item, str | bytes) for item in distinct):
         with suppress(TypeError, OverflowError):
             objects = np.fromiter([*map(_as_number, distinct), None], object)
@@ -183,7 +199,7 @@ def _as_number(item: Any) -> Any:
     return item
 
 
-def _from_arrow(x: Any) -> AnyColumn:
+def _from_arrow(x: Any, coded: Callable[[Sequence[Any], Codes], AnyColumn] = _coded) -> AnyColumn:
     import pyarrow as pa
 
     kind = x.type
@@ -212,13 +228,13 @@ def _from_arrow(x: Any) -> AnyColumn:
         categories = _from_arrow(x.dictionary)
         if isinstance(categories, Texts) and categories.codes is None:
             return categories._replace(codes=codes)
-        return _coded(x.dictionary.to_pylist(), codes)
+        return coded(x.dictionary.to_pylist(), codes)
     if x.type not in (pa.string(), pa.binary(), pa.large_string()):
         x = x.cast(pa.large_binary())
     width = "int32" if x.type in (pa.string(), pa.binary()) else "int64"
     offsets = _buffer(x, width, len(x) + 1) if len(x) else np.zeros(1, np.int64)
     encoded = np.frombuffer(x.buffers()[2] or b"", np.uint8)
-    return Texts("categories", offsets, encoded, _validity(x))
+    return Texts("categories", offsets.astype(np.int64, copy=False), encoded, _validity(x))
 
 
 def _buffer(array: Any, dtype: str, count: int) -> NDArray[Any]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 from steinbound._compare.comparison import Comparison
@@ -15,6 +15,7 @@ from steinbound._compare.words import folded
 from steinbound._input.options import non_negative, probability, thread_count
 
 TOLERANCE = 0.1
+_MOST_ROWS_A_TASK = 1 << 22
 _RANKS = {"drifted": 0, "undecided": 1, "same": 2}
 
 
@@ -132,19 +133,27 @@ def _measured(
     risk: Risk,
     threads: int,
 ) -> list[ColumnDrift]:
-    step = min(pairing.run_length(), -(-len(labels) // threads)) or 1
+    # Only this thread sees an interrupt, so it keeps long columns, and shares out their passes.
+    is_long = sum(size for side in pairing.sizes for size in side.values()) > _MOST_ROWS_A_TASK
+    pool_size = 1 if is_long and not pairing.sketched else min(threads, len(labels) or 1)
+    step = min(pairing.run_length(), -(-len(labels) // pool_size)) or 1
     runs = [labels[first : first + step] for first in range(0, len(labels), step)]
+    stopped = False
 
     def rows_of_run(run: Sequence[Hashable]) -> list[ColumnDrift]:
-        columns = pairing.paired(run, threads if len(runs) == 1 else 1)
-        return [row for c in columns for row in rows_of_column(c, tolerance_of(c.label), risk)]
+        columns = pairing.paired(run, threads if pool_size == 1 else 1)
+        rows = (row for c in columns for row in rows_of_column(c, tolerance_of(c.label), risk))
+        return list(takewhile(lambda _: not stopped, rows))
 
-    if threads == 1 or len(runs) <= 1:
+    if pool_size == 1:
         return list(chain.from_iterable(map(rows_of_run, runs)))
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(threads) as pool:
-        return list(chain.from_iterable(pool.map(rows_of_run, runs)))
+    with ThreadPoolExecutor(pool_size) as pool:
+        try:
+            return list(chain.from_iterable(pool.map(rows_of_run, runs)))
+        finally:
+            stopped = True
 
 
 def _badness(row: ColumnDrift) -> tuple[int, float, float]:

@@ -1,5 +1,6 @@
 """The report that `compare` returns."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -7,7 +8,11 @@ from typing import Any
 
 from steinbound._compare.frames import plain_label
 from steinbound._compare.groups import GroupKey
+from steinbound._compare.numbers import FEWEST_FOR_ASYMPTOTICS
+from steinbound._compare.page import fragment_of, page_of
 from steinbound._compare.results import ColumnDrift
+from steinbound._compare.text import Overview, text_of
+from steinbound._compare.words import counted, shown
 from steinbound._input.extras import require
 
 _DISTANCES = ("wasserstein", "wasserstein_sd", "kolmogorov", "total_variation", "missing")
@@ -91,19 +96,13 @@ class Comparison:
 
     def to_html(self, title: str = "Comparison of two tables") -> str:
         """One self-contained page, with the table and a picture of each column."""
-        from steinbound._compare.page import page_of
-
-        return page_of(self, title)
+        return page_of(self._overview(), title)
 
     def _repr_html_(self) -> str:
-        from steinbound._compare.page import fragment_of
-
-        return fragment_of(self)
+        return fragment_of(self._overview())
 
     def __str__(self) -> str:
-        from steinbound._compare.text import text_of
-
-        return text_of(self)
+        return text_of(self._overview())
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
@@ -120,6 +119,37 @@ class Comparison:
         for row in self.rows:
             grouped.setdefault(row.column, []).append(row)
         return grouped
+
+    def _overview(self) -> Overview:
+        headline = (
+            f"{len(self.drifted):,} of {counted(len(self._by_column), 'column')} drifted, "
+            f"{len(self.undecided):,} undecided, {len(self.same):,} same"
+        )
+        counts = self.n_reference, self.n_current
+        before, after = ("a law" if n is None else counted(n, "row") for n in counts)
+        setting = f"Reference: {before}. Current: {after}."
+        if self.by:
+            keys = ", ".join(map(shown, self.by))
+            setting += f" Within {counted(len(self._sizes), 'group')} by {keys}."
+        (usual, _), *others = Counter(row.tolerance for row in self.rows).most_common(2)
+        setting += f" Tolerance: {usual:g}{', unless one is given' * len(others)}."
+        columns = list(self._by_column.values())
+        return Overview(headline, setting, self._notes(), columns, usual, bool(self.by))
+
+    def _notes(self) -> str:
+        notes = (
+            "Drifted: some lower end is above the tolerance. Same: every upper end is below it. "
+            f"All the intervals hold together with {100 * self.confidence_level:.10g}% confidence"
+            f"{', however often you look' * self.anytime}, if the rows are independent. The "
+            "intervals for Kolmogorov, total variation (TV) and missing values are guaranteed."
+        )
+        if any(row.wasserstein for row in self.rows):
+            part = "lower end is guaranteed too. Its upper end" if self.anytime else "interval"
+            notes += (
+                f" Wasserstein's {part} is asymptotic, and unbounded below "
+                f"{FEWEST_FOR_ASYMPTOTICS} values a side."
+            )
+        return notes + " Each interval includes the sketches' enclosure." * self.sketched
 
     def _columns(self, status: str) -> list[Hashable]:
         return [label for label, rows in self._by_column.items() if rows[0].status == status]

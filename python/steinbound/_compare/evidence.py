@@ -21,11 +21,19 @@ class Evidence(NamedTuple):
     noise: float
     #: The part of the upper end that comes from a sketch, and so stays.
     slack: float = 0.0
+    #: Whether the estimate is a guide to what more rows would show.
+    is_telling: bool = True
+
+    def likely(self) -> float:
+        """A guess at the true distance, which is 0 for an estimate that chance explains."""
+        seen = self.distance.estimate
+        if not self.is_telling or seen < self.noise + self.above / 3:
+            return 0.0
+        return math.sqrt((seen - self.noise) * (seen + self.noise))
 
     def shrinkage(self, tolerance: float) -> tuple[bool, float]:
         """Whether more rows should show drift, and the factor on the margins that would decide."""
-        seen = self.distance.estimate
-        likely = math.sqrt(max(seen - self.noise, 0) * (seen + self.noise))
+        likely = self.likely()
         if likely > tolerance:
             room, margin = likely - tolerance, self.below
         else:
@@ -43,8 +51,10 @@ class Measured(NamedTuple):
     fields: dict[str, Any] = {}  # noqa: RUF012
     #: What changed, in words.
     change: str = ""
+    #: The part of that which is worth saying even where it is not drift.
+    note: str = ""
     #: Why more rows may not help.
-    limit: str = "too near the tolerance for more rows to settle it"
+    limit: str = ""
     can_settle: bool = True
 
 

@@ -31,6 +31,8 @@ def labels_in(given: Any) -> list[Hashable]:
 
 def plain_label(label: Any) -> Hashable:
     """As a saved file can hold it: text, a number, or a tuple of those."""
+    if type(label) is str or type(label) is int:
+        return label
     if isinstance(label, tuple):
         return tuple(map(plain_label, label))
     label = label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
@@ -110,19 +112,23 @@ def _is_array(x: Any) -> bool:
     return hasattr(x, "__array__") and bool(getattr(x, "ndim", 1))
 
 
+def _is_column(x: Any) -> bool:
+    return hasattr(x, "__len__") and not isinstance(x, str | bytes | Mapping | Set)
+
+
 def _not_a_table(x: Any, name: str) -> TypeError:
     return TypeError(f"{name} must be a table, a sample or batches of one, not {type(x).__name__}")
 
 
 def _checked(labels: Sequence[Any], columns: Sequence[Any], name: str) -> LabelledColumns:
-    labels = [label if type(label) is str else plain_label(label) for label in labels]
+    labels = list(map(plain_label, labels))
     by_label = dict(zip(labels, columns, strict=True))
     if len(by_label) < len(labels):
         label, times = Counter(labels).most_common(1)[0]
         raise ValueError(f"{name} has {times} columns named {label!r}; give each its own name")
     rows = 0
     for label, column in by_label.items():
-        if isinstance(column, str | bytes | Mapping | Set) or not hasattr(column, "__len__"):
+        if not (getattr(column, "ndim", 0) or _is_column(column)):
             raise TypeError(f"{name}[{label!r}] must be a column, not {type(column).__name__}")
         rows = len(column) if label is labels[0] else rows
         if len(column) != rows:

@@ -10,6 +10,8 @@ from steinbound._compare.columns import Numbers, Selection, Texts, read_column
 from steinbound._compare.frames import LabelledColumns
 from steinbound._compare.words import decoded, time_text
 from steinbound._core.compare import Dictionary
+from steinbound._input.data import Data
+from steinbound._input.rows import require_same_labels
 
 #: A value for each column that groups the rows, with None for a missing one.
 GroupKey: TypeAlias = tuple[Hashable, ...]
@@ -28,12 +30,16 @@ class Grouping(NamedTuple):
         whole = slice(0, table.rows)
         if not by:
             return cls(whole, {(): whole})
+        # A mapping may hold pandas columns whose rows do not belong together.
+        indexes = {f: c.index for f, c in table.columns.items() if hasattr(c, "iloc")}
+        labelled = [Data(np.empty(0), labels=index) for index in indexes.values()]
+        require_same_labels([f"{name}[{label!r}]" for label in indexes], labelled)
         keys: list[GroupKey] = [()]
         numbers = np.zeros(table.rows, np.intp)
         for label in by:
             if label not in table.columns:
                 raise ValueError(f"by names the column {label!r}, which {name} does not have")
-            column = read_column(table.columns[label])
+            column = read_column(table.columns[label], decode=True)
             if column.kind == "other":
                 raise TypeError(f"by names the column {label!r}, whose values cannot be keys")
             values, codes = _of_texts(column) if isinstance(column, Texts) else _of_numbers(column)
@@ -44,6 +50,9 @@ class Grouping(NamedTuple):
         spans = dict(zip(keys, map(slice, [0, *stops], stops), strict=False))
         # Only keys as short as these are sorted by radix.
         return cls(np.argsort(numbers.astype(np.uint16), kind="stable"), spans)
+
+    def is_whole(self) -> bool:
+        return isinstance(self.order, slice)
 
     def sizes(self) -> dict[GroupKey, int]:
         return {key: span.stop - span.start for key, span in self.spans.items()}

@@ -1,17 +1,18 @@
 """Pairing the columns of two tables that are in memory, whose distances are then exact."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from operator import getitem
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from steinbound._compare.axis import ColumnAxis
 from steinbound._compare.categories import CategoryPair
 from steinbound._compare.columns import AnyColumn, Numbers, Texts, blank_like, read_column
 from steinbound._compare.frames import LabelledColumns
 from steinbound._compare.groups import Grouping
-from steinbound._compare.numbers import NumberPair, NumberSide
+from steinbound._compare.number_side import NumberSide
+from steinbound._compare.numbers import NumberPair
 from steinbound._compare.rows import PairedColumn, PairedGroup
 from steinbound._compare.words import decoded
 from steinbound._core.compare import Dictionary
@@ -50,34 +51,32 @@ class HeldTables:
         if isinstance(u, Numbers) and isinstance(v, Numbers):
             axis = ColumnAxis.shared_by(u, v)
             (x, x_precision), (y, y_precision) = axis.positions(u), axis.positions(v)
-            for key, a, b in self._split(x, y):
+            for key, a, b in self._split(x, y, getitem):
                 sides = NumberSide.of_values(a, x_precision), NumberSide.of_values(b, y_precision)
                 present = sides[0].size(), sides[1].size()
                 yield PairedGroup(key, (a.size, b.size), present, NumberPair(*sides, axis, workers))
             return
-        assert isinstance(u, Texts)
-        dictionary = Dictionary()
-        for key, a, b in self._split(dictionary.number(u[1:]), dictionary.number(v[1:])):
-            pair = _counted(a, b, dictionary)
+        for key, a, b in self._split(u, v, Texts.taken):
+            pair = _counted(a, b)
             present = int(pair.counts[0].sum()), int(pair.counts[1].sum())
-            yield PairedGroup(key, (a.size, b.size), present, pair)
+            yield PairedGroup(key, (self.sizes[0][key], self.sizes[1][key]), present, pair)
 
-    def _split(self, x: NDArray[Any], y: NDArray[Any]) -> Iterator[tuple[Any, Any, Any]]:
+    def _split(self, x: Any, y: Any, taken: Callable[[Any, Any], Any]) -> Iterator[tuple[Any, ...]]:
+        """The key and the two sides' rows, for each group that both have."""
         first, second = self._groupings
-        x, y = x[first.order], y[second.order]
+        x, y = taken(x, first.order), taken(y, second.order)
         for key, span in first.spans.items():
             if key in second.spans:
-                yield key, x[span], y[second.spans[key]]
+                yield key, taken(x, span), taken(y, second.spans[key])
 
 
-def _counted(a: NDArray[Any], b: NDArray[Any], dictionary: Dictionary) -> CategoryPair:
-    """From the number of each row's category."""
-    numbers = np.arange(min(len(dictionary), a.size + b.size) + 1)
-    if len(dictionary) > a.size + b.size:  # A small group must not pay for every category.
-        numbers = np.unique(np.concatenate([[0], a, b]))
-        a, b = np.searchsorted(numbers, a), np.searchsorted(numbers, b)
-    x, y = (np.bincount(side, minlength=numbers.size)[1:].astype(float) for side in (a, b))
-    return CategoryPair((x, y), lambda i: decoded(dictionary.name(numbers[i + 1] - 1)))
+def _counted(u: Texts, v: Texts) -> CategoryPair:
+    dictionary = Dictionary()
+    first, y = dictionary.count(u[1:]), dictionary.count(v[1:])
+    x = np.zeros(y.size)
+    x[: first.size] = first
+    y -= x
+    return CategoryPair((x, y), lambda i: decoded(dictionary.name(i)))
 
 
 def _is_strided(column: Any) -> bool:

@@ -73,8 +73,8 @@ def variation_floor(x: Floats, y: Floats, alpha: float) -> float:
     of_all = float(np.abs(change).sum()) / 2 - bias - hoeffding(n, m, alpha / 6)
 
     # A few frequent categories show more on their own. To choose one costs -log of its true share.
-    frequent = np.flatnonzero(x + y > 1)
-    counts, change = (x + y)[frequent], change[frequent]
+    frequent = np.flatnonzero((counts := x + y) > 1)
+    counts, change = counts[frequent], change[frequent]
     costs = counts * (1 + np.log((n + m) / counts)) + math.log(4 / alpha)
     costs /= counts - 1
     order = np.argsort(change / costs, kind="stable")
@@ -87,9 +87,10 @@ def variation_floor(x: Floats, y: Floats, alpha: float) -> float:
 
 def _most_bias(counts: Floats, alpha: float) -> float:
     """An upper end for the mean of ½ Σ |count - its mean|."""
-    seen = float(np.where(counts == 1, 2, counts / np.sqrt(np.maximum(counts - 1, 1))).sum()) / 2
+    frequent = counts[counts > 1]
+    seen = np.count_nonzero(counts == 1) + float((frequent / np.sqrt(frequent - 1)).sum()) / 2
     log = -math.log(alpha)
-    return seen + log + math.sqrt(log * (log + 2 * seen))
+    return float(seen + log + math.sqrt(log * (log + 2 * seen)))
 
 
 def _most_share(seen: float, n: float, alpha: float) -> float:

@@ -2,75 +2,44 @@
 
 import math
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from steinbound._cells import distances
-from steinbound._cells.cells import Cells
 from steinbound._cells.enclosure import Enclosure
 from steinbound._cells.overlay import Overlay
-from steinbound._compare.axis import ColumnAxis, Precision
+from steinbound._compare.axis import ColumnAxis
 from steinbound._compare.evidence import Evidence, Measured
 from steinbound._compare.margins import Risk, kolmogorov_margins, kolmogorov_pvalue
+from steinbound._compare.number_side import NumberSide
 from steinbound._compare.results import CdfOutline, Distance, Shares
 from steinbound._compare.words import from_to, span_text, value_text
-from steinbound._core.compare import NumberColumn, contrast, fill
+from steinbound._core.compare import both_distances, contrast
 from steinbound._distances.public import kolmogorov, wasserstein
-from steinbound._laws import Law
-from steinbound._sketch.sketch import cells_of
+from steinbound._input.data import Floats
 
 #: Below this many values on either side, no asymptotic interval is trusted.
 FEWEST_FOR_ASYMPTOTICS = 20
 # Of the values' risk, so that a lone column's interval is not much wider than one for the means.
 _WASSERSTEIN_SHARE = 0.75
-_QUANTILES = 512
-_WORTH_NO_PASS = 200_000
+# The shift of a normal law, in sd, for each unit of Kolmogorov's distance that it causes.
+_SHIFT_FOR_A_GAP = math.sqrt(2 * math.pi)
 
 
-class NumberSide(NamedTuple):
-    """One side's summary and, where they are at hand, its values or its law."""
+class _Contrast(NamedTuple):
+    """The fields of ``Contrast`` in ``contrast.hpp``."""
 
-    summary: NumberColumn
-    precision: Precision = Precision()
-    values: NDArray[Any] | None = None
-    law: Law | None = None
-    law_sd: float = math.nan
-
-    @classmethod
-    def of_values(cls, values: NDArray[Any], precision: Precision) -> "NumberSide":
-        return cls(fill([(None, values)], 1)[0], precision, values)
-
-    @classmethod
-    def of_law(cls, law: Law, sd: float) -> "NumberSide":
-        """Its quantiles serve for the margins and the picture. The distances use the law itself."""
-        quantiles = law.quantile((np.arange(_QUANTILES) + 0.5) / _QUANTILES)
-        return cls(fill([(None, quantiles)], 1)[0], law=law, law_sd=sd if sd >= 0 else math.inf)
-
-    def size(self, *, finite: bool = False) -> float:
-        return math.inf if self.law else self.summary.count - finite * sum(self.summary.infinities)
-
-    def operand(self, *, finite: bool) -> Any:
-        """For an exact distance."""
-        if self.values is None:
-            return self.law
-        has_infinities = any(self.summary.infinities)
-        return self.values[np.isfinite(self.values)] if finite and has_infinities else self.values
-
-    def cells(self, *, finite: bool) -> tuple[Any, float]:
-        """For an enclosure: cells or a law, and their relative error."""
-        if self.law:
-            return self.law, 0.0
-        cells, error = cells_of(self.summary.finite)
-        if finite or not any(counts := self.summary.infinities):
-            return cells, error
-        places = [place for place, count in zip((0, cells.left.size), counts, strict=True) if count]
-        held = np.flatnonzero(counts)
-        ends = np.array([-np.inf, np.inf])[held]
-        added = (ends, ends, np.array(counts, float)[held], 0.0)
-        columns = (np.insert(old, places, new) for old, new in zip(cells[:4], added, strict=True))
-        return Cells(*columns, *cells[4:]), error
+    means: list[float]
+    sds: list[float]
+    noises: list[float]
+    area: float
+    gap: float
+    beyond_band: float
+    heaviest: float
+    bulk: float
+    widest: tuple[float, float, float]
+    outline: Floats
 
 
 class NumberPair(NamedTuple):
@@ -81,33 +50,37 @@ class NumberPair(NamedTuple):
 
     def measured(self, risk: Risk) -> Measured:
         u, v = self.reference, self.current
-        n, m = u.size(), v.size()
+        n, m, finite = u.size(), v.size(), (u.size(finite=True), v.size(finite=True))
         band, above = kolmogorov_margins(n, m, risk.share(1 - _WASSERSTEIN_SHARE))
-        gap = self._enclosure(finite=False)
+        infinite = [sum(u.summary.infinities) / n, sum(v.summary.infinities) / m]
+        cells = None
+        if all(finite):
+            # Beside infinities the band is about other CDFs than those of the finite values.
+            finite_band = math.inf if any(infinite) else band
+            cells = _Contrast(*contrast(u.summary, v.summary, *finite, finite_band))
+        area, gap = self._distances(cells, any(infinite))
+
         shown = self._beyond_jitter(gap.lower) if gap.lower > band else gap.lower
-        fields: dict[str, Any] = {
-            "unit": self.axis.unit,
-            "pvalue": kolmogorov_pvalue(shown, n, m, risk.anytime),
-        }
-        evidence, changes, slack = [], [], gap.upper - gap.value
-        infinite = [sum(side.summary.infinities) / side.size() for side in (u, v)]
-        heaviest = 1.0
-        if u.size(finite=True) and v.size(finite=True):
-            area, heaviest = self._of_finite_values(risk, math.inf if any(infinite) else band)
-            evidence, changes = [*area.evidence], [area.change]
-            fields |= area.fields
-        if any(infinite):
-            changes.append(f"infinite {from_to(*infinite)}")
         # Values that were rounded to one float may have differed.
-        slack += heaviest * self._is_rounded()
+        hidden = (cells.heaviest if cells else 1.0) * self._is_rounded()
+        slack = gap.upper - gap.value + hidden
         ends = max(shown - band, 0.0), min(gap.value + slack + above, 1.0)
-        fields["kolmogorov"] = distance = Distance(gap.value, *ends, True)
-        evidence.append(Evidence(distance, band, above, 0.87 * math.sqrt(1 / n + 1 / m), slack))
-        found = Measured(evidence, fields, "; ".join(filter(None, changes)))
+        distance = Distance(gap.value, *ends, True)
+        of_gap = Evidence(distance, band, above, 0.87 * math.sqrt(1 / n + 1 / m), slack)
+
+        found = self._of_finite_values(cells, area, of_gap, risk) if cells and area else Measured()
+        pvalue = kolmogorov_pvalue(shown, n, m, risk.anytime)
+        changes = [found.change, f"infinite {from_to(*infinite)}" if any(infinite) else ""]
+        found = found._replace(
+            evidence=[*found.evidence, of_gap],
+            fields=found.fields
+            | {"unit": self.axis.unit, "pvalue": pvalue, "kolmogorov": distance},
+            change="; ".join(filter(None, changes)),
+        )
         if shown < gap.lower:
             limit = "values differ by rounding, as float32 does from float64"
             return found._replace(limit=limit, can_settle=False)
-        if self._is_rounded() and heaviest > 0.05:
+        if hidden > 0.05:
             return found._replace(limit="the values are too close together for float64")
         return found
 
@@ -131,13 +104,22 @@ class NumberPair(NamedTuple):
         # Between cells this loses up to a cell's mass on each side, with no tie to blame.
         return max(left, 0.0) if gap - left > (1e-9 if self._are_points() else 0.03) else gap
 
+    def _distances(
+        self, cells: _Contrast | None, has_infinities: bool
+    ) -> tuple[Enclosure | None, Enclosure]:
+        """Wasserstein's distance between the finite values, and Kolmogorov's between them all."""
+        x, y, exact = self.reference.values, self.current.values, None
+        if cells and not has_infinities and self._are_points():
+            exact = cells.area, cells.gap
+        elif not (has_infinities or x is None or y is None):
+            exact = both_distances(x, y, self.workers)
+        if exact:
+            return Enclosure(*[exact[0]] * 3), Enclosure(*[exact[1]] * 3)
+        return self._enclosure(finite=True) if cells else None, self._enclosure(finite=False)
+
     def _enclosure(self, *, finite: bool) -> Enclosure:
-        """Wasserstein's distance between the finite values, or Kolmogorov's between them all."""
         u, v = sorted(self[:2], key=lambda side: side.law is not None)
-        # Points give the exact distance too, without another pass.
-        if u.values is not None and not (
-            u.size() + v.size() > _WORTH_NO_PASS and self._are_points()
-        ):
+        if u.values is not None:
             operands = u.operand(finite=finite), v.operand(finite=finite)
             measure = wasserstein if finite else kolmogorov
             exact = float(measure(*operands, nan_policy="omit", workers=self.workers))
@@ -147,52 +129,63 @@ class NumberPair(NamedTuple):
             return distances.wasserstein(Overlay.of(first, second), error + other)
         return distances.kolmogorov(first, second, error + other)
 
-    def _of_finite_values(self, risk: Risk, band: float) -> tuple[Measured, float]:
-        """Wasserstein's part, given a band that holds F - G; and the largest share of one cell."""
-        u, v, axis = self.reference, self.current, self.axis
+    def _of_finite_values(
+        self, cells: _Contrast, area: Enclosure, gap: Evidence, risk: Risk
+    ) -> Measured:
+        """Wasserstein's part of the row."""
+        u, v, axis, means = self.reference, self.current, self.axis, cells.means
         n, m = u.size(finite=True), v.size(finite=True)
-        means, sds, noises, certain, heaviest, widest, steps = contrast(
-            u.summary, v.summary, n, m, band
-        )
-        sds = [side.law_sd if side.law else sd for side, sd in zip((u, v), sds, strict=True)]
-        area = self._enclosure(finite=True)
-        size = (
-            max(abs(mean) + sd for mean, sd in zip(means, sds, strict=True))
-            if not (u.law or v.law)
-            else 0.0
-        )
-        blur, jitter = (
-            min(size, 1e308) * share
-            for share in (2.0**-51 * self._is_rounded(), u.precision.jitter(v.precision))
-        )
-        low, high = certain, math.inf
-        reach, noise = _reach(sds, noises, n, m, risk.share(_WASSERSTEIN_SHARE))
-        if min(n, m) >= FEWEST_FOR_ASYMPTOTICS and max(reach, area.upper) < math.inf:
+        sds = [side.law_sd if side.law else sd for side, sd in zip((u, v), cells.sds, strict=True)]
+        size = 0.0
+        if not (u.law or v.law):
+            size = min(max(abs(means[0]) + sds[0], abs(means[1]) + sds[1]), 1e308)
+        blur, jitter = size * 2.0**-51 * self._is_rounded(), size * u.precision.jitter(v.precision)
+        low, high, is_few = cells.beyond_band, math.inf, min(n, m) < FEWEST_FOR_ASYMPTOTICS
+        reach, noise = _reach(sds, cells.noises, n, m, risk.share(_WASSERSTEIN_SHARE))
+        if not is_few and max(reach, area.upper) < math.inf:
             low, high = max(low, 0 if risk.anytime else area.lower - reach), area.upper + reach
         low, high = min(max(low - blur - jitter, 0.0), area.value), high + blur
 
         sd = _unit_of_spread(means, sds, n, m)
         own = Distance(*map(axis.length, (area.value, low, high)), False)
-        scaled = replace(own, estimate=area.value / sd, low=low / sd, high=high / sd)
-        below = max(reach, area.value - certain) if risk.anytime else reach
+        scaled = Distance(area.value / sd, low / sd, high / sd, False)
+        below = max(reach, area.value - cells.beyond_band) if risk.anytime else reach
         slack = area.upper - area.value + blur
-        evidence = Evidence(scaled, below / sd, reach / sd, noise / sd, slack / sd)
+        evidence, limit = Evidence(scaled, below / sd, reach / sd, noise / sd, slack / sd), ""
+        # So few values say nothing of their spread, and the forecast takes them for normal.
+        if is_few:
+            margin = _SHIFT_FOR_A_GAP * gap.above
+            evidence = Evidence(scaled, math.inf, margin, margin / 2, is_telling=False)
+        # In so large a unit any change in the bulk would look small, so Kolmogorov's stands for it.
+        elif sd > 3 * cells.bulk > 0 and _SHIFT_FOR_A_GAP * gap.distance.high > scaled.high:
+            scaled = replace(scaled, high=_SHIFT_FOR_A_GAP * gap.distance.high)
+            slack = _SHIFT_FOR_A_GAP * (gap.likely() + gap.slack)
+            margins = (_SHIFT_FOR_A_GAP * each for each in (gap.above, gap.noise))
+            evidence = Evidence(scaled, math.inf, *margins, slack, is_telling=False)
+            limit = "far values inflate the reference's sd, and may hide a change in the rest"
 
-        shares = Shares(axis.value(widest[0]), *widest[1:])
-        spread = min(sd, area.value or sd) if any(sds) or area.value else 0.0
-        before, after = (value_text(axis.value(mean), spread) for mean in means)
-        change = (
-            f"Wasserstein {span_text(own.estimate, axis.unit)}; mean {before} -> {after}; "
-            f"at most {value_text(shares.value, spread)}: {from_to(*widest[1:])}"
-        )
+        shares = Shares(axis.value(cells.widest[0]), *cells.widest[1:])
         fields = {
             "wasserstein": own,
             "wasserstein_sd": scaled,
             "largest_gap": shares,
-            "_outline": CdfOutline(steps, axis, widest[0]),
+            "_outline": CdfOutline(cells.outline, axis, cells.widest[0]),
         }
-        change = change if area.value else ""
-        return Measured([evidence], fields, change), heaviest
+        if not area.value:
+            return Measured([evidence], fields, limit=limit)
+        spread = min(sd, area.value)
+        before, after = (value_text(axis.value(mean), spread) for mean in means)
+        changes = [f"Wasserstein {span_text(own.estimate, axis.unit)}", f"mean {before} -> {after}"]
+        note = ""
+        if not is_few and max(sds) > 1.25 * min(sds):
+            changes.append("sd " + " -> ".join(span_text(axis.length(s), axis.unit) for s in sds))
+            if max(sds) > 3 * min(sds) > 0:
+                note = changes[-1]
+                limit = limit or "far values on one side leave Wasserstein's interval wide"
+        changes.append(
+            f"share up to {value_text(shares.value, spread)}: {from_to(*cells.widest[1:])}"
+        )
+        return Measured([evidence], fields, "; ".join(changes), note, limit)
 
 
 def _reach(

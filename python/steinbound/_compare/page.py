@@ -3,19 +3,9 @@
 from collections.abc import Sequence
 from html import escape
 
-from steinbound._compare.comparison import Comparison
 from steinbound._compare.pictures import picture_of
 from steinbound._compare.results import ColumnDrift, Distance
-from steinbound._compare.text import (
-    headline,
-    interval_parts,
-    missing_text,
-    notes,
-    remark_on,
-    setting,
-    tally,
-    usual_tolerance,
-)
+from steinbound._compare.text import Overview, interval_parts, missing_text, remark_on, tally
 from steinbound._compare.words import group_text, shown
 
 # A notebook keeps its output, and a browser slows down at some thousands of pictures.
@@ -68,8 +58,8 @@ _TITLES = (
 )
 
 
-def page_of(c: Comparison, title: str) -> str:
-    report = _report(c, len(c._by_column), _ROWS_OF_GROUPS, f"<p>{_text(title)}</p>")
+def page_of(overview: Overview, title: str) -> str:
+    report = _report(overview, len(overview.columns), _ROWS_OF_GROUPS, f"<p>{_text(title)}</p>")
     policy = "default-src 'none'; style-src 'unsafe-inline'"
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
@@ -81,16 +71,16 @@ def page_of(c: Comparison, title: str) -> str:
     )
 
 
-def fragment_of(c: Comparison) -> str:
-    return _report(c, _COLUMNS_IN_A_NOTEBOOK, 0, "")
+def fragment_of(overview: Overview) -> str:
+    return _report(overview, _COLUMNS_IN_A_NOTEBOOK, 0, "")
 
 
 def _text(text: object) -> str:
     return escape(shown(text, _LONGEST))
 
 
-def _report(c: Comparison, most_columns: int, most_rows: int, above: str) -> str:
-    columns, usual = list(c._by_column.values()), usual_tolerance(c)
+def _report(overview: Overview, most_columns: int, most_rows: int, above: str) -> str:
+    headline, setting, notes, columns, usual, _ = overview
     lines = [f"<tr>{''.join(f'<th>{title}</th>' for title in _TITLES)}</tr>"]
     for rows in columns[:most_columns]:
         worst = rows[0]
@@ -101,11 +91,11 @@ def _report(c: Comparison, most_columns: int, most_rows: int, above: str) -> str
     if len(columns) > most_columns:
         more = f"And {len(columns) - most_columns:,} more columns, none of them worse."
         lines.append(f'<tr><td colspan="7">{more}</td></tr>')
-    words = [f"<p>{escape(each)}</p>" for each in (setting(c), " ".join([*notes(c), _PICTURES]))]
+    words = [f"<p>{escape(each)}</p>" for each in (setting, f"{notes} {_PICTURES}")]
     # Without the last two classes, a notebook would read a formula between two dollar signs.
     return (
         f'<div class="sb tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style>{above}'
-        f"<h2>{headline(c)}</h2>{''.join(words)}{_table(lines)}</div>"
+        f"<h2>{headline}</h2>{''.join(words)}{_table(lines)}</div>"
     )
 
 
@@ -132,6 +122,7 @@ def _line(row: ColumnDrift, name: object, detail: str, usual: float) -> str:
     if row.pvalue is not None:
         gap += f"<small>p {'&lt; 1e-9' if row.pvalue < 1e-9 else f'= {row.pvalue:.2g}'}</small>"
     past = ' class="past"' * bool(row.missing and row.missing.low > row.tolerance)
+    rest = "; ".join(part for part in row._change.split("; ") if part not in row.reason)
     cells = (
         f'<span class="status {row.status}">{row.status}</span>',
         f"<b><bdi>{_text(shown(name, 80))}</bdi></b><small>{_text(detail)}</small>",
@@ -140,7 +131,7 @@ def _line(row: ColumnDrift, name: object, detail: str, usual: float) -> str:
         gap,
         f"<span{past}>{_arrows(missing_text(row))}</span>",
         "<br>".join(map(_arrows, remark_on(row, usual).split("; ")))
-        + f"<small>{_arrows(row._change)}</small>" * (row._change not in row.reason),
+        + f"<small>{_arrows(rest)}</small>",
     )
     return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
 

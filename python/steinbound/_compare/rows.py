@@ -39,12 +39,12 @@ def drifted(label: Hashable, tolerance: float, reason: str, **fields: Any) -> Co
     return ColumnDrift(column=label, status="drifted", reason=reason, tolerance=tolerance, **fields)
 
 
-def rows_of_column(column: PairedColumn, tolerance: float, risk: Risk) -> list[ColumnDrift]:
+def rows_of_column(column: PairedColumn, tolerance: float, risk: Risk) -> Iterable[ColumnDrift]:
     before, after = column.kinds
     if before and after and before != after:
         reason = f"changed its type from {before} to {after}"
         return [drifted(column.label, tolerance, reason, kind=after)]
-    return [_row(column.label, before or after, group, tolerance, risk) for group in column.groups]
+    return (_row(column.label, before or after, group, tolerance, risk) for group in column.groups)
 
 
 def lone_group(
@@ -104,7 +104,9 @@ def _row(
     if group.values is not None and is_measured:
         found = group.values.measured(risk.share(1 - _MISSING_SHARE))
     margin = missing.high - missing.estimate
-    evidence = [*found.evidence, Evidence(missing, margin, margin, 0.0)]
+    pooled = (k + j) / (n + m)
+    noise = 0.8 * math.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m))
+    evidence = [*found.evidence, Evidence(missing, margin, margin, noise)]
     status, reason = status_of(evidence, tolerance), ""
     if status == "drifted":
         values_drifted = status_of(found.evidence, tolerance) == "drifted"
@@ -117,8 +119,11 @@ def _row(
     elif status == "undecided":
         needed = rows_to_settle(evidence, tolerance, group.rows) if found.can_settle else None
         fields["rows_needed"] = needed
-        limit = found.limit if tolerance or not found.can_settle else "no difference was shown"
+        limit = found.limit or "too near the tolerance for more rows to settle it"
+        limit = limit if tolerance or not found.can_settle else "no difference was shown"
         reason = f"about {needed:,} rows a side would settle it" if needed else limit
+    if status != "drifted":
+        reason = "; ".join(filter(None, [reason, found.note]))
     fields |= found.fields | {"_change": found.change}
     return ColumnDrift(column=label, status=status, reason=reason, tolerance=tolerance, **fields)
 

@@ -5,11 +5,10 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 from steinbound._compare.against_law import SampleAndLaw
-from steinbound._compare.axis import Precision
 from steinbound._compare.frames import UNNAMED, LabelledColumns, is_in_memory, labelled
 from steinbound._compare.held import HeldTables
 from steinbound._compare.sketched import SketchedTables
-from steinbound._compare.summary import Heading, TableSummary
+from steinbound._compare.summary import DOUBLES, TableSummary
 from steinbound._compare.table_sketch import TableSketch, summarised
 from steinbound._core.compare import NumberColumn
 from steinbound._input.containers import is_dask
@@ -113,7 +112,7 @@ def _of_sketch(sketch: Sketch, name: str) -> TableSummary:
         column = NumberColumn.of_sketch(sketch._state)
     return TableSummary(
         (),
-        {UNNAMED: Heading("numbers", None, Precision(spacing=2.0**-52))},
+        {UNNAMED: DOUBLES},
         {(): column.count},
         {((), UNNAMED): column},
     )

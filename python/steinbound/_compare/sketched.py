@@ -5,7 +5,8 @@ from typing import Any
 
 from steinbound._compare.axis import ColumnAxis, finer
 from steinbound._compare.categories import CategoryPair
-from steinbound._compare.numbers import NumberPair, NumberSide
+from steinbound._compare.number_side import NumberSide
+from steinbound._compare.numbers import NumberPair
 from steinbound._compare.rows import PairedColumn, PairedGroup
 from steinbound._compare.summary import TableSummary
 from steinbound._core.compare import TextColumn

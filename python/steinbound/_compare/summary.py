@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from steinbound._compare.axis import ColumnAxis, Precision, finer
 from steinbound._compare.columns import ColumnKind, Texts, read_column
 from steinbound._compare.frames import LabelledColumns
@@ -31,6 +33,9 @@ class Heading(NamedTuple):
             )
         unit = finer(self.unit, other.unit)
         return Heading(self.kind or other.kind, unit, self.precision.joined(other.precision))
+
+
+DOUBLES = Heading("numbers", None, Precision(spacing=2.0**-52))
 
 
 class TableSummary(NamedTuple):
@@ -92,14 +97,28 @@ def _added(sizes: Mapping[GroupKey, int], more: Mapping[GroupKey, int]) -> dict[
     return total
 
 
+def _are_doubles(raw: Any) -> bool:
+    return (
+        type(raw) is np.ndarray
+        and raw.dtype == float
+        and raw.ndim == 1
+        and raw.size <= _ROWS_A_PIECE
+    )
+
+
 def _pieces(
     label: Hashable, raw: Any, grouping: Grouping, headings: dict[Hashable, Heading]
 ) -> Iterator[tuple[GroupKey, int, Any]]:
     """A column in pieces for the core, each with its group and size. Updates its heading."""
-    column, heading = read_column(raw), headings.setdefault(label, Heading())
+    heading = headings.get(label) or headings.setdefault(label, Heading())
+    # In the batches of a wide table, the rest of this would cost as much as a thousand values.
+    if heading == DOUBLES and _are_doubles(raw) and grouping.is_whole():
+        yield (), raw.size, raw
+        return
+    column = read_column(raw)
     if column.kind != heading.kind and column.is_blank():
         return
-    if not isinstance(grouping.order, slice):
+    if not grouping.is_whole():
         column = column.taken(grouping.order)
     for key, span in grouping.spans.items():
         for first in range(span.start, span.stop, _ROWS_A_PIECE):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from steinbound._compare.columns import NANOSECONDS
+from steinbound._display import spelled_out
 
 _SPANS = {"D": "days", "h": "hours", "m": "minutes", "s": "seconds", "ms": "ms", "us": "us"}
 
@@ -18,7 +19,7 @@ def decoded(name: bytes) -> str:
 
 def shown(text: object, most: int = 40) -> str:
     """At most `most` characters, with any that would act on a terminal or a page spelled out."""
-    spelled = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text)[: most + 1])
+    spelled = spelled_out(str(text)[: most + 1])
     return spelled if len(spelled) <= most else spelled[: most - 3] + "..."
 
 

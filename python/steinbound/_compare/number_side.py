@@ -1,0 +1,59 @@
+"""What one side of a comparison holds of a column of numbers or times."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from steinbound._cells.cells import Cells
+from steinbound._compare.axis import Precision
+from steinbound._core.compare import NumberColumn, fill
+from steinbound._laws import Law
+from steinbound._sketch.sketch import cells_of
+
+_QUANTILES = 512
+
+
+class NumberSide(NamedTuple):
+    """One side's summary and, where they are at hand, its values or its law."""
+
+    summary: NumberColumn
+    precision: Precision = Precision()
+    values: NDArray[Any] | None = None
+    law: Law | None = None
+    law_sd: float = math.nan
+
+    @classmethod
+    def of_values(cls, values: NDArray[Any], precision: Precision) -> "NumberSide":
+        return cls(fill([(None, values)], 1)[0], precision, values)
+
+    @classmethod
+    def of_law(cls, law: Law, sd: float) -> "NumberSide":
+        """Its quantiles serve for the margins and the picture. The distances use the law itself."""
+        quantiles = law.quantile((np.arange(_QUANTILES) + 0.5) / _QUANTILES)
+        return cls(fill([(None, quantiles)], 1)[0], law=law, law_sd=sd if sd >= 0 else math.inf)
+
+    def size(self, *, finite: bool = False) -> float:
+        return math.inf if self.law else self.summary.count - finite * sum(self.summary.infinities)
+
+    def operand(self, *, finite: bool) -> Any:
+        """For an exact distance."""
+        if self.values is None:
+            return self.law
+        has_infinities = any(self.summary.infinities)
+        return self.values[np.isfinite(self.values)] if finite and has_infinities else self.values
+
+    def cells(self, *, finite: bool) -> tuple[Any, float]:
+        """For an enclosure: cells or a law, and their relative error."""
+        if self.law:
+            return self.law, 0.0
+        cells, error = cells_of(self.summary.finite)
+        if finite or not any(counts := self.summary.infinities):
+            return cells, error
+        places = [place for place, count in zip((0, cells.left.size), counts, strict=True) if count]
+        held = np.flatnonzero(counts)
+        ends = np.array([-np.inf, np.inf])[held]
+        added = (ends, ends, np.array(counts, float)[held], 0.0)
+        columns = (np.insert(old, places, new) for old, new in zip(cells[:4], added, strict=True))
+        return Cells(*columns, *cells[4:]), error
