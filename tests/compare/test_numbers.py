@@ -66,7 +66,9 @@ def test_long_columns_are_exact_and_their_sketches_cost_little(rng, draw):
 
 
 @pytest.mark.parametrize("kind", [*DRAWS, "cauchy", "float32", "nearly equal"])
-@pytest.mark.parametrize(("n", "m", "shift"), [(9000, 9000, 0), (30_000, 700, 0.01), (8000, 9001, 3)])
+@pytest.mark.parametrize(
+    ("n", "m", "shift"), [(9000, 9000, 0), (30_000, 700, 0.01), (8000, 9001, 3)]
+)
 def test_both_distances_from_one_refinement(rng, kind, n, m, shift):
     draw = DRAWS.get(kind, lambda rng, n: rng.standard_cauchy(n))
     u, v = draw(rng, n), draw(rng, m) + shift

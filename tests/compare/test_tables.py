@@ -279,3 +279,8 @@ def test_keys_must_line_up_with_their_rows(rng):
     u = table(rng, 50)
     with pytest.raises(ValueError, match="different pandas indexes"):
         sb.compare(u, {"shop": u["shop"], "x": u["x"][::-1]}, by="shop")
+
+
+def test_a_group_that_is_spelled_otherwise():
+    u, v = ({"g": [city] * 50, "x": range(50)} for city in ("Z\xfcrich", "Zu\u0308rich"))
+    assert all("the other side spells it" in row.reason for row in sb.compare(u, v, by="g"))

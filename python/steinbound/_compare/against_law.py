@@ -21,7 +21,7 @@ class SampleAndLaw:
 
     def __init__(self, sample: LabelledColumns | TableSummary, law: Any, law_name: str) -> None:
         self._law = NumberSide.of_law(as_law(law, law_name), _standard_deviation(law))
-        self._order = slice(None, None, -1 if law_name == "reference" else 1)
+        self._order = -1 if law_name == "reference" else 1
         labels = list(sample.headings if isinstance(sample, TableSummary) else sample.columns)
         if len(labels) != 1:
             raise ValueError(
@@ -33,13 +33,13 @@ class SampleAndLaw:
             raise TypeError(f"{law_name} is a law, which can face numbers but not {kind}")
         self.labels = labels, labels
         self.sketched = isinstance(sample, TableSummary)
-        self.sizes = tuple({(): size} for size in (rows, math.inf)[self._order])
+        self.sizes = tuple({(): size} for size in [rows, math.inf][:: self._order])
 
     def run_length(self) -> int:
         return 1
 
     def paired(self, labels: Sequence[Hashable], workers: int) -> Iterator[PairedColumn]:
-        u, v = (self._sample, self._law)[self._order]
+        u, v = [self._sample, self._law][:: self._order]
         pair = NumberPair(u, v, ColumnAxis("numbers"), workers) if u and v else None
         rows = self.sizes[0][()], self.sizes[1][()]
         group = PairedGroup((), rows, (u.size() if u else 0, v.size() if v else 0), pair)

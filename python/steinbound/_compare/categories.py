@@ -28,17 +28,20 @@ class CategoryPair(NamedTuple):
 
     @classmethod
     def of_summaries(cls, u: TextColumn, v: TextColumn) -> "CategoryPair":
-        hashes, counts, buckets, exact = zip(u.counts(), v.counts(), strict=True)
-        every, first, places = np.unique(np.concatenate(hashes), True, True)
-        size = hashes[0].size
+        (u_hashes, u_counts, u_buckets, u_exact) = u.counts()
+        (v_hashes, v_counts, v_buckets, v_exact) = v.counts()
+        every, first, places = np.unique(np.concatenate([u_hashes, v_hashes]), True, True)
+        size = u_hashes.size
         x, y = np.zeros(every.size), np.zeros(every.size)
-        x[places[:size]], y[places[size:]] = counts
+        x[places[:size]], y[places[size:]] = u_counts, v_counts
 
         def name_of(i: int) -> str:
             name = u.name(first[i]) if first[i] < size else v.name(first[i] - size)
             return decoded(name) + "..." * (len(name) == LONGEST_NAME)
 
-        return cls((x, y), name_of, None if all(exact) else buckets, exact[0])
+        return cls(
+            (x, y), name_of, None if u_exact and v_exact else (u_buckets, v_buckets), u_exact
+        )
 
     def measured(self, risk: Risk) -> Measured:
         x, y = self.buckets or self.counts

@@ -83,18 +83,22 @@ def compare(
 
     shared = [label for label in before if label in after]
     first, second = pairing.sizes
-    sizes = {key: (first.get(key, 0), second.get(key, 0)) for key in {**first, **second}}
-    lone = [key for key in sizes if key not in first or key not in second]
+    sizes: Any = {key: (first.get(key, 0), second.get(key, 0)) for key in [*first, *second]}
+    lone = _unmatched(first, second) | _unmatched(second, first)
     tests = len(shared) * (len(sizes) - len(lone)) + len(lone)
     risk = Risk((1 - level) / max(tests, 1), bool(anytime))
 
-    reasons = _unmatched(before, after, "vanished") | _unmatched(after, before, "appeared")
-    rows = [drifted(label, tolerance_of(label), reason) for label, reason in reasons.items()]
+    rows = [
+        drifted(label, tolerance_of(label), event + hint)
+        for event, own, other in (("vanished", before, after), ("appeared", after, before))
+        for label, hint in _unmatched(own, other).items()
+    ]
     rows += _measured(pairing, shared, tolerance_of, risk, threads)
     totals: Any = sum(first.values()), sum(second.values())
     label = keys[0] if len(keys) == 1 else tuple(keys)
-    counts: Any = sizes
-    rows += [lone_group(label, key, counts[key], totals, default, risk) for key in lone]
+    rows += [
+        lone_group(label, k, hint, sizes[k], totals, default, risk) for k, hint in lone.items()
+    ]
     return Comparison(
         rows=tuple(sorted(rows, key=_badness)),
         n_reference=None if totals[0] == math.inf else totals[0],
@@ -103,7 +107,7 @@ def compare(
         anytime=bool(anytime),
         by=tuple(keys),
         sketched=pairing.sketched,
-        _sizes=counts if keys else {},
+        _sizes=sizes if keys else {},
     )
 
 
@@ -114,16 +118,18 @@ def _tolerances(tolerance: Any) -> tuple[float, dict[Hashable, float]]:
     return each.pop(str(...), TOLERANCE), each
 
 
-def _unmatched(
-    own: Collection[Hashable], other: Collection[Hashable], event: str
-) -> dict[Hashable, str]:
-    """The reason for each column that the other side lacks."""
-    alike = {
-        folded(label): f": the other side spells it {label!a}"
+def _unmatched(own: Collection[Any], other: Collection[Any]) -> dict[Any, str]:
+    """The labels or keys that the other side lacks, each with a hint if it has one much like it."""
+
+    def bare(label: Any) -> Any:
+        return label[0] if isinstance(label, tuple) and len(label) == 1 else label
+
+    hints = {
+        folded(bare(label)): f": the other side spells it {bare(label)!a}"
         for label in other
         if label not in own
     }
-    return {label: event + alike.get(folded(label), "") for label in own if label not in other}
+    return {label: hints.get(folded(bare(label)), "") for label in own if label not in other}
 
 
 def _measured(

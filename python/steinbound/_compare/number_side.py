@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._cells.cells import Cells
 from steinbound._compare.axis import Precision
 from steinbound._core.compare import NumberColumn, fill
 from steinbound._laws import Law
@@ -54,6 +53,6 @@ class NumberSide(NamedTuple):
         places = [place for place, count in zip((0, cells.left.size), counts, strict=True) if count]
         held = np.flatnonzero(counts)
         ends = np.array([-np.inf, np.inf])[held]
-        added = (ends, ends, np.array(counts, float)[held], 0.0)
-        columns = (np.insert(old, places, new) for old, new in zip(cells[:4], added, strict=True))
-        return Cells(*columns, *cells[4:]), error
+        added = {"left": ends, "right": ends, "mass": np.array(counts, float)[held], "share": 0.0}
+        columns: Any = {f: np.insert(getattr(cells, f), places, new) for f, new in added.items()}
+        return cells._replace(**columns), error

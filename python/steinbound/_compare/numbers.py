@@ -147,7 +147,7 @@ class NumberPair(NamedTuple):
         low, high = min(max(low - blur - jitter, 0.0), area.value), high + blur
 
         sd = _unit_of_spread(means, sds, n, m)
-        own = Distance(*map(axis.length, (area.value, low, high)), False)
+        own = Distance(axis.length(area.value), axis.length(low), axis.length(high), False)
         scaled = Distance(area.value / sd, low / sd, high / sd, False)
         below = max(reach, area.value - cells.beyond_band) if risk.anytime else reach
         slack = area.upper - area.value + blur
@@ -160,8 +160,8 @@ class NumberPair(NamedTuple):
         elif sd > 3 * cells.bulk > 0 and _SHIFT_FOR_A_GAP * gap.distance.high > scaled.high:
             scaled = replace(scaled, high=_SHIFT_FOR_A_GAP * gap.distance.high)
             slack = _SHIFT_FOR_A_GAP * (gap.likely() + gap.slack)
-            margins = (_SHIFT_FOR_A_GAP * each for each in (gap.above, gap.noise))
-            evidence = Evidence(scaled, math.inf, *margins, slack, is_telling=False)
+            above, noise = _SHIFT_FOR_A_GAP * gap.above, _SHIFT_FOR_A_GAP * gap.noise
+            evidence = Evidence(scaled, math.inf, above, noise, slack, is_telling=False)
             limit = "far values inflate the reference's sd, and may hide a change in the rest"
 
         shares = Shares(axis.value(cells.widest[0]), *cells.widest[1:])

@@ -50,6 +50,7 @@ def rows_of_column(column: PairedColumn, tolerance: float, risk: Risk) -> Iterab
 def lone_group(
     label: Hashable,
     key: GroupKey,
+    hint: str,
     sizes: tuple[int, int],
     totals: tuple[int, int],
     tolerance: float,
@@ -66,7 +67,7 @@ def lone_group(
     return ColumnDrift(
         column=label,
         status="undecided" if is_chance else "drifted",
-        reason=reason,
+        reason=reason + hint,
         tolerance=tolerance,
         n_reference=sizes[0],
         n_current=sizes[1],
@@ -78,7 +79,7 @@ def _row(
     label: Hashable, kind: ColumnKind | None, group: PairedGroup, tolerance: float, risk: Risk
 ) -> ColumnDrift:
     (n, m), present = group.rows, group.present
-    fields = _group_fields(group.key) | {"kind": kind}
+    fields: dict[str, Any] = _group_fields(group.key) | {"kind": kind}
     for side, count in zip(("n_reference", "n_current"), present, strict=True):
         fields[side] = None if count == math.inf else count
     if not m:

@@ -124,6 +124,7 @@ def _pieces(
         for first in range(span.start, span.stop, _ROWS_A_PIECE):
             stop = min(first + _ROWS_A_PIECE, span.stop)
             piece = column.taken(slice(first, stop))
+            data: Any
             if isinstance(piece, Texts):
                 data, found = piece[1:], Heading(piece.kind)
             else:
