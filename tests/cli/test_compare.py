@@ -114,3 +114,13 @@ def test_refusals(refusal, tables, words, message):
     sb.TableSketch().update(tables[0]).save("u.sb")
     sb.Sketch().save("other.sb")
     assert message in refusal(words)
+
+
+def test_headers_match_in_any_letter_case(command, tables):
+    tables[1].rename(columns=str.upper).to_csv("loud.csv", index=False)
+    expected = estimates(command("compare u.csv v.csv --json --by shop"))
+    found = command("compare u.csv loud.csv --json --by SHOP")
+    assert estimates(found) == expected
+    assert "'AGE' is taken to be 'Age', and so on for 6 columns" in found.err
+    assert command("sketch u.csv loud.csv -o both.sb --json").json["columns"] == list(tables[0])
+    assert len(command("compare loud.csv both.sb --json").json["rows"]) == 6

@@ -66,8 +66,13 @@ def run(args: Namespace) -> Report:
         raise ValueError("only one side can be standard input")
     if args.html is not None:
         require_writable("--html", args.html, paths)
+        if args.html == args.plot:
+            raise ValueError(f"--html and --plot would both write {args.html}")
     with ExitStack() as resources:
         files = [TableFile(args, path, resources) for path in paths]
+        files[1].follow(files[0].labels)
+        if files[1].saved:
+            files[0].follow(files[1].labels)
         by = [spelled_in(files, name) for name in args.by or ()]
         columns = args.columns and [spelled_in(files, name) for name in args.columns]
         tolerance = _tolerances(args.tolerance or (), files)

@@ -1,14 +1,17 @@
 """What `steinbound compare` and `steinbound sketch` read: data files, or saved sketches."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from itertools import chain
 from typing import Any
 
 from steinbound._cli.files import is_saved
 from steinbound._cli.options import add_file_options, source_of
+from steinbound._cli.terminal import remark
 from steinbound._compare.table_sketch import TableSketch
+from steinbound._compare.words import folded
 from steinbound._input.extras import require
 from steinbound._saved.load import load
 
@@ -38,6 +41,7 @@ class TableFile:
         self.saved: TableSketch | None = None
         if not is_saved(path):
             self._source = resources.enter_context(source_of(args, path))
+            self._labels = {name: name for name in self._source.names}
         elif isinstance(found := load(path), TableSketch):
             self.saved = found
         else:
@@ -47,12 +51,24 @@ class TableFile:
 
     @property
     def labels(self) -> Sequence[Hashable]:
-        return self.saved.columns if self.saved else self._source.names
+        return self.saved.columns if self.saved else list(self._labels.values())
+
+    def follow(self, labels: Sequence[Hashable]) -> None:
+        """Take up another table's spelling of each name that differs only in case or spacing."""
+        if self.saved:
+            return
+        theirs = _by_folding(label for label in labels if label not in self._labels)
+        own = _by_folding(set(self._labels) - set(labels))
+        changes = {name: theirs[key] for key, name in sorted(own.items()) if key in theirs}
+        self._labels |= changes
+        for name, label in list(changes.items())[:1]:
+            more = f", and so on for {len(changes):,} columns" * (len(changes) > 1)
+            remark(f"{self.name}: the column {name!r} is taken to be {label!r}{more}")
 
     def spelled(self, wanted: str) -> Hashable:
         """The label that a user means by a name in any letter case."""
         if not self.saved:
-            return self._source.spelled(wanted)
+            return self._labels[self._source.spelled(wanted)]
         found = [label for label in self.labels if str(label).casefold() == wanted.casefold()]
         if wanted not in found and len(found) != 1:
             raise ValueError(f"{self.name} has no column {wanted!r}")
@@ -76,10 +92,13 @@ class TableFile:
                 raise ValueError(
                     f"--by names the column {label!r}, which {self.name} does not have"
                 )
-        names = None if columns is None else [n for n in self._source.names if n in {*columns, *by}]
-        text = [name for name in self._source.names if _is_text(like, name)]
+        chosen = {*(columns or ()), *by}
+        names = [name for name, label in self._labels.items() if columns and label in chosen]
+        text = [name for name, label in self._labels.items() if _is_text(like, label)]
         # A file with none of the columns is still read, for its count of rows.
         batches = self._source.record_batches(names or None, text)
+        if self.labels != list(self._labels):
+            batches = (b.rename_columns([self._labels[n] for n in b.column_names]) for b in batches)
         held, room = [], MOST_BYTES_HELD * hold
         for batch in batches:
             held.append(batch)
@@ -99,6 +118,13 @@ def spelled_in(files: Sequence[TableFile], wanted: str) -> Hashable:
         with suppress(ValueError):
             return file.spelled(wanted)
     return files[0].spelled(wanted)
+
+
+def _by_folding(labels: Iterable[Hashable]) -> dict[str, str]:
+    """Those labels that no other resembles."""
+    keys = {label: folded(label) for label in labels if isinstance(label, str)}
+    counts = Counter(keys.values())
+    return {key: label for label, key in keys.items() if counts[key] == 1}
 
 
 def _is_text(table: Any, name: str) -> bool:

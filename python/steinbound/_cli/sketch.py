@@ -40,6 +40,7 @@ def run(args: Namespace) -> Report:
             file = TableFile(args, path, resources)
             if file.saved and args.columns:
                 raise ValueError(f"--column cannot take columns out of the saved sketch {path}")
+            file.follow(total.columns if total else ())
             by: list[Hashable] = list(map(file.spelled, args.by or ()))
             if total is None:
                 total = TableSketch(by=file.saved.by if file.saved and not by else by)
