@@ -9,6 +9,10 @@ from steinbound._compare.columns import NANOSECONDS, ColumnKind, Numbers
 from steinbound._input.options import MAX_COUNT
 
 _FEW_ROUNDINGS = 2.0**-50
+# A difference from this size on may not fit in 64 bits once it is rounded.
+_WIDEST = 2**63 - 512
+# Rows are converted this many at a time, which keeps them in the cache and lets an interrupt in.
+_STRETCH = 1 << 15
 
 
 def finer(*units: str | None) -> str | None:
@@ -64,23 +68,34 @@ class ColumnAxis(NamedTuple):
         values, rounded = column.values, column.rounded
         spacing = 2.0 ** -min(np.finfo(values.dtype).nmant, 52) if values.dtype.kind == "f" else 0.0
         step = NANOSECONDS[column.unit] if column.unit else 1
-        if values.dtype.kind in "iu" and values.size and (values.itemsize == 8 or self.origin):
-            origin = self.origin // step
-            if column.absent is not None:
-                values = np.where(column.absent, values[column.absent.argmin()], values)
-            reach = max(int(values.max()) - origin, origin - int(values.min()))
-            if reach >= 2**63 - 512:
-                values, rounded = values - float(origin), True
+        origin, reach, absent = self.origin // step, 0, column.absent
+        if values.dtype.kind in "iu" and (values.itemsize == 8 or origin):
+            present = values if absent is None else values[~absent]
+            if present.size:
+                reach = max(int(present.max()) - origin, origin - int(present.min()))
+        if step == 1 and not origin and reach <= MAX_COUNT and absent is None:
+            return values, Precision(rounded, spacing)
+
+        positions, rounded = np.empty(values.size), rounded or reach >= _WIDEST
+        for first in range(0, values.size, _STRETCH):
+            rows = slice(first, first + _STRETCH)
+            part, out = values[rows], positions[rows]
+            if reach >= _WIDEST:
+                out[:] = part - float(origin)
             elif origin or reach > MAX_COUNT:
                 # Modulo 2**64, which is exact since the true differences fit.
-                offsets = (values.astype(np.uint64) - np.uint64(origin % 2**64)).view(np.int64)
-                values = offsets.astype(np.float64)
-                rounded = reach > MAX_COUNT and bool((values.astype(np.int64) != offsets).any())
-        if step > 1:
-            values = values * float(step)
-        if column.absent is not None:
-            values = np.where(column.absent, np.nan, values)
-        return values, Precision(rounded, spacing)
+                offsets = (part.astype(np.uint64) - np.uint64(origin % 2**64)).view(np.int64)
+                if absent is not None:
+                    offsets *= ~absent[rows]
+                out[:] = offsets
+                rounded = rounded or (reach > MAX_COUNT and (out.astype(np.int64) != offsets).any())
+            else:
+                out[:] = part
+            if step > 1:
+                out *= float(step)
+            if absent is not None:
+                out[absent[rows]] = np.nan
+        return positions, Precision(bool(rounded), spacing)
 
     def length(self, span: float) -> float:
         """A length on the axis, in the column's own unit."""

@@ -1,9 +1,11 @@
 """Any column of any table, as numbers or as text."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
+from itertools import compress, count
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +19,9 @@ from steinbound._input.tables import library_of
 ColumnKind = Literal["numbers", "times", "zoned times", "durations", "categories", "other"]
 Codes: TypeAlias = NDArray[np.int32]
 Selection: TypeAlias = slice | NDArray[np.intp]
+
+# Python objects are numbered this many at a time, between which an interrupt is seen.
+_STRETCH = 1 << 16
 
 #: The units in which times are counted, from the finest, and the nanoseconds in each.
 NANOSECONDS = {
@@ -103,11 +108,11 @@ def read_column(x: Any, *, decode: bool = False) -> AnyColumn:
         return _from_arrow(x, coded)
     elif not hasattr(x, "dtype"):
         plain = {float, int, bool}.issuperset(map(type, x)) and np.asarray(x).dtype != object
-        return _numbers(Data(np.asarray(x))) if plain else _from_objects(x)
+        return _numbers(Data(np.asarray(x))) if plain else _from_objects(list(x))
     if getattr(x, "ndim", 1) > 1 or x.dtype.kind in "cV":
         return _opaque(np.ones(len(x), bool))
     if x.dtype.kind in "OSUT":
-        return _from_objects((x if isinstance(x, np.ndarray) else np.asarray(x)).tolist())
+        return _from_objects(x if isinstance(x, np.ndarray) else np.asarray(x))
     return _numbers(Data(x) if type(x) is np.ndarray else as_data(x, "a column", times=True))
 
 
@@ -171,15 +176,20 @@ def _is_missing(item: Any) -> bool:
     return (item != item) is True or (item != item) is np.True_
 
 
-def _from_objects(items: Sequence[Any]) -> AnyColumn:
+def _from_objects(items: list[Any] | NDArray[Any]) -> AnyColumn:
+    places: defaultdict[Any, int] = defaultdict(count().__next__)
+    codes = np.empty(len(items), np.int32)
     try:
-        places = dict.fromkeys(items, -1)
+        for first in range(0, len(items), _STRETCH):
+            part = items[first : first + _STRETCH]
+            part = part.tolist() if isinstance(part, np.ndarray) else part
+            codes[first : first + _STRETCH] = np.fromiter(map(places.__getitem__, part), np.int32)
     except TypeError:  # Lists, dicts and arrays have no hash.
         return _opaque(np.array([not _is_missing(item) for item in items]))
-    distinct = [item for item in places if type(item) is str or not _is_missing(item)]
-    places.update(zip(distinct, range(len(distinct)), strict=True))
-    codes = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
-    return _decoded(distinct, codes)
+    present = [type(item) is str or not _is_missing(item) for item in places]
+    if not all(present):
+        codes = np.where(present, np.cumsum(present) - 1, -1).astype(np.int32)[codes]
+    return _decoded(list(compress(places, present)), codes)
 
 
 def _decoded(distinct: Sequence[Any], codes: NDArray[Any]) -> AnyColumn:

@@ -1,8 +1,7 @@
 """`compare`, as users call it."""
 
 import math
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from itertools import chain, takewhile
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from steinbound._compare.comparison import Comparison
@@ -11,6 +10,7 @@ from steinbound._compare.margins import Risk
 from steinbound._compare.results import ColumnDrift
 from steinbound._compare.rows import drifted, lone_group, rows_of_column
 from steinbound._compare.sides import Pairing, pairing_of
+from steinbound._compare.threads import all_items
 from steinbound._compare.words import folded
 from steinbound._input.options import non_negative, probability, thread_count
 
@@ -144,22 +144,12 @@ def _measured(
     pool_size = 1 if is_long and not pairing.sketched else min(threads, len(labels) or 1)
     step = min(pairing.run_length(), -(-len(labels) // pool_size)) or 1
     runs = [labels[first : first + step] for first in range(0, len(labels), step)]
-    stopped = False
 
-    def rows_of_run(run: Sequence[Hashable]) -> list[ColumnDrift]:
-        columns = pairing.paired(run, threads if pool_size == 1 else 1)
-        rows = (row for c in columns for row in rows_of_column(c, tolerance_of(c.label), risk))
-        return list(takewhile(lambda _: not stopped, rows))
+    def rows_of_run(run: Sequence[Hashable]) -> Iterator[ColumnDrift]:
+        for column in pairing.paired(run, threads if pool_size == 1 else 1):
+            yield from rows_of_column(column, tolerance_of(column.label), risk)
 
-    if pool_size == 1:
-        return list(chain.from_iterable(map(rows_of_run, runs)))
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(pool_size) as pool:
-        try:
-            return list(chain.from_iterable(pool.map(rows_of_run, runs)))
-        finally:
-            stopped = True
+    return all_items(rows_of_run, runs, pool_size)
 
 
 def _badness(row: ColumnDrift) -> tuple[int, float, float]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._compare.columns import Numbers, Selection, Texts, read_column
+from steinbound._compare.columns import Codes, Numbers, Selection, Texts, read_column
 from steinbound._compare.frames import LabelledColumns
 from steinbound._compare.words import decoded, time_text
 from steinbound._core.compare import Dictionary
@@ -35,7 +35,7 @@ class Grouping(NamedTuple):
         labelled = [Data(np.empty(0), labels=index) for index in indexes.values()]
         require_same_labels([f"{name}[{label!r}]" for label in indexes], labelled)
         keys: list[GroupKey] = [()]
-        numbers = np.zeros(table.rows, np.intp)
+        numbers = np.zeros(table.rows, np.int32)
         for label in by:
             if label not in table.columns:
                 raise ValueError(f"by names the column {label!r}, which {name} does not have")
@@ -71,24 +71,37 @@ def _renumbered(numbers: NDArray[Any], limit: int) -> tuple[NDArray[Any], NDArra
     occurs = np.zeros(limit, bool)
     occurs[numbers] = True
     used = np.flatnonzero(occurs)
-    return used, numbers if used.size == limit else np.searchsorted(used, numbers)
+    places = np.zeros(limit, np.int32)
+    places[used] = np.arange(used.size)
+    return used, places[numbers]
 
 
-def _of_texts(column: Texts) -> tuple[list[Hashable], NDArray[Any]]:
+def _numbered(column: Texts) -> tuple[list[bytes], Codes]:
+    """The distinct values, and the place of each row's from 1, or 0 for a missing one."""
     dictionary = Dictionary()
     codes = dictionary.number(column[1:])
     require_few(len(dictionary))
-    return [None, *(decoded(dictionary.name(i)) for i in range(len(dictionary)))], codes
+    return list(map(dictionary.name, range(len(dictionary)))), codes
 
 
-def _of_numbers(column: Numbers) -> tuple[list[Hashable], NDArray[Any]]:
+def _of_texts(column: Texts) -> tuple[list[Hashable], Codes]:
+    names, codes = _numbered(column)
+    return [None, *map(decoded, names)], codes
+
+
+def _of_numbers(column: Numbers) -> tuple[list[Hashable], Codes]:
+    """Numbers are told apart as texts are, by their bytes."""
     values = column.values
-    absent = values != values if column.absent is None else column.absent
-    distinct = np.unique(values[~absent])
-    require_few(distinct.size)
-    codes = np.where(absent, 0, np.searchsorted(distinct, values) + 1)
+    # The sum turns -0 into 0.
+    values = (
+        values.astype(float) + 0.0 if values.dtype.kind == "f" else np.ascontiguousarray(values)
+    )
+    valid = values == values if column.absent is None else ~column.absent
+    offsets = np.arange(0, values.nbytes + 1, values.itemsize)
+    names, codes = _numbered(Texts("categories", offsets, values.view(np.uint8), valid))
+    distinct = np.frombuffer(b"".join(names), values.dtype)
     if column.unit:
         kind = "m" if column.kind == "durations" else "M"
         return [None, *map(time_text, distinct.view(f"{kind}8[{column.unit}]"))], codes
-    keys = (distinct.astype(float) if distinct.dtype.kind == "f" else distinct).tolist()
+    keys = distinct.tolist()
     return [None, *(int(x) if type(x) is float and x.is_integer() else x for x in keys)], codes

@@ -53,6 +53,6 @@ class NumberSide(NamedTuple):
         places = [place for place, count in zip((0, cells.left.size), counts, strict=True) if count]
         held = np.flatnonzero(counts)
         ends = np.array([-np.inf, np.inf])[held]
-        added = {"left": ends, "right": ends, "mass": np.array(counts, float)[held], "share": 0.0}
+        added = {"left": ends, "right": ends, "mass": np.take(counts, held), "share": held * 0}
         columns: Any = {f: np.insert(getattr(cells, f), places, new) for f, new in added.items()}
         return cells._replace(**columns), error
