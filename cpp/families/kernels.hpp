@@ -8,9 +8,10 @@
 
 namespace steinbound::families {
 
-// Even slots over a range, with everything outside it in the first and the last.
+// Slots over the whole line. They are narrowest within `spread` of `middle`, and widen as the
+// square of the distance beyond, which suits even knots and the quantiles of heavy tails alike.
 struct Slots {
-  double start, scale, last;
+  double middle, spread, last;
 };
 
 struct Wave {

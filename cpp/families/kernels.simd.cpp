@@ -1,5 +1,7 @@
 #include "families/kernels.hpp"
 
+#include <cmath>
+
 #include "simd/batch.hpp"
 
 namespace steinbound::families {
@@ -10,11 +12,12 @@ using simd::kLanes;
 
 // A plain loop, which the compiler vectorises.
 void locate(std::span<const double> values, const Slots& slots, std::int32_t* __restrict out) {
-  const auto [start, scale, last] = slots;
+  const auto [middle, spread, last] = slots;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const double place = (values[i] - start) * scale;
-    const double raised = place > 0 ? place : 0;
-    out[i] = static_cast<std::int32_t>(raised < last ? raised : last);
+    // Written so that each rounded operation is monotone.
+    const double offset = values[i] - middle, outward = 1 - spread / (std::abs(offset) + spread);
+    const double place = (1 + std::copysign(outward, offset)) * (last / 2);
+    out[i] = static_cast<std::int32_t>(place > 0 ? place : 0);
   }
 }
 

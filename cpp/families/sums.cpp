@@ -13,7 +13,7 @@
 namespace steinbound::families {
 namespace {
 
-constexpr std::size_t kBlock = 512;
+constexpr std::size_t kBlock = 512, kRun = 64;
 constexpr std::size_t kWorthAThread = 1 << 16, kWorkAPart = 1 << 22;
 
 // A sum that keeps what is rounded away, and may become infinite.
@@ -59,15 +59,16 @@ std::vector<Pair> total_pairs(const Rows& sample, std::size_t count, std::size_t
   return all;
 }
 
-// Counts the knots at or below a value. A table of even slots leaves a few knots to bisect.
+// Counts the knots at or below a value. A table of slots leaves a few knots to bisect.
 class KnotIndex {
  public:
   KnotIndex(std::span<const double> knots, std::size_t values)
       : knots_(knots.begin(), knots.end()) {
     const std::size_t count =
         std::clamp<std::size_t>(values / 8, 1, std::min<std::size_t>(8 * knots.size(), 1 << 22));
-    slots_ = {knots.front(), count / (knots.back() - knots.front()), count - 1.0};
-    if (!std::isnormal(slots_.scale)) slots_.scale = 1;
+    const std::size_t size = knots.size();
+    slots_ = {knots[size / 2], (knots[3 * size / 4] - knots[size / 4]) / 2, count - 1.0};
+    if (!std::isnormal(slots_.spread)) slots_.spread = 1;
     std::vector<std::int32_t> homes(knots.size());
     locate_(knots, slots_, homes.data());
     firsts_.resize(count + 1);
@@ -109,11 +110,20 @@ std::vector<Bin> fill_bins(const Rows& sample, std::span<const double> knots, st
   const auto add = [&](std::span<const double> values, std::span<const double> weights, Bin* bins) {
     std::int32_t counts[kBlock];
     index.count(values, counts);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      prefetch(&values[i], kFarAhead);
-      const std::size_t bin = counts[i];
+    const auto with = [&](Bin bin, std::size_t i) {
       const double weight = weights.empty() ? factor : weights[i] * factor;
-      bins[bin] = {bins[bin].mass + weight, bins[bin].moment + weight * (values[i] - anchors[bin])};
+      return Bin{bin.mass + weight, bin.moment + weight * (values[i] - anchors[counts[i]])};
+    };
+    for (std::size_t i = 0; i < values.size();) {
+      const std::size_t stop = std::min(i + kRun, values.size());
+      for (std::size_t line = i; line < stop; line += 8) prefetch(&values[line], kFarAhead);
+      // In sorted data each addition would wait for the last to pass through memory.
+      if (counts[i] == counts[stop - 1] && std::equal(counts + i + 1, counts + stop, counts + i)) {
+        Bin run = bins[counts[i]];
+        for (; i < stop; ++i) run = with(run, i);
+        bins[counts[stop - 1]] = run;
+      }
+      for (; i < stop; ++i) bins[counts[i]] = with(bins[counts[i]], i);
     }
   };
   const std::size_t parts = std::min(1 + sample.size() / kWorthAThread, workers);
