@@ -249,6 +249,7 @@ CHANGES = {
     "2% stuck at the mean": (spoilt(lambda x: 0), 10**6),
     "2% spread by 1.5": (spoilt(lambda x: 1.5 * x), 10**6),
     "2% shifted by 0.25 sd": (spoilt(lambda x: x + 0.25), 10**6),
+    "2% of a short stream stuck": (spoilt(lambda x: x[0]), 10**3),
     "10% shifted by 1 sd": (spoilt(lambda x: x + 1, 0.1), 10**3),
     "autocorrelation 0.2": (autoregression(0.2), 10**5),
     "autocorrelation -0.2": (autoregression(-0.2), 10**5),

@@ -1,5 +1,6 @@
 """Broken streams are rejected, with what was seen and where; sound ones of odd laws are not."""
 
+import itertools
 import pickle
 
 import dask.array as da
@@ -11,6 +12,7 @@ import steinbound as sb
 from benchmarks import calibration_study as study
 from benchmarks import memory_study
 from steinbound._core import calibration as core
+from steinbound._stream.stuck import Standstill
 from tests.stream.kinds import KINDS
 
 N = 200_000
@@ -33,12 +35,17 @@ def changed(x, start, stop, change):
         (lambda x: np.zeros(10**6), "stuck: every value is 0"),
         (lambda x: 0.1 * x, "not the claimed 1"),
         (lambda x: x + 0.02, "not the claimed 0"),
-        (lambda x: changed(x, 100_100, N, lambda _: 0), "stuck at 0 from about value 100,100"),
+        (lambda x: changed(x, 100_096, N, lambda _: 0), "stuck at 0 from about value 100,100"),
         (lambda x: changed(x, 180_000, N, lambda y: 3 * y), "tripled from about value 180,000"),
         (
             lambda x: changed(x, 0, 4100, lambda y: y + 1),
             "level was higher up to about value 4,100",
         ),
+        (lambda x: changed(x[:100], 50, 100, lambda _: 0.25), "stuck at 0.25 from about value 50"),
+        (lambda x: changed(x[:1000], 500, 520, lambda _: 0.7), "between about values 500 and 520"),
+        (np.sort, "level climbs throughout: the mean was -1.7"),
+        (lambda x: x * np.linspace(1.5, 0.5, N), "spread sinks throughout"),
+        (lambda x: x + np.sin(np.linspace(0, 40, N)), "level wanders"),
         (lambda x: np.tile([1.0, -1.0], N), "correlated, by -1"),
         (lambda x: np.resize(x[:300], N), "period"),
         (lambda x: (x[5:] + x[:-5]) / np.sqrt(2), "there is a memory or a period"),
@@ -79,6 +86,35 @@ def test_a_sound_stream_s_report(noise):
     assert repr(verdict).startswith("Verdict(kind='iid', n=200000, pvalue=")
     assert "values&#x27; law" in verdict._repr_html_()
     assert pickle.loads(pickle.dumps(verdict)) == verdict
+
+
+def test_values_that_hold_most_of_the_variance_are_pointed_out(noise):
+    findings = sb.asclt(changed(noise, 777, 778, lambda _: 447)).test(0).findings
+    assert any(text.startswith("Values 769 to 1,024 hold 50% of the variance") for text in findings)
+
+
+def test_a_standstill_s_chance_against_every_order():
+    profile = sb.asclt(np.arange(7.0))._state.profile
+    assert Standstill.of(profile) is None
+    orders = set(itertools.permutations([0, 0, 0, 0, 1, 1, 2]))
+    found = [Standstill.of(profile._replace(means=np.array(order, float))) for order in orders]
+    runs = np.array([max(len(list(run)) for _, run in itertools.groupby(each)) for each in orders])
+    assert [still.window[1] - still.window[0] for still in found] == runs.tolist()
+    for still, run in zip(found, runs, strict=True):
+        assert np.exp(-still.surprise) >= np.mean(runs >= run) * (1 - 1e-12)
+    assert np.exp(-found[runs.argmax()].surprise) == pytest.approx(np.mean(runs == 4))
+
+
+def test_a_sampler_s_repeats_are_no_standstill(noise, rng):
+    chain = np.repeat(noise[:3000], rng.geometric(0.3, 3000))
+    assert not sb.Monitor.stationary().update(chain).test(0).rejected
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e300])
+def test_a_long_run_variance_beyond_float64_is_withheld(scale, noise):
+    plain, scaled = (sb.Monitor.stationary().update(noise[:20_000] * s) for s in (1, scale))
+    assert scaled.long_run_variance is None
+    assert scaled.effective_sample_size == pytest.approx(plain.effective_sample_size)
 
 
 def test_a_burn_in_forgives_a_slow_start(noise):

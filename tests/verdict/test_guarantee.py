@@ -17,7 +17,7 @@ def test_it_reports_the_bounds_at_the_monitors_n(rng):
     assert guarantee.mean_bound == concentration.mean_bound(1000, bound=1)
     assert guarantee.wasserstein == monitor.wasserstein()
     assert not guarantee.exceeded
-    assert "wasserstein <= 3.271" in str(guarantee)
+    assert "wasserstein <= 3.27;" in str(guarantee)
     assert monitor.guarantee(1, confidence_level=0.99).wasserstein_radius > 3.6
 
 

@@ -110,8 +110,9 @@ def _monitor_rows(monitor: Monitor) -> list[tuple[str, str]]:
         parts = [f"{number(seen, 10)} observed"] if seen is not None else []
         parts += [f"{number(given, 10)} given"] if given is not None else []
         rows += [(label, ", ".join(parts))] if parts else []
+    if monitor.long_run_variance is not None:
+        rows.append(("Long-run variance", number(monitor.long_run_variance)))
     if (size := monitor.effective_sample_size) is not None:
-        rows.append(("Long-run variance", number(monitor.long_run_variance or 0)))
         rows.append(("Effective sample size", f"{size:,.0f}"))
     elif KINDS[kind].has_memory:
         rows.append(

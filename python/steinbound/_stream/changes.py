@@ -1,6 +1,7 @@
 """Checks that a stream's level and spread stay the same, by the ranks of its stretches."""
 
 import math
+from collections.abc import Callable
 from functools import cache, cached_property
 from statistics import NormalDist
 from typing import Any
@@ -12,9 +13,9 @@ from steinbound._core import calibration as _core
 from steinbound._input.containers import Floats
 from steinbound._stream import memory
 from steinbound._stream.checks import Check, Sighting, apart
-from steinbound._stream.claims import whole_stream
 from steinbound._stream.null_model import seed_from
 from steinbound._stream.profile import Profile
+from steinbound._stream.stuck import Standstill
 
 _LEAST_STRETCHES = 8
 # The lag-one correlation of 64 batch means, for an autoregression that is worth 40 values.
@@ -65,6 +66,15 @@ class Trace:
             gap**2 > 16 * variance * min(time * (1 / inside.sum() + 1 / (~inside).sum()), 1)
         )
 
+    def trend(self) -> str | None:
+        """A verb, if a straight line fits both the ranks and the values better than the window."""
+        line = np.arange(self.scores.size) - (self.scores.size - 1) / 2
+        for series in (self.scores, self.values):
+            misfit = series - line * (line @ series) / (line @ line)
+            if not misfit.var() < (1 - 4 / line.size) * self.residuals(series).var():
+                return None
+        return "climbs" if line @ self.scores > 0 else "sinks"
+
 
 def change_checks(
     profile: Profile, has_memory: bool, paths: int, rng: np.random.Generator
@@ -80,89 +90,99 @@ def change_checks(
     seen, null = found[0], found[1:].T
     if has_memory:
         seen = _core.shuffle_scores(level.deflated(), spread.deflated(), 0, 1)[0]
+    still = Standstill.of(profile)
+
+    def told(trace: Trace) -> Sighting:
+        if still and _explains(still, trace, has_memory):
+            return still.describe()
+        if trace is level:
+            return _describe_level(profile, level, spread)
+        return _describe_spread(profile, spread)
+
     checks = [
-        Check("level", seen[0], null[0], lambda: _describe_level(profile, level, spread)),
-        Check("spread", seen[1], null[1], lambda: _describe_spread(profile, spread)),
+        Check("level", seen[0], null[0], lambda: told(level)),
+        Check("spread", seen[1], null[1], lambda: told(spread)),
     ]
+    if still and not has_memory:
+        checks.insert(0, Check("stuck", still.surprise, None, still.describe))
     if means.size < _BATCHES:
         return checks
     if has_memory:
-        return [_memory_check(profile, level, spread, rng.standard_normal((2, paths))), *checks]
+        noise = rng.standard_normal((2, paths))
+        return [_memory_check(profile, level, spread, told, noise), *checks]
     text = "long sums cancel too well, as they do with a period or a negative autocorrelation"
-    return [*checks, Check("period", seen[2], null[2], lambda: whole_stream(profile, text))]
+    return [*checks, Check("period", seen[2], null[2], lambda: profile.sighting(text))]
 
 
-def where(profile: Profile, first: int, end: int) -> tuple[str, str]:
-    """Words for the place of the stretches from `first` up to `end`, and for the rest."""
-    digits = 1 - len(str(profile.length))
-    start, stop = (round(int(profile.starts[0]) + i * profile.length, digits) for i in (first, end))
-    if end >= profile.whole.stop:
-        return f"from about value {start:,}", "before"
-    if first == 0:
-        return f"up to about value {stop:,}", "after"
-    return f"between about values {start:,} and {stop:,}", "elsewhere"
+def _explains(still: Standstill, trace: Trace, has_memory: bool) -> bool:
+    """Whether the standstill is what the trace has seen. A sampler's stream has many short ones."""
+    first, end = still.window
+    if still.surprise < 10 or (has_memory and end - first < 4 * still.runner_up):
+        return False
+    inside = trace.inside
+    return bool(2 * inside[first:end].sum() > inside.sum() or 4 * (end - first) > inside.size)
 
 
-def in_window(
-    profile: Profile, text: str, window: tuple[int, int], is_side_effect: bool = False
-) -> Sighting:
-    start, stop = (int(profile.starts[0]) + i * profile.length for i in window)
-    if window[1] >= profile.whole.stop:
-        stop = int(profile.starts[0]) + profile.n
-    return Sighting(text, start, stop, is_side_effect)
+def _tenths(profile: Profile) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The first and the last tenth of the whole stretches."""
+    places = np.arange(profile.whole.stop)
+    size = math.ceil(places.size / 10)
+    return places[:size], places[-size:]
 
 
 def _describe_level(profile: Profile, level: Trace, spread: Trace) -> Sighting:
-    place, rest = where(profile, *level.window)
+    if verb := level.trend():
+        early, late = apart(*map(profile.mean_of, _tenths(profile)))
+        text = f"the mean was {early} in the first tenth, and {late} in the last"
+        return profile.sighting(f"the level {verb} throughout: {text}")
+    place, rest = profile.where(*level.window)
     inside = np.flatnonzero(level.inside)
     mean, other = profile.mean_of(inside), profile.mean_of(np.flatnonzero(~level.inside))
-    seen, usual = apart(mean, other)
-    verb = ("rose", "fell") if rest != "after" else ("was higher", "was lower")
-    text = f"the level {verb[mean < other]} {place}: the mean was {seen}, against {usual} {rest}"
-    stuck = _is_stuck(profile, spread) and spread.inside[inside].mean() > 0.5
+    figures = "the mean was {}, against {} {}".format(*apart(mean, other), rest)
     # Where the spread is wide, the means are far out by chance.
-    error = profile.unit * np.sqrt(
-        np.mean(spread.values[inside] ** 2) / (inside.size * profile.length)
-    )
+    error = _pooled_std(profile, spread, inside) / math.sqrt(inside.size * profile.length)
     is_chance = profile.length >= 4 and abs(mean - other) < 4.5 * error
-    return in_window(profile, text, level.window, stuck or is_chance or not level.is_plain())
+    if level.is_plain():
+        text = f"the level {_verb(mean, other, rest)} {place}: {figures}"
+    else:
+        text = f"the level wanders; {place} {figures}"
+        is_chance |= _is_forgotten(level.scores)  # A short memory moves the level too.
+    return profile.sighting(text, level.window, is_side_effect=is_chance)
 
 
 def _describe_spread(profile: Profile, spread: Trace) -> Sighting:
-    place, rest = where(profile, *spread.window)
-    inside = np.flatnonzero(spread.inside)
-    if _is_stuck(profile, spread):
-        value = profile.mean_of(inside[spread.values[inside] == 0])
-        value = 0.0 if abs(value) < 1e-12 * profile.unit else value
-        return in_window(profile, f"the stream was stuck at {value:.6g} {place}", spread.window)
-    std, other = (
-        np.sqrt(np.mean(spread.values[part] ** 2)) * profile.unit
-        for part in (spread.inside, ~spread.inside)
-    )
-    verb = ("rose", "fell") if rest != "after" else ("was higher", "was lower")
-    named = [word for f, word in _FACTORS.items() if abs(std - f * other) < 0.05 * f * other]
-    seen, usual = apart(std, other)
-    text = (
-        f"the spread {named[0] if named and rest != 'after' else verb[int(std < other)]} {place}: "
-        f"the standard deviation was {seen}, against {usual} {rest}"
-    )
-    if other == 0 or np.mean(spread.values[~spread.inside] == 0) > 0.99:
-        text = f"the stream was stuck, except {place}"
-    elif not spread.is_plain():
-        text = (
-            f"the spread wanders; {place} the standard deviation was {seen}, against {usual} {rest}"
-        )
-    return in_window(profile, text, spread.window, profile.length < 4)
+    if verb := spread.trend():
+        early, late = apart(*(_pooled_std(profile, spread, part) for part in _tenths(profile)))
+        text = f"the standard deviation was {early} in the first tenth, and {late} in the last"
+        text, window = f"the spread {verb} throughout: {text}", None
+    else:
+        window = spread.window
+        place, rest = profile.where(*window)
+        std, other = (_pooled_std(profile, spread, at) for at in (spread.inside, ~spread.inside))
+        figures = "the standard deviation was {}, against {} {}".format(*apart(std, other), rest)
+        named = [word for f, word in _FACTORS.items() if abs(std - f * other) < 0.05 * f * other]
+        verb = named[0] if named and rest != "after" else _verb(std, other, rest)
+        text = f"{verb} {place}: {figures}" if spread.is_plain() else f"wanders; {place} {figures}"
+        text = f"the spread {text}"
+    return profile.sighting(text, window, is_side_effect=profile.length < 4)
 
 
-def _is_stuck(profile: Profile, spread: Trace) -> bool:
-    still = spread.values == 0
-    return profile.length >= 4 and bool(
-        still[spread.inside].mean() > 0.7 > still[~spread.inside].mean()
-    )
+def _pooled_std(profile: Profile, spread: Trace, chosen: NDArray[Any]) -> float:
+    return profile.unit * math.sqrt(np.mean(spread.values[chosen] ** 2))
 
 
-def _memory_check(profile: Profile, level: Trace, spread: Trace, null: Floats) -> Check:
+def _verb(seen: float, usual: float, rest: str) -> str:
+    return (("was higher", "was lower") if rest == "after" else ("rose", "fell"))[seen < usual]
+
+
+def _is_forgotten(series: Floats) -> bool:
+    """Whether its memory is short beside its length."""
+    return memory.correlation_time(series) * memory.LEAST_WORTH < series.size
+
+
+def _memory_check(
+    profile: Profile, level: Trace, spread: Trace, told: Callable[[Trace], Sighting], null: Floats
+) -> Check:
     """That a stationary stream forgets its level and its spread within a fortieth of its length."""
     edges = np.arange(_BATCHES + 1) * level.scores.size // _BATCHES
     sizes = []
@@ -176,14 +196,12 @@ def _memory_check(profile: Profile, level: Trace, spread: Trace, null: Floats) -
     def describe() -> Sighting:
         trace = level if sizes[0] > min(sizes[1], 2.5) else spread
         drifts = "drifts, or has a memory that is too long for this many values"
+        if trace.trend():
+            return told(trace)
         if not trace.is_plain():
-            return whole_stream(profile, f"the {'level' if trace is level else 'spread'} {drifts}")
-        seen = (
-            _describe_level(profile, level, spread)
-            if trace is level
-            else _describe_spread(profile, spread)
-        )
-        if memory.correlation_time(trace.residuals(trace.values)) * memory.LEAST_WORTH < edges[-1]:
+            return profile.sighting(f"the {'level' if trace is level else 'spread'} {drifts}")
+        seen = told(trace)
+        if _is_forgotten(trace.residuals(trace.values)):
             return seen
         return seen._replace(text=f"{seen.text}; besides that it {drifts}")
 

@@ -52,7 +52,10 @@ def rank(checks: Sequence[Check], paths: int, rng: np.random.Generator) -> Ranki
         row[0] = min(check.statistic, 1e100)
         row[1:] = rng.standard_exponential(paths) if check.null is None else check.null[:paths]
     # The stream is one of the pool, so that under the null its rank is uniform.
-    shares = np.array([row.size - np.searchsorted(np.sort(row), row) for row in pool]) / (paths + 1)
+    shares = np.empty_like(pool)
+    for row, share in zip(pool, shares, strict=True):
+        order = np.argsort(row)
+        share[order] = (row.size - np.searchsorted(row[order], row[order])) / row.size
     # Each check has a first place. Such ties go to the one that stands furthest out.
     sizes = (pool - pool.mean(1, keepdims=True)) / (pool.std(1, keepdims=True) + 1e-9)
     keys = shares - np.arctan(sizes) / (4 * (paths + 1))
@@ -61,7 +64,7 @@ def rank(checks: Sequence[Check], paths: int, rng: np.random.Generator) -> Ranki
     return Ranking(float(adjusted.min()), shares[:, 0], adjusted)
 
 
-def apart(one: float, other: float, digits: int = 3) -> tuple[str, str]:
+def apart(one: float, other: float, *, digits: int = 3) -> tuple[str, str]:
     """Two numbers, with enough digits to show two of their difference."""
     gap = abs(one - other)
     if 0 < gap < math.inf:

@@ -41,7 +41,7 @@ def mean_check(state: State, profile: Profile, mean: float) -> Check:
 
     def describe() -> Sighting:
         seen, claimed = apart(profile.centre, mean)
-        return whole_stream(profile, f"the mean is {seen}, not the claimed {claimed}")
+        return profile.sighting(f"the mean is {seen}, not the claimed {claimed}")
 
     return Check("mean", surprise(z, freedom), None, describe)
 
@@ -54,7 +54,7 @@ def std_check(state: State, profile: Profile, std: float) -> Check:
         gap = np.float64(0.0 if mean is None else abs(profile.centre - mean) / std)
         rate = _RAREST if mean is None else np.log1p(gap * gap) if gap > 1e-6 else math.inf
         text = f"the stream is stuck: every value is {profile.centre:.6g}"
-        return Check("std", n * rate, None, lambda: whole_stream(profile, text))
+        return Check("std", n * rate, None, lambda: profile.sighting(text))
     squares = profile.squares_about(0)
     excess = (n - 1) * (1 - np.square(std / profile.unit))
     largest = min(_reach(state, profile) ** 2, squares.max())
@@ -63,7 +63,7 @@ def std_check(state: State, profile: Profile, std: float) -> Check:
 
     def describe() -> Sighting:
         seen, claimed = apart(profile.std, std)
-        return whole_stream(profile, f"the standard deviation is {seen}, not the claimed {claimed}")
+        return profile.sighting(f"the standard deviation is {seen}, not the claimed {claimed}")
 
     return Check("std", surprise(z), None, describe)
 
@@ -81,7 +81,7 @@ def correlation_checks(profile: Profile, centre: float, variance: float) -> list
         # A change of level correlates neighbours too, but not within the stretches.
         within = 1 - p.steps.sum() / (2 * p.scatters.sum()) if p.length >= 4 else lag_one
         text = f"neighbouring values are correlated, by {lag_one:.2g}"
-        return whole_stream(p, text, not abs(within) > abs(lag_one) / 3)
+        return p.sighting(text, is_side_effect=not abs(within) > abs(lag_one) / 3)
 
     z = _score(products + (centre == 0) / products.size, n * variance**2)
     checks = [Check("autocorrelation", surprise(z), None, describe_neighbours)]
@@ -97,15 +97,12 @@ def correlation_checks(profile: Profile, centre: float, variance: float) -> list
             f"sums of {p.length:,} neighbouring values have {between.sum() / within.sum():.2g} "
             "times the variance that they would if independent: there is a memory or a period"
         )
-        return whole_stream(p, text if within.any() else "the values come in long runs", True)
+        return p.sighting(
+            text if within.any() else "the values come in long runs", is_side_effect=True
+        )
 
     z = _score(between - within, 2 * within.size * variance**2 * p.length / (p.length - 1))
     return [*checks, Check("variance ratio", surprise(z), None, describe_sums)]
-
-
-def whole_stream(profile: Profile, text: str, is_side_effect: bool = False) -> Sighting:
-    start = int(profile.starts[0])
-    return Sighting(text, start, start + profile.n, is_side_effect)
 
 
 def _score(terms: Floats, least_variance: float) -> float:

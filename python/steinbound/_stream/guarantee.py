@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from steinbound import concentration
 from steinbound._cells.enclosure import Enclosure
+from steinbound._display import Account, Readable, upper_bound
 from steinbound._input import options
 from steinbound._stream.state import State
 
 
 @dataclass(frozen=True, slots=True)
-class Guarantee:
+class Guarantee(Readable):
     """What holds at this n for i.i.d. values with ``|x - mean| <= bound * std``.
 
     Each radius holds with probability at least `confidence_level`, for one n fixed beforehand.
@@ -40,16 +41,19 @@ class Guarantee:
         return concentration.tail_probability(s, self.n, bound=self.bound)
 
     def __repr__(self) -> str:
-        radius = _rounded_up(self.wasserstein_radius)
+        radius = upper_bound(self.wasserstein_radius, 4)
         return f"Guarantee(n={self.n}, wasserstein_radius={radius}, exceeded={self.exceeded})"
 
-    def __str__(self) -> str:
-        return (
-            f"Guarantee (n = {self.n:,}): for i.i.d. values within {self.bound:.6g} std of the "
-            f"mean, with probability {self.confidence_level},\n"
-            f"  wasserstein <= {_rounded_up(self.wasserstein_radius)}; it is "
-            f"{self.wasserstein.value:.3g}{', which exceeds that' if self.exceeded else ''}\n"
-            f"  |R(h)| <= {_rounded_up(self.discrepancy_radius)} Lip(h) for one h fixed beforehand"
+    def _account(self) -> Account:
+        return Account(
+            f"For {self.n:,} i.i.d. values within {self.bound:.6g} std of the mean, with "
+            f"probability {self.confidence_level}:",
+            notes=[
+                f"wasserstein <= {upper_bound(self.wasserstein_radius, 4)}; it is "
+                f"{self.wasserstein.value:.3g}{', which exceeds that' if self.exceeded else ''}",
+                f"|R(h)| <= {upper_bound(self.discrepancy_radius, 4)} Lip(h) for one h fixed "
+                "beforehand",
+            ],
         )
 
 
@@ -91,8 +95,3 @@ def guarantee(state: State, bound: float, confidence_level: float) -> Guarantee:
 
 def _refusal(needs: str) -> ValueError:
     return ValueError(f"no guarantee: the bounds are proved for {needs}; test() may still apply")
-
-
-def _rounded_up(value: float) -> str:
-    """Four digits, of a number that is still a bound."""
-    return f"{value * (1 + 5e-4):.4g}"

@@ -9,7 +9,6 @@ from collections.abc import Callable
 import numpy as np
 
 from steinbound._input.containers import Floats
-from steinbound._stream.changes import in_window, where
 from steinbound._stream.checks import Check, Sighting, surprise
 from steinbound._stream.claims import UNSEEN, correlation_checks
 from steinbound._stream.profile import Profile
@@ -83,7 +82,7 @@ def _scanned(
             best, window = size, (int(starts[at]), int(starts[at]) + width)
 
     def describe() -> Sighting:
-        place = "" if window == (0, m) else " " + where(profile, *window)[0]
-        return in_window(profile, tell(slice(*window)) + place, window)
+        place = "" if window == (0, m) else " " + profile.where(*window)[0]
+        return profile.sighting(tell(slice(*window)) + place, window)
 
     return Check(name, best, None, describe)

@@ -30,6 +30,7 @@ _VARIANCE = Rule("must be finite and not negative", 0.0, wide=True, shared=True)
 # Numbers that come one at a time go to the core this many together.
 _MOST_WAITING = 1024
 _NO_RANGE = (1.0, 0.0)
+_NUMBERS = (float, int)
 _PLAIN_NUMBERS = frozenset((float, np.float64))
 
 
@@ -166,7 +167,7 @@ class Monitor(Saveable):
                 core = feed_lazily(self._core, given, omit, threads)
             else:
                 core = feed(step, self._core, given, omit, overflow=self._kind.overflow)
-            ordinary = core.ordinary_range() if isinstance(x, float | int) else _NO_RANGE
+            ordinary = core.ordinary_range() if isinstance(x, _NUMBERS) else _NO_RANGE
             self._core, self._ordinary = core, ordinary
         return self
 
@@ -246,13 +247,14 @@ class Monitor(Saveable):
     def long_run_variance(self) -> float | None:
         """A stationary monitor's estimate of ``lim Var(S_n) / n``.
 
-        It is None for any other, and where the stream's memory is too long for its length.
+        It is None for any other, where the stream's memory is too long for its length, and where
+        float64 cannot hold it.
         """
         return self._state.long_run()[0]
 
     @property
     def effective_sample_size(self) -> float | None:
-        """``n Var(x) / long_run_variance``, or None where that is None."""
+        """``n Var(x) / long_run_variance``, or None where the memory cannot be measured."""
         return self._state.long_run()[1]
 
     def wasserstein(self) -> Enclosure:
@@ -336,8 +338,10 @@ class Monitor(Saveable):
             found += f", peak {state.snapshot.peak:.4g}"
         else:
             found = f"no points yet: {state.why_empty()}"
-        if (size := self.effective_sample_size) is not None:
-            found += f", long-run variance {self.long_run_variance:.4g}"
+        variance, size = state.long_run()
+        if variance is not None:
+            found += f", long-run variance {variance:.4g}"
+        if size is not None:
             found += f", effective sample size {size:,.0f}"
         return f"<Monitor ({state.settings.kind}): n = {state.core.n:,}, {found}>"
 
@@ -408,13 +412,17 @@ def _new_core(
     burn_in: int = 0,
     weight_exponent: float = 0.0,
 ) -> Core:
-    exponent = options.non_negative(weight_exponent, "weight_exponent")
-    if exponent >= 1:
-        raise ValueError(f"weight_exponent must be below 1, not {weight_exponent}")
+    # Checking the two defaults would take a tenth of a short stream's time.
+    if type(burn_in) is not int or burn_in:
+        burn_in = options.count(burn_in, "burn_in")
+    if type(weight_exponent) is not float or weight_exponent:
+        weight_exponent = options.non_negative(weight_exponent, "weight_exponent")
+        if weight_exponent >= 1:
+            raise ValueError(f"weight_exponent must be below 1, not {weight_exponent}")
     return Core(
         kind,
         None if mean is None else options.finite(mean, "mean"),
         None if std is None else options.positive(std, "std"),
-        options.count(burn_in, "burn_in"),
-        exponent,
+        burn_in,
+        weight_exponent,
     )

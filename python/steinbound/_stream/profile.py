@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from steinbound._core import stream as _core
 from steinbound._input.containers import Floats
+from steinbound._stream.checks import Sighting
 
 # Below this, squares have lost their digits to underflow.
 _LEAST_SQUARES = 1e-290
@@ -103,3 +104,21 @@ class Profile(NamedTuple):
         """The mean of the values in some stretches, in x's units."""
         mean = np.average(self.means[chosen], weights=self.counts[chosen])
         return self.centre + self.unit * float(mean)
+
+    def where(self, first: int, end: int) -> tuple[str, str]:
+        """Words for the place of the stretches from `first` up to `end`, and for the rest."""
+        origin, digits = int(self.starts[0]), 1 - len(str(self.length))
+        start, stop = (round(origin + i * self.length, digits) for i in (first, end))
+        if end >= self.whole.stop:
+            return f"from about value {start:,}", "before"
+        if first == 0:
+            return f"up to about value {stop:,}", "after"
+        return f"between about values {start:,} and {stop:,}", "elsewhere"
+
+    def sighting(
+        self, text: str, window: tuple[int, int] | None = None, *, is_side_effect: bool = False
+    ) -> Sighting:
+        """Of something in a window of the stretches, or in all of them."""
+        origin, (first, end) = int(self.starts[0]), window or (0, self.whole.stop)
+        stop = self.n if end >= self.whole.stop else end * self.length
+        return Sighting(text, origin + first * self.length, origin + stop, is_side_effect)

@@ -101,7 +101,7 @@ class State:
         std, ratio = self.snapshot.std, self.batch_ratio
         if not 1 / _AGREEMENT < ratio / self.memory.ratio < _AGREEMENT:
             std, ratio = self.memory.std, self.memory.ratio
-        return std * std * ratio, self.core.n / ratio
+        return known(std * std * ratio) or None, self.core.n / ratio
 
     def measure(self) -> Measure:
         points = self._points()

@@ -1,10 +1,10 @@
 """What `Monitor.test` says of a stream."""
 
-import html
 import math
 from dataclasses import dataclass
 from typing import Any
 
+from steinbound._display import Account, Readable
 from steinbound._stream.checks import apart
 from steinbound._stream.state import State
 
@@ -28,7 +28,7 @@ class Symptom:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Verdict:
+class Verdict(Readable):
     """Whether a stream keeps to its monitor's claim. Print it for a report.
 
     A figure of the simulated paths is NaN where none were used.
@@ -69,19 +69,12 @@ class Verdict:
         fields = f"kind={self.kind!r}, n={self.n}, pvalue={self.pvalue:.3g}"
         return f"Verdict({fields}, rejected={self.rejected})"
 
-    def __str__(self) -> str:
-        return "\n  ".join(self._lines())
-
-    def _repr_html_(self) -> str:
-        title, *lines = map(html.escape, self._lines())
-        return f"<p><strong>{title}</strong></p><ul><li>{'</li><li>'.join(lines)}</li></ul>"
-
-    def _lines(self) -> list[str]:
+    def _account(self) -> Account:
         outcome = "Rejected" if self.rejected else "Not rejected"
         title = f"{outcome} at the 5% level: p = {self.pvalue:.3g} ({self.kind}, n = {self.n:,})"
         if self.anytime:
-            return [title, *self.findings, ANY_TIME]
-        lines = [title, *self.findings]
+            return Account(title, notes=[*self.findings, ANY_TIME])
+        lines = list(self.findings)
         if not math.isnan(self.peak_pvalue):
             lines.append(
                 "The distance is {:.3g} (typically {:.2f} to {:.2f}), and the peak {:.3g} "
@@ -91,7 +84,7 @@ class Verdict:
             )
         if (self.paths + 1) * LEVEL < 1:
             lines.append("These are too few paths to reject anything at the 5% level.")
-        return [*lines, ONE_LOOK]
+        return Account(title, notes=[*lines, ONE_LOOK])
 
 
 def verdict_on(
@@ -105,7 +98,7 @@ def verdict_on(
     name, mean, std, _, _ = state.settings
     n, kind = state.core.n, state.kind
     findings = [f"{symptom.text[0].upper()}{symptom.text[1:]}." for symptom in symptoms]
-    findings += _observations(state)
+    findings += [*_observations(state), *_outliers(state)]
     if covers[0] == covers[1]:
         findings.append("The profile covers no values, so level and spread were not followed.")
     elif covers[0]:
@@ -139,7 +132,7 @@ def _observations(state: State) -> list[str]:
     parts = [
         f"{name} {seen:.6g}"
         if claimed is None
-        else "{} {} (claimed {})".format(name, *apart(seen, claimed, 4))
+        else "{} {} (claimed {})".format(name, *apart(seen, claimed, digits=4))
         for name, seen, claimed in (
             ("mean", state.observed_mean, mean),
             ("standard deviation", state.observed_std, std),
@@ -147,3 +140,24 @@ def _observations(state: State) -> list[str]:
         if seen is not None
     ]
     return [f"Observed: {', '.join(parts)}."] if parts else []
+
+
+def _outliers(state: State) -> list[str]:
+    """No check objects to heavy tails, but the reader must know when a few values decide all."""
+    profile = state.settled
+    if profile is None or profile.counts.size < 100 or not profile.std > 0:
+        return []
+    squares = profile.squares_about(0)
+    at = int(squares.argmax())
+    if (share := squares[at] / squares.sum()) < 0.25:
+        return []
+    start, count = int(profile.starts[at]), int(profile.counts[at])
+    place = (
+        f"Values {start + 1:,} to {start + count:,} hold"
+        if count > 1
+        else f"Value {start + 1:,} holds"
+    )
+    return [
+        f"{place} {share:.0%} of the variance: an outlier, a rare event, or tails so heavy that "
+        "the theorem does not apply. Do not rely on the observed mean and standard deviation."
+    ]
