@@ -59,7 +59,15 @@ def widths():
         a, b = Statistics(10**4, total=k), Statistics(10**4, total=j)
         wald = difference(a, b, "bernoulli", method="wald").width
         print(f"  {k}, {j}: {difference(a, b, 'bernoulli', anytime=True).width / wald:.3f}")
-    larger = [(100, 130), (100, 170), (100, 200), (100, 1000), (100, 10**6), (10**4, 10**5)]
+    larger = [
+        (100, 130),
+        (100, 170),
+        (100, 200),
+        (210, 600),
+        (100, 1000),
+        (100, 10**6),
+        (10**4, 10**5),
+    ]
     for name, arms in [
         ("100 or more events", [(100, 100), (100, 101), (100, 103), (100, 106), *larger]),
         ("few events", [(3, 10), (7, 10), (5, 1000), (20, 40)]),
@@ -158,7 +166,7 @@ def _running(x, looks):
 
 def simulated():
     rng, looks = np.random.default_rng(16), np.unique(np.geomspace(2, 3000, 40).round()).astype(int)
-    skewed = stats.lognorm(1.5)
+    skewed, cut = stats.lognorm(1.5), stats.truncpareto(1.5, 100, scale=0.01)
     print("the share of 600 streams that ever missed in 37 looks, and that missed at n = 3,000")
     for name, law, model, truth in [
         ("normal", stats.norm(), "normal_mean", 0),
@@ -168,7 +176,7 @@ def simulated():
         ("Pareto(2.5)", stats.pareto(2.5), Mean(std=stats.pareto(2.5).std()), 5 / 3),
         ("Beta(0.02, 2)", stats.beta(0.02, 2), UNIT, 0.02 / 2.02),
         ("Beta(10, 30)", stats.beta(10, 30), UNIT, 0.25),
-        ("rare outliers", stats.rv_discrete(values=([0.4, 1], [0.999, 0.001])), UNIT, 0.4006),
+        ("Pareto(1.5), cut at 1", cut, UNIT, cut.mean()),
     ]:
         runs = [_running(x, looks) for x in law.rvs((600, 3000), random_state=rng)]
         ever = [any(truth not in interval(x, model, anytime=True) for x in run) for run in runs]

@@ -61,7 +61,9 @@ def test_a_sequence_from_the_values(race, model, n):
     race("mle.interval", f"{model}, any time", n, ours, {"ville": lambda: peer().fit(x).interval()})
 
 
-@pytest.mark.parametrize(("n", "share"), [(30, 0.2), (1000, 0.05), (11_000, 0.01), (10**12, 0.2)])
+@pytest.mark.parametrize(
+    ("n", "share"), [(30, 0.2), (128, 0.43), (1000, 0.05), (11_000, 0.01), (10**12, 0.2)]
+)
 @pytest.mark.parametrize(
     ("call", "anytime"), [(mle.difference, False), (mle.odds_ratio, False), (mle.ratio, True)]
 )

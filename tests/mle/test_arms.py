@@ -115,7 +115,14 @@ def test_scores_of_large_counts_err_on_the_safe_side(side):
 
 
 @pytest.mark.parametrize(
-    "counts", [(104, 11037, 189, 11034), (100, 200, 100, 200), (100, 100, 100, 1000)]
+    "counts",
+    [
+        (104, 11037, 189, 11034),
+        (100, 200, 100, 200),
+        (100, 100, 100, 1000),
+        (138, 29604, 170, 174),
+        (100, 100, 210, 600),
+    ],
 )
 def test_widths_of_proportions(counts):
     for call in difference, ratio:

@@ -59,8 +59,10 @@ class CountRange:
         natural = scipy.special.logit(theta) if self._binomial else np.log(theta)
         logs = np.multiply.outer(natural.clip(-800, 800), counts - counts[0])
         logs += np.cumsum(np.log(np.concatenate(([1.0], steps))))
-        chances = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -200.0))
-        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+        logs -= logs.max(axis=1, keepdims=True)
+        chances = np.exp(np.maximum(logs, -200.0, out=logs), out=logs)
+        chances /= chances.sum(axis=1, keepdims=True)
+        return np.asarray(chances)
 
     def rough(self, side: int) -> tuple[Floats, Floats]:
         """Each count's estimate, and its distance from Jeffreys's limit on one side."""
@@ -116,7 +118,7 @@ def with_few_counts(
             highs, row = np.unique(up.of[few], return_inverse=True)
             lows, column = np.unique(down.of[few], return_inverse=True)
             rows, columns = raised.chances(up.low[highs]) @ tail(), lowered.chances(down.high[lows])
-            kept[few] = ~(np.einsum("ij,ij->i", rows[row], columns[column]) <= allowed)
+            kept[few] = ~((rows @ columns.T)[row, column] <= allowed)
         return ~kept
 
     return rejects

@@ -17,11 +17,15 @@ from steinbound._numerics.roots import root_beyond
 from steinbound.mle._arms.counts import Counted, Events
 from steinbound.mle._contrasts.quantity import Quantity
 from steinbound.mle._contrasts.search import Rejection, Sides
-from steinbound.mle._numerics import normal_cdf
+from steinbound.mle._numerics import normal_cdf, normal_quantile
 
 # The most events, or non-events, whose range of scores is worth cutting, and the places to cut it.
 _COARSE = 5
-_STEPS = np.array([0, 0.25, 0.5, 0.7, 0.85, 0.95])
+# They are dyadic, so that their differences add up to 1 in any order.
+_STEPS = np.arange(16, dtype=np.float64) / 16
+# The share of alpha with which either arm's score may reject alone. Without it the disc keeps pairs
+# far out, where that arm's standard error vanishes and so does its part in the gradient.
+_ALONE = 1e-3
 
 
 def by_scores(a: Counted, b: Counted, quantity: Quantity, alpha: float, side: int) -> Rejection:
@@ -29,7 +33,8 @@ def by_scores(a: Counted, b: Counted, quantity: Quantity, alpha: float, side: in
     offset = 8.0
     if isinstance(a, Events) and a.law == "gamma":  # Here the counts are the design's.
         offset = min(max(math.sqrt(min(a.count, b.count)), 2.0), 16.0)
-    radius, relative = _radius(offset, alpha), quantity == "ratio"
+    radius, relative = _radius(offset, alpha * (1 - 2 * _ALONE)), quantity == "ratio"
+    enough = normal_quantile(alpha * _ALONE, 1)
 
     # Under any θ that faces this test, both arms have such a count with a chance below 1e-20.
     coarse = min((a.rarer, 0), (b.rarer, 1))[1] if min(a.rarer, b.rarer) <= _COARSE else None
@@ -47,16 +52,18 @@ def by_scores(a: Counted, b: Counted, quantity: Quantity, alpha: float, side: in
         ]
         theta, other_theta = (cells.low, others.high) if way > 0 else (cells.high, others.low)
         own, score = arm.score(theta, way), other.score(other_theta, other_way)[others.of]
+        alone = np.maximum(own[cells.of], score) >= enough
         if coarse is None:
             distances = np.maximum([own[cells.of] + shift, score + other_shift], 0)
-            return np.asarray((distances * distances).sum(axis=0) >= radius**2)
+            return np.asarray(alone | ((distances * distances).sum(axis=0) >= radius**2))
         # A count stands for a whole range of scores, and its own is only the least of them. The
         # other arm may spend the chance that the disc rejects over that range.
         tails = scipy.special.ndtr(-np.array([own, arm.score(theta, way, strict=True)])).T
         within = -scipy.special.ndtri(tails @ [1 - _STEPS, _STEPS])
         room = radius**2 - np.maximum(within[cells.of] + shift[:, None], 0) ** 2
-        chances = np.where(room > 0, scipy.special.ndtr(other_shift[:, None] - np.sqrt(room)), 1.0)
-        return np.asarray(scipy.special.ndtr(-score) <= chances @ np.diff(_STEPS, append=1.0))
+        chances = np.where(room <= 0, 1.0, scipy.special.ndtr(other_shift[:, None] - np.sqrt(room)))
+        allowed = chances @ np.diff(_STEPS, append=1.0)
+        return np.asarray(alone | (scipy.special.ndtr(-score) <= allowed))
 
     return rejects
 

@@ -16,7 +16,7 @@ from steinbound._input.containers import Floats
 from steinbound.mle._arms.base import Arm, log_threshold
 from steinbound.mle._contrasts.quantity import Quantity, Spans, furthest
 
-_FIRST, _SPLIT, _CHOSEN, _ROUNDS = 32, 4, 128, 5
+_FIRST, _SPLIT, _CHOSEN, _ROUNDS = 32, 4, 64, 6
 
 
 class Sides(NamedTuple):
