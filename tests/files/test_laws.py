@@ -59,7 +59,18 @@ ODD = [
     "inf",
     "1e999",
 ]
-ODD += ["Infinity", "9007199254740993", "9007199254740994", "0x1", "TRUE", "?", " ms", "٣", "1,000"]
+ODD += [
+    "Infinity",
+    "9007199254740993",
+    "9007199254740994",
+    "0x1",
+    "TRUE",
+    "?",
+    " ms",
+    "٣",
+    "1,000",
+    "1.000",
+]
 
 
 def test_quick_agrees_with_careful():
@@ -75,8 +86,10 @@ def test_quick_agrees_with_careful():
         end = rng.choice(["\n", "\r\n"])
         block = Block("".join(delimiter.join(row) + end for row in rows).encode(), 0, 3)
         kinds = [None, Notation(options, decimal), Notation(options, decimal, "ms")]
+        kinds += [Notation(options, in_doubt=True)]
         columns = [
-            (rng.randrange(width), *rng.choices(kinds, [2, 5, 1])) for _ in range(rng.randint(1, 2))
+            (rng.randrange(width), *rng.choices(kinds, [2, 5, 1, 1]))
+            for _ in range(rng.randint(1, 2))
         ]
         careful = CarefulParser(
             Layout(delimiter, [""] * width, width, [0], 0, []), columns, options

@@ -83,6 +83,12 @@ UNSETTLED = [
     ("1,5\n2,25\n", "--delimiter ,", {"delimiter": ",", "column": "2"}, [5, 25]),
     ("1,500\n2\n", "--thousands ,", {"thousands": ","}, [1500, 2]),
     ("k;x\na;1.500\nb;20\n", "line 2.*'1.500'.*--decimal", {"thousands": "."}, [1500, 20]),
+    (
+        "k;x\n" + "a;1\n" * 300 + "a;1.000\n",
+        "line 302.*'1.000'.*--decimal",
+        {"thousands": "."},
+        [1] * 300 + [1000],
+    ),
     ("1.500\n20\n", "line 1.*'1.500'.*--thousands", {"decimal": "."}, [1.5, 20]),
     ('k,x\na,"1,500"\n', "line 2.*'1,500'.*--thousands", {"decimal": ","}, [1.5]),
     ("x,y\n1,2\n", "2 columns hold numbers.*--column: 'x', 'y'", {"column": "Y"}, [2]),

@@ -75,8 +75,11 @@ def is_value(cell: str) -> bool:
 class Notation:
     """Turns cells into numbers."""
 
-    def __init__(self, options: ReadOptions, decimal: str = ".", unit: str = "") -> None:
-        self.decimal, self.unit = decimal, unit
+    def __init__(
+        self, options: ReadOptions, decimal: str = ".", unit: str = "", in_doubt: bool = False
+    ) -> None:
+        """It is `in_doubt` if the first rows have whole numbers, and 1.500 may be one too."""
+        self.decimal, self.unit, self.in_doubt = decimal, unit, in_doubt
         self.thousands = options.thousands
         self.na = tuple(text.strip() for text in options.na)
         self._missing = {text.lower() for text in MISSING}
@@ -93,6 +96,8 @@ class Notation:
 
     def number(self, cell: str) -> float:
         """NaN for a missing value. A ValueError's message ends a sentence about the cell."""
+        if self.in_doubt and "." in cell and _EITHER_WAY.fullmatch(without_units(cell).strip()):
+            raise ValueError(_in_doubt("."))
         if self._usual and not self.na and "_" not in cell:
             try:
                 if abs(value := float(cell)) < MAX_COUNT:
@@ -157,12 +162,15 @@ def infer_notation(
     uneven = len(marked) < sum(map(bool, numbers)) and any(c.endswith("0") for _, c in marked)
     for line, cell in marked:
         if "," in cell or delimiter == ";" or uneven:
-            mark = "," if "," in cell else "."
-            raise FileError(
-                f"line {line}: the '{mark}' in {quoted(cell)} may be a decimal mark or may group "
-                f"thousands; pass --decimal {mark} or --thousands {mark}"
-            )
-    return Notation(options, ".", unit)
+            raise FileError(f"line {line}: {quoted(cell)} {_in_doubt(',' if ',' in cell else '.')}")
+    return Notation(options, ".", unit, in_doubt=delimiter == ";" and not options.thousands)
+
+
+def _in_doubt(mark: str) -> str:
+    return (
+        f"has a '{mark}' that may be a decimal mark or may group thousands; "
+        f"pass --decimal {mark} or --thousands {mark}"
+    )
 
 
 def sure_mark(cells: Iterable[str]) -> str:

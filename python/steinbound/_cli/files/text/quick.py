@@ -35,7 +35,8 @@ class QuickParser:
                 if how and not how.is_marked(cell := row.cells[column])
             )
             truths = plain and is_truth(next(said, ""))
-            kind = pa.bool_() if truths else pa.float64() if plain else pa.string()
+            real = pa.int64() if how and how.in_doubt else pa.float64()
+            kind = pa.bool_() if truths else real if plain else pa.string()
             same = self._types.setdefault(str(column), kind) == kind
             self._types[str(column)] = kind if same else pa.string()
         cases = (product(*({c.lower(), c.upper()} for c in mark)) for mark in MISSING)
@@ -57,6 +58,9 @@ class QuickParser:
         if data and self._delimiter == SPACES:
             data = _squeezed(data, keep_text=pa.string() in self._types.values())
         if not data or data.startswith(codecs.BOM_UTF8):
+            return None
+        # Arrow reads hexadecimal integers.
+        if pa.int64() in self._types.values() and (b"0x" in data or b"0X" in data):
             return None
         # Arrow is lenient about a quote that is never closed, and blind to one after a space.
         quoted = b'"' in data
