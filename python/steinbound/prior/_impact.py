@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from steinbound._display import Account, Readable, lower_bound, number, upper_bound
 from steinbound._input.containers import Floats
 
 _UNDRAWN = 5e-4
@@ -34,7 +35,7 @@ class Posterior(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Impact:
+class Impact(Readable):
     """The Wasserstein distance between two posteriors, and Stein's bounds on it.
 
     All the figures are in the parameter's own units. ``lower <= distance <= upper`` holds to within
@@ -59,6 +60,17 @@ class Impact:
         """The baseline posterior and the posterior under the prior, for drawing."""
         baseline, posterior = self._posteriors
         return baseline.curve(), posterior.curve()
+
+    def _account(self) -> Account:
+        title = f"The prior moved the posterior by {number(self.distance, 3)}"
+        if 0 < self.posterior_sd < math.inf:
+            title += f", or {number(self.distance / self.posterior_sd, 2)} standard deviations"
+        upper = "no bound" if math.isinf(self.upper) else upper_bound(self.upper)
+        rows = [
+            ("shift of the mean", "Wasserstein distance", "upper bound", "numerical error"),
+            (lower_bound(self.lower), number(self.distance), upper, upper_bound(self.error, 1)),
+        ]
+        return Account(title + ".", rows)
 
     def __repr__(self) -> str:
         remark = " (no bound)" if math.isinf(self.upper) else ""
