@@ -143,6 +143,17 @@ def arms():
             *coverage.limits(call, a, b, "bernoulli"), first, second, truth
         )
         print(f"  {call.__name__}, few of 40 and many of 400:", np.round(found, 4))
+    print("the greatest exact chance that the truth is above the limit, for means in [0, 1]")
+    for (n, p, q), call in itertools.product(
+        [(3000, 0.5, 0.5), (20000, 0.1, 0.9), (10**5, 0.01, 0.3)], [difference, ratio]
+    ):
+        first, second, missed = stats.binom(n, p), stats.binom(n, q), 0.0
+        truth, j = p - q if call is difference else p / q, int(second.ppf(1e-9))
+        for k in np.arange(*first.interval(1 - 1e-5)):  # The limit rises with k and falls with j.
+            while j <= n and call(coverage.coin(n, k), coverage.coin(n, j), UNIT).high >= truth:
+                j += 1
+            missed += first.pmf(k) * second.sf(j - 1)
+        print(f"  {call.__name__}, {n} at {p} and {q}: {missed:.4f}")
 
 
 def large_arms():

@@ -77,6 +77,18 @@ def test_the_chance_of_ever_missing_by_recursion(model, theta, planned):
     assert 0.02 < coverage.ever_missed(steps, covers, 300) < 0.2
 
 
+@pytest.mark.parametrize(("p", "least", "most"), [(0.5, 0.4, 0.6), (0.02, 0.3, 1)])
+def test_the_same_where_the_extremes_are_known(p, least, most):
+    """The bound on the capital is then exact."""
+    model = Mean(low=0, high=1)
+
+    def covers(n, k):
+        x = np.repeat([least, most], [n - k, k])
+        return least + p * (most - least) in interval(x, model, anytime=True, confidence_level=0.8)
+
+    assert 0.02 < coverage.ever_missed([1 - p, p], covers, 500) < 0.2
+
+
 def test_a_fixed_n_interval_does_not_survive_peeking():
     def covers(n, k):
         return 0.5 in interval(Statistics(n, total=k), "bernoulli")

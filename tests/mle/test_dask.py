@@ -46,6 +46,7 @@ def test_refusals():
         interval(da.ones(4), Rate())
 
 
+@pytest.mark.slow
 def test_two_worker_processes_one_of_which_is_killed(tmp_path):
     here, marker = os.getpid(), tmp_path / "killed"
 
