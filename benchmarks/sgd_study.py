@@ -27,7 +27,7 @@ DESIGNS = {
 SCALINGS = (1, 3, 10)
 # g_k = c (k + 10)^-a
 STEPS = [(0.1, 0.6), (0.5, 0.6), (3, 0.6), (0.5, 0.51), (2, 0.75), (10, 0.9), (0.005, 0)]
-STEPS += [(0.02, "cosine")]
+STEPS += [(0.05, 0), (0.02, "cosine")]
 CELLS = list(itertools.product(["least squares", "logistic"], DESIGNS, SCALINGS, STEPS))
 
 

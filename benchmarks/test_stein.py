@@ -80,7 +80,7 @@ def race_kernel(race, case, x, p, targets=(), **options):
 
 @pytest.mark.parametrize("n", [10**2, 10**4, 10**6, 10**7])
 def test_kernel(race, n):
-    race_kernel(race, "float64", *law(n), {"numpy": 4, "numba": 1} if n == 10**7 else {})
+    race_kernel(race, "float64", *law(n), {"numpy": 4, "numba": 1.5} if n == 10**7 else {})
 
 
 def test_kernel_with_two_workers(race):
@@ -112,9 +112,10 @@ OPERATORS = {
 }
 
 
+@pytest.mark.parametrize("n", [100, 4 * 10**6])
 @pytest.mark.parametrize("name", OPERATORS)
-def test_operators(race, name):
-    f, p = law(4 * 10**6)
+def test_operators(race, name, n):
+    f, p = law(n)
     ours, peers = lambda: getattr(stein, name)(f, p), {"numpy": lambda: OPERATORS[name](f, p)}
     race(f"stein.{name}", "float64", f.size, ours, peers, read=lambda: f + p)
 
@@ -186,15 +187,17 @@ def numpy_zero_bias(x, p=None):
 
 
 @pytest.mark.parametrize("case", ["equal weights", "weighted"])
-def test_normal_bound(race, case):
-    given = law(10**6)[: 1 + (case == "weighted")]
+@pytest.mark.parametrize("n", [100, 10**6])
+def test_normal_bound(race, case, n):
+    given = law(n)[: 1 + (case == "weighted")]
     assert stein.normal_bound(*given) == pytest.approx(numpy_zero_bias(*given), rel=1e-6)
     peers = {"numpy": lambda: numpy_zero_bias(*given)}
-    race("stein.normal_bound", case, 10**6, lambda: stein.normal_bound(*given), peers)
+    race("stein.normal_bound", case, n, lambda: stein.normal_bound(*given), peers)
 
 
-def test_decompose(race):
-    x, p = law(10**6)
+@pytest.mark.parametrize("n", [100, 10**6])
+def test_decompose(race, n):
+    x, p = law(n)
 
     def numpy():
         variance, steps = p @ (x - x @ p) ** 2, np.diff(x, prepend=x[0])

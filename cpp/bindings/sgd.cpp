@@ -44,7 +44,8 @@ void bind(py::module_& m) {
              for (const auto& epoch : self.epochs()) {
                const StepMoments& part = epoch->moments;
                if (!part.count) continue;
-               epochs.append(py::make_tuple(part.count, part.time, part.mean, part.cubes));
+               epochs.append(
+                   py::make_tuple(part.count, part.time, part.mean, part.cubes, part.fourths));
              }
              return epochs;
            })

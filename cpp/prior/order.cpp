@@ -5,6 +5,7 @@
 #include <bit>
 #include <numeric>
 
+#include "base/interrupt.hpp"
 #include "prior/kernels.hpp"
 
 namespace steinbound::prior {
@@ -45,8 +46,11 @@ void Order::sort_by_keys(int digit_bits) {
   std::exclusive_scan(lows, highs, lows, std::uint32_t{0});
   std::exclusive_scan(highs, highs + digits, highs, std::uint32_t{0});
   std::uint64_t *entries = entries_.data(), *spare = spare_.data();
+  check_interrupt();
   for (std::uint64_t entry : entries_) spare[lows[low(entry)]++] = entry;
+  check_interrupt();
   for (std::uint64_t entry : spare_) entries[highs[high(entry)]++] = entry;
+  check_interrupt();
 }
 
 void Order::settle_equal_keys(std::span<const double> x) {

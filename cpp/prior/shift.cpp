@@ -92,6 +92,7 @@ class ShiftMeter {
     double gap = 0, previous = 0, h = 0, h_total = 0, distance = 0, floor = 0;
     for (std::size_t rank = 0; rank < size; ++rank) {
       if (size > kValuesATask && rank + kFetchAhead < size) {
+        check_interrupt_at(rank);
         const std::uint32_t later = Order::index(order[rank + kFetchAhead]);
         prefetch<Fetch::soon>(x + later);
         prefetch<Fetch::soon>(excess + later);

@@ -24,13 +24,14 @@ void StepMoments::merge(const StepMoments& other) {
   }
   count += other.count;
   time += other.time;
+  fourths += other.fourths;
   moves += other.moves;
   pushes += other.pushes;
 }
 
 bool StepMoments::is_finite() const {
   const auto finite = [](double x) { return std::isfinite(x); };
-  return finite(time + moves + pushes) && std::ranges::all_of(scatter, finite) &&
+  return finite(time + fourths + moves + pushes) && std::ranges::all_of(scatter, finite) &&
          std::ranges::all_of(gradients, finite) && std::ranges::all_of(cubes, finite);
 }
 
@@ -38,8 +39,7 @@ void StepMoments::write(ByteWriter& out) const {
   out.integer(count);
   out.real(time);
   for (const auto* field : {&mean, &scatter, &gradients, &cubes}) out.reals(*field);
-  out.real(moves);
-  out.real(pushes);
+  for (double sum : {fourths, moves, pushes}) out.real(sum);
 }
 
 StepMoments StepMoments::read(ByteReader& in, std::size_t d, int version) {
@@ -53,9 +53,10 @@ StepMoments StepMoments::read(ByteReader& in, std::size_t d, int version) {
     *field = in.finites("moments", size);
     ByteReader::require(field->size() == size, "its moments do not match its dimension");
   }
-  moments.moves = in.finite("sum of moves");
-  moments.pushes = in.finite("sum of moves");
-  ByteReader::require(moments.moves >= 0 && moments.pushes >= 0, "its sum of moves is negative");
+  for (double* sum : {&moments.fourths, &moments.moves, &moments.pushes}) {
+    *sum = in.finite("sum of squares");
+    ByteReader::require(*sum >= 0, "a sum of squares is negative");
+  }
   return moments;
 }
 

@@ -19,6 +19,11 @@ struct ColumnTile {
   std::span<double> column(std::size_t j) const { return values.subspan(j * rows, rows); }
 };
 
+struct NormSums {
+  double fourths;  // Σ |r|⁴
+  double scaled;   // Σ |size × r|²
+};
+
 struct MomentKernels {
   // The sum of the step sizes, or NaN unless all are positive.
   double (*time)(std::span<const double> sizes);
@@ -28,8 +33,8 @@ struct MomentKernels {
   double (*centre)(std::span<double> column);
   // Writes the product of each pair of columns to the square matrix `out`.
   void (*gram)(const ColumnTile& table, double* out);
-  // Adds Σ r |r|², over the tile's rows r, to `out`. Returns Σ |size × r|².
-  double (*cubes)(const ColumnTile& table, const double* sizes, double* out);
+  // Adds Σ r |r|², over the tile's rows r, to `out`.
+  NormSums (*cubes)(const ColumnTile& table, const double* sizes, double* out);
 
   template <simd::Isa>
   static const MomentKernels& build();
@@ -42,6 +47,7 @@ struct StepMoments {
   std::vector<double> scatter;    // Σ (θ - mean)(θ - mean)'
   std::vector<double> gradients;  // Σ G G'
   std::vector<double> cubes;      // Σ G |G|²
+  double fourths = 0;             // Σ |G|⁴
   // Σ |θ_k - θ_{k-1}|² and Σ |g G|², which are equal if the steps are those of plain SGD.
   double moves = 0, pushes = 0;
 
@@ -51,7 +57,7 @@ struct StepMoments {
   bool is_finite() const;
 
   void write(ByteWriter& out) const;
-  // Version 1 kept no cubes, moves or pushes, which are then 0.
+  // Version 1 kept nothing from the cubes on, and those are then 0.
   static StepMoments read(ByteReader& in, std::size_t d, int version);
 };
 

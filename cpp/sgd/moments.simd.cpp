@@ -85,10 +85,10 @@ void gram(const ColumnTile& table, double* out) {
   }
 }
 
-double cubes(const ColumnTile& table, const double* sizes, double* out) {
+NormSums cubes(const ColumnTile& table, const double* sizes, double* out) {
   constexpr std::size_t kStrip = 256;
   const std::size_t d = table.columns();
-  Batch pushes = 0.0;
+  Batch fourths = 0.0, pushes = 0.0;
   for (std::size_t first = 0; first < table.rows; first += kStrip) {
     const std::size_t rows = std::min(kStrip, table.rows - first), whole = rows / kLanes * kLanes;
     alignas(64) double norms[kStrip] = {};
@@ -105,10 +105,13 @@ double cubes(const ColumnTile& table, const double* sizes, double* out) {
       out[j] += xsimd::reduce_add(sum);
       for (std::size_t i = whole; i < rows; ++i) out[j] += x[i] * norms[i];
     }
+    for (std::size_t i = 0; i < rows; i += kLanes) {
+      fourths += Batch::load_aligned(norms + i) * Batch::load_aligned(norms + i);
+    }
     for (std::size_t i = 0; i < rows; ++i) norms[i] *= sizes[first + i] * sizes[first + i];
     for (std::size_t i = 0; i < rows; i += kLanes) pushes += Batch::load_aligned(norms + i);
   }
-  return xsimd::reduce_add(pushes);
+  return {xsimd::reduce_add(fourths), xsimd::reduce_add(pushes)};
 }
 
 }  // namespace

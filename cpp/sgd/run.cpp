@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::uint64_t kFirstEpoch = 64;
 // A worker converts about this many numbers at a time, which then stay in its cache.
-constexpr std::size_t kTileValues = std::size_t{1} << 15;
+constexpr std::size_t kTileValues = std::size_t{1} << 16;
 
 // Reads the rows from `first` on. They usually lie row by row in memory, so all the columns of one
 // strip are read while it is in the cache, and each fetches its share of a later strip.
@@ -70,7 +70,9 @@ void add_tile(const Trajectory& steps, std::size_t first, const ColumnTile& tabl
   kernels.gram(table, moments.scatter.data());
   load(steps.gradients, first, table);
   kernels.gram(table, moments.gradients.data());
-  moments.pushes = kernels.cubes(table, sizes.data(), moments.cubes.data());
+  const NormSums norms = kernels.cubes(table, sizes.data(), moments.cubes.data());
+  moments.fourths = norms.fourths;
+  moments.pushes = norms.scaled;
   if (first == 0 && past.iterate.empty()) {
     // The run's starting point is not known, so its first step is taken on trust.
     for (std::size_t j = 0; j < table.columns(); ++j) {
@@ -86,7 +88,8 @@ Epoch epoch_of(const Trajectory& steps, std::size_t first, std::size_t count,
   const std::size_t rows =
       std::min(count, std::max<std::size_t>(kTileValues / d / kBlock, 1) * kBlock);
   const std::size_t tiles = (count + rows - 1) / rows;
-  workers = std::clamp<std::size_t>(tiles / 2, 1, workers);
+  // A thread needs some milliseconds of work, since a busy machine may take as long to run it.
+  workers = std::clamp<std::size_t>(tiles / 8, 1, workers);
   std::vector<Epoch> parts(workers, Epoch(d));
   // Rows serve here only as aligned memory.
   const std::size_t numbers = (d + 1) * rows, lines = numbers / kBlock + 1;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/interrupt.hpp"
 #include "stein/discrete_law.hpp"
 
 namespace steinbound::stein {
@@ -20,8 +21,10 @@ struct SumOfRuns {
 };
 
 void end_runs_at(std::size_t turn, auto&... sums) {
-  if (turn % kRun == 0) [[unlikely]]
+  if (turn % kRun == 0) [[unlikely]] {
     (sums.earlier.add(std::exchange(sums.run, 0)), ...);
+    check_interrupt_at(turn + kRun - 1);
+  }
 }
 
 DiscreteLaw law_of(std::span<const double> x, std::span<const double> p) {

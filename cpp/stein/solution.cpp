@@ -55,7 +55,7 @@ Solution::Solution(std::span<const double> knots, std::span<const double> slopes
   start_.resize(std::bit_ceil(start_.size()), HUGE_VAL);
 }
 
-LinearPieces Solution::pieces() const {
+SolutionTable Solution::pieces() const {
   return {start_.data(), slope_.data(), level_.data(), c_.data(),
           outer_.data(), slope_.size(), start_.size()};
 }

@@ -18,7 +18,7 @@ namespace steinbound::stein {
 
 // One column a coefficient. `start` is -∞ for the first piece, and is padded with +∞ to `reach`, a
 // power of two.
-struct LinearPieces {
+struct SolutionTable {
   const double *start, *slope, *level, *c, *outer;
   std::size_t size, reach;
 };
@@ -30,9 +30,9 @@ struct WeightedSum {
 
 struct SolutionKernels {
   double (*mills_decline)(double t);  // G(t)
-  void (*value)(const LinearPieces& pieces, const Padded& block, double* out);
-  void (*derivative)(const LinearPieces& pieces, const Padded& block, double* out);
-  WeightedSum (*residual)(const LinearPieces& pieces, const Padded& block);
+  void (*value)(const SolutionTable& pieces, const Padded& block, double* out);
+  void (*derivative)(const SolutionTable& pieces, const Padded& block, double* out);
+  WeightedSum (*residual)(const SolutionTable& pieces, const Padded& block);
 
   template <simd::Isa>
   static const SolutionKernels& build();
@@ -51,7 +51,7 @@ class Solution {
   WeightedSum residual(const Rows& points, std::size_t workers) const;
 
  private:
-  LinearPieces pieces() const;
+  SolutionTable pieces() const;
 
   std::vector<double> start_, slope_, level_, c_, outer_;
   double mean_rise_ = 0;

@@ -17,11 +17,11 @@ constexpr std::size_t kFewPieces = 12;
 struct Coefficients {
   alignas(64) double slope[kBlock], level[kBlock], c[kBlock], outer[kBlock];
 
-  Coefficients(const LinearPieces& pieces, const Padded& block) {
+  Coefficients(const SolutionTable& pieces, const Padded& block) {
     pieces.size <= kFewPieces ? blend(pieces, block) : search(pieces, block);
   }
 
-  void blend(const LinearPieces& pieces, const Padded& block) {
+  void blend(const SolutionTable& pieces, const Padded& block) {
     for (std::size_t k = 0; k < block.padded; k += kLanes) {
       const Batch x = Batch::load_unaligned(block.x + k);
       Batch slopes(*pieces.slope), levels(*pieces.level), cs(*pieces.c), outers(*pieces.outer);
@@ -41,7 +41,7 @@ struct Coefficients {
 
   // Every point takes each step of its binary search before any takes the next, so that no load
   // waits for another.
-  void search(const LinearPieces& pieces, const Padded& block) {
+  void search(const SolutionTable& pieces, const Padded& block) {
     std::size_t found[kBlock] = {};
     for (std::size_t step = pieces.reach / 2; step; step /= 2) {
       for (std::size_t k = 0; k < block.padded; ++k) {
@@ -60,7 +60,7 @@ struct Coefficients {
 
 // Calls use(k, x, f, f') for each batch of a block.
 template <class Use>
-XSIMD_INLINE void solve(const LinearPieces& pieces, const Padded& block, Use use) {
+XSIMD_INLINE void solve(const SolutionTable& pieces, const Padded& block, Use use) {
   Coefficients piece(pieces, block);
   // First c becomes c E. Two short loops overlap their iterations better than one long one.
   for (std::size_t k = 0; k < block.padded; k += kLanes) {
@@ -85,16 +85,16 @@ XSIMD_INLINE void solve(const LinearPieces& pieces, const Padded& block, Use use
 
 double mills_decline(double t) { return mills(Batch(t)).decline.get(0); }
 
-void value(const LinearPieces& pieces, const Padded& block, double* out) {
+void value(const SolutionTable& pieces, const Padded& block, double* out) {
   solve(pieces, block, [out](std::size_t k, Batch, Batch f, Batch) { f.store_unaligned(out + k); });
 }
 
-void derivative(const LinearPieces& pieces, const Padded& block, double* out) {
+void derivative(const SolutionTable& pieces, const Padded& block, double* out) {
   solve(pieces, block,
         [out](std::size_t k, Batch, Batch, Batch slope) { slope.store_unaligned(out + k); });
 }
 
-WeightedSum residual(const LinearPieces& pieces, const Padded& block) {
+WeightedSum residual(const SolutionTable& pieces, const Padded& block) {
   Batch sum(0.0), mass(0.0), least(0.0);
   solve(pieces, block, [&](std::size_t k, Batch x, Batch f, Batch slope) {
     const Batch p = Batch::load_unaligned(block.p + k);

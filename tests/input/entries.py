@@ -56,7 +56,9 @@ def on_points(function):
 
 
 def sgd(x, sizes=0.5):
-    return np.frombuffer(sb.sgd.Monitor().update(x, x, sizes).to_bytes(), np.uint8)
+    found = sb.sgd.Monitor().update(x, x, sizes).result()
+    arrays = found.averaged.estimate, found.last.estimate, found.covariance, found.last.covariance
+    return np.concatenate([[found.n, found.step_ratio], *arrays], axis=None)
 
 
 ENTRIES = {

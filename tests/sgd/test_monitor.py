@@ -141,6 +141,19 @@ def test_iterates_may_be_logged_before_their_step_and_in_float32(rng):
     assert np.isfinite(result.averaged.high).all()
 
 
+def test_constant_steps_that_overshoot_get_no_intervals(rng):
+    x, theta = 10 * rng.normal(size=(5000, 3)), np.zeros(3)
+    y = rng.random(5000) < special.expit(x @ [0.4, 0, -0.1])
+    iterates, gradients = np.empty_like(x), np.empty_like(x)
+    for k in range(5000):
+        gradients[k] = x[k] * (special.expit(x[k] @ theta) - y[k])
+        theta = iterates[k] = theta - 0.1 * gradients[k]
+    result = sb.sgd.Monitor().update(iterates, gradients, 0.1).result()
+    assert result.averaged.estimate[0] > 0.8
+    assert np.isinf([result.averaged.low, result.last.high]).all()
+    assert "STEPS TOO LARGE" in str(result)
+
+
 def steps(rng, n, d):
     sizes = np.arange(1, n + 1) ** -0.6
     iterates = 1e6 + rng.normal(size=(n, d)) * np.sqrt(sizes)[:, None]
@@ -178,6 +191,8 @@ def test_agrees_with_numpy(d, burn_in, isa, rng):
 
     cubes = np.sum([epoch[3] for epoch in monitor._run.epochs()], axis=0)
     np.testing.assert_allclose(cubes, (gradients[first:] ** 2).sum(1) @ gradients[first:])
+    fourths = sum(epoch[4] for epoch in monitor._run.epochs())
+    assert fourths == pytest.approx(((gradients[first:] ** 2).sum(1) ** 2).sum(), rel=1e-12)
 
     z, w = [], []
     for length in 2 ** np.arange(11 if burn_in is None else 6, 15):

@@ -30,7 +30,6 @@ from steinbound._cli.options import (
 )
 from steinbound._cli.report import Report
 from steinbound._input.containers import Floats
-from steinbound.plot._prior import shifts
 from steinbound.prior import _names
 from steinbound.prior._shifts import ADVICE
 
@@ -91,7 +90,7 @@ def run(args: Namespace) -> Report:
             *(advice for status, advice in ADVICE.items() if status in table.status),
             *table.notes,
         ],
-        plots=[lambda ax: shifts(table, ax)],
+        plots=[lambda ax: sb.plot.shifts(table, ax)],
     )
 
 

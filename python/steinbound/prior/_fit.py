@@ -177,7 +177,7 @@ class FitDraws:
         if library_of(values) == "pandas" and hasattr(values, "iloc"):
             labelled = name, Data(np.empty(0), labels=values.index)
             self._labelled = self._labelled or labelled
-            require_same_labels(*zip(self._labelled, labelled, strict=True))
+            require_same_labels([self._labelled[0], name], [self._labelled[1], labelled[1]])
         return values
 
     def _led_by_draws(self, values: NDArray[Any], name: str) -> NDArray[Any]:

@@ -4,6 +4,8 @@ import math
 from contextlib import suppress
 from typing import Any, Self
 
+import numpy as np
+
 from steinbound._core import sgd as _core
 from steinbound._core.input import Refusal
 from steinbound._input import options
@@ -51,40 +53,28 @@ class Monitor(Saveable):
         monitor as it was.
         """
         threads = options.thread_count(workers)
-        rows = Rows.of(
-            ("iterates", iterates, _VECTORS),
-            ("gradients", gradients, _VECTORS),
-            ("step_sizes", step_sizes, _SIZES),
-        )
-        d, other = (math.prod(array.shape[1:]) for array in rows.arrays()[:2])
-        if not 1 <= d <= _core.MOST_COORDINATES:
-            raise ValueError(
-                f"iterates must have from 1 to {_core.MOST_COORDINATES:,} coordinates, not {d:,}"
-            )
-        if other != d:
-            raise ValueError(f"gradients has {other} coordinates but iterates has {d}")
-
-        def step(run: _core.Descent, theta: Any, gradient: Any, sizes: Any) -> _core.Descent:
-            return run.updated(theta.reshape(-1, d).T, gradient.reshape(-1, d).T, sizes, threads)
-
         with self._lock:
-            run = self._run
-            if run.n and d != run.dimension:
-                raise ValueError(f"iterates has {d} coordinates but the run has {run.dimension}")
-            if not rows.has_gaps:
-                # For one step at a time, unwrapping the rows again would double the cost.
-                with suppress(Refusal):
-                    self._run = step(run, *rows.arrays())
-                    return self
-            given = list(zip(rows.names, rows.columns, rows.rules, strict=True))
-            self._run = feed(step, run, given, False, overflow=_DIVERGED)
+            if _is_plain(iterates, 2) and _is_plain(gradients, 2):
+                # For a few steps at a time, unwrapping them would double the cost.
+                shared = isinstance(step_sizes, float)
+                sizes = np.full(len(iterates), step_sizes) if shared else step_sizes
+                with suppress(Refusal, ValueError):
+                    if _is_plain(sizes, 1):
+                        self._run = self._run.updated(iterates.T, gradients.T, sizes, threads)
+                        return self
+            rows = Rows.of(
+                ("iterates", iterates, _VECTORS),
+                ("gradients", gradients, _VECTORS),
+                ("step_sizes", step_sizes, _SIZES),
+            )
+            self._run = _fed(self._run, rows, threads)
         return self
 
     def result(self, confidence_level: float = 0.95) -> Result:
         """The asymptotic covariance, the intervals, and each coordinate's distance from normality.
 
-        The intervals are infinite while the run is `too_short` or if it is not plain SGD, and are
-        widened for the bias that large steps give.
+        The intervals are infinite while the run is `too_short`, if it is not plain SGD, or if
+        its steps are constant and very large. They are widened for the bias that large steps give.
         """
         return result_of(self._run, options.probability(confidence_level, "confidence_level"))
 
@@ -99,3 +89,25 @@ class Monitor(Saveable):
         monitor = cls()
         monitor._run = _core.Descent.from_bytes(payload, payload.version)
         return monitor
+
+
+def _is_plain(x: Any, axes: int) -> bool:
+    return type(x) is np.ndarray and x.ndim == axes and x.dtype.kind == "f"
+
+
+def _fed(run: _core.Descent, rows: Rows, threads: int) -> _core.Descent:
+    d, other = (math.prod(array.shape[1:]) for array in rows.arrays()[:2])
+    if not 1 <= d <= _core.MOST_COORDINATES:
+        raise ValueError(
+            f"iterates must have from 1 to {_core.MOST_COORDINATES:,} coordinates, not {d:,}"
+        )
+    if other != d:
+        raise ValueError(f"gradients has {other} coordinates but iterates has {d}")
+    if run.n and d != run.dimension:
+        raise ValueError(f"iterates has {d} coordinates but the run has {run.dimension}")
+
+    def step(run: _core.Descent, theta: Any, gradient: Any, sizes: Any) -> _core.Descent:
+        return run.updated(theta.reshape(-1, d).T, gradient.reshape(-1, d).T, sizes, threads)
+
+    given = list(zip(rows.names, rows.columns, rows.rules, strict=True))
+    return feed(step, run, given, False, overflow=_DIVERGED)

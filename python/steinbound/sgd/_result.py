@@ -97,6 +97,11 @@ class Result(Readable):
                 f"TOO SHORT TO TRUST: the slowest direction has relaxed {self.relaxations:.3g} "
                 f"times, and needs {LEAST_RELAXATIONS}. Run longer, or take larger steps."
             )
+        if np.isnan(self.bias).any():
+            return (
+                "STEPS TOO LARGE: they may bias the run by any amount, and constant ones cannot "
+                "show how much. Take smaller steps, or let them fall."
+            )
         if (worst := max(abs(self.bias) / np.sqrt(np.diag(self.averaged.covariance)))) > 3:
             return (
                 f"Widened: large steps bias the average by about {worst:.0f} standard errors. "
@@ -120,14 +125,14 @@ def result_of(run: _core.Descent, confidence_level: float) -> Result:
     bias, last_half, averaged_half = np.full(d, np.nan), np.full(d, np.inf), np.full(d, np.inf)
     # Steps saved in format version 1 add to neither sum.
     step_ratio = math.sqrt(moves / pushes) if pushes else math.inf if moves else 1.0
-    if least * time >= LEAST_RELAXATIONS and abs(step_ratio - 1) <= _STRAY:
-        epochs = run.epochs()
+    epochs, errors = run.epochs(), np.sqrt(abs(np.diag(averaged)))
+    settled = least * time >= LEAST_RELAXATIONS and abs(step_ratio - 1) <= _STRAY
+    if settled and (found := step_bias(epochs, hessian, noise, errors)):
+        bias, doubt = found
         last_size = _felt_size(epochs, run.n, last_size, least)
         quantile = -NormalDist().inv_cdf((1 - confidence_level) / 2)
         # The variances rest on about as many independent looks as there were relaxations.
         quantile *= math.sqrt(1 + 6 / (least * time))
-        errors = np.sqrt(np.diag(averaged))
-        bias, doubt = step_bias(epochs, hessian, noise, errors)
         averaged_half = abs(bias) + quantile * np.hypot(errors, doubt)
         # The last iterate is biased too, in proportion to its own step.
         share, spreads = last_size * count / time, np.sqrt(last_size * np.diag(covariance))

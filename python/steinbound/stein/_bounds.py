@@ -82,6 +82,9 @@ def normal_bound(
 
 
 def _sorted_together(x: Floats, p: Floats) -> tuple[Floats, Floats]:
+    if x.size < 2048:
+        order = x.argsort()
+        return x[order], p[order]
     # A sort of keys that carry their index in their last bits is several times as fast as argsort.
     # It can misplace only near ties, which a stable sort then mends in about one pass.
     index_bits = (1 << x.size.bit_length()) - 1

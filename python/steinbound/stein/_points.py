@@ -67,5 +67,7 @@ def checked(x: Any, p: Any, name: str, nan_policy: str) -> WeightedPoints:
 
 def scaled_up(values: Any, exponent: int) -> Any:
     """Undo `WeightedPoints.rescaled` on a result, which may truly be too large for a float."""
+    if not exponent:
+        return values
     with np.errstate(over="ignore"):
-        return np.ldexp(values, exponent) if exponent else values
+        return np.ldexp(values, exponent)
