@@ -18,8 +18,8 @@ def in_background(items: Iterator[_Item]) -> Generator[_Item | None, None, None]
     from concurrent.futures import ThreadPoolExecutor, wait
 
     pool = ThreadPoolExecutor(1)
-    pending = deque(pool.submit(next, items, None) for _ in range(2))
     try:
+        pending = deque(pool.submit(next, items, None) for _ in range(2))
         while True:
             while not wait([pending[0]], MOMENT).done:
                 yield None
