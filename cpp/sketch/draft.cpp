@@ -31,7 +31,7 @@ void Draft::add(const Block& block, double largest_weight) {
 }
 
 void Draft::pass_on(const Block& block) {
-  if (block.companion.empty() && simd::kernels<SketchKernels>().survey(block) == 0) throw Refusal();
+  if (simd::kernels<SketchKernels>().survey({block.x, {}}) == 0) throw Refusal();
   sketch_.place(block);
 }
 

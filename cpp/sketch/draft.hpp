@@ -13,8 +13,8 @@ class Draft {
   explicit Draft(unsigned shift = 0, std::size_t capacity = Sketch::kCapacity)
       : sketch_(shift, capacity) {}
 
-  // Weights must have been checked. Without any, this throws a Refusal for a value that is not
-  // finite, which spoils the draft. Only what misses the window needs a look for that.
+  // Weights must have been checked. A value that is not finite misses the window, and there throws
+  // a Refusal, which spoils the draft.
   void add(const Block& block, double largest_weight);
   // Holds all that was added only after `finish`.
   Sketch& sketch() { return sketch_; }

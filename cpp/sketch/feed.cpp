@@ -9,12 +9,13 @@ constexpr std::size_t kBlock = 1024;
 constexpr std::size_t kLookAhead = 4;  // in capacities
 constexpr std::size_t kWorthAThread = 1 << 16;
 
-// Checks the rows, and calls take(block, its largest weight) on those that count.
+// Checks the rows, and calls take(block, its largest weight) on those that count. Unless
+// `check_values`, it checks only the weights.
 template <class Take>
-void feed(const Rows& rows, bool omit_nan, const Take& take) {
+void feed(const Rows& rows, bool omit_nan, const Take& take, bool check_values = true) {
   const auto survey = simd::kernels<SketchKernels>().survey;
   offer_blocks<kBlock>(rows, omit_nan, [&](const Block& block) {
-    const double largest = survey(block);
+    const double largest = survey(check_values ? block : Block{{}, block.companion});
     if (largest > 0) take(block, largest);
     return largest > 0;
   });
@@ -62,11 +63,8 @@ void feed_drafts(std::span<Draft> drafts, const Rows& rows, bool omit_nan, unsig
   for_each_part(rows, length, drafts.size(), [&](std::size_t index, const Rows& part) {
     Draft& draft = drafts[index];
     look_ahead(draft.sketch(), part, omit_nan, shift);
-    if (omit_nan || part.paired()) {
-      feed(part, omit_nan, [&](const Block& block, double largest) { draft.add(block, largest); });
-    } else {
-      for_each_block<kBlock>(part, [&](std::size_t, const Block& block) { draft.add(block, 1); });
-    }
+    const auto add = [&](const Block& block, double largest) { draft.add(block, largest); };
+    feed(part, omit_nan, add, omit_nan);
   });
 }
 

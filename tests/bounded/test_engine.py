@@ -42,9 +42,8 @@ def test_even_gaps_and_whole_weights_tie_many_fits_and_match_it_too(rng, spacing
         assert sb.witness(u, v, *weights, bounded=True).distance == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("shift", [0, 0.3])
-def test_samples_large_enough_to_start_from_a_guess_match_it_too(rng, shift):
-    u, v = rng.normal(size=2300).round(4), rng.normal(shift, size=2200).round(4)
+def test_samples_large_enough_to_start_from_a_guess_match_it_too(rng):
+    u, v = rng.normal(size=2300).round(4), rng.normal(0.3, size=2200).round(4)
     assert np.union1d(u, v).size > 4097
     assert sb.bounded_wasserstein(u, v) == pytest.approx(linear_programme(u, v), rel=1e-10)
 

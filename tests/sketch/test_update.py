@@ -55,8 +55,9 @@ def test_long_updates_with_and_without_weights_join_a_coarse_sketch(rng):
 def test_a_bad_value_deep_in_a_long_update_is_refused(rng, shape, bad):
     x, sketch = SHAPES[shape](rng, 200_000).astype(float), sb.Sketch()
     x[190_000] = bad
-    with pytest.raises(ValueError, match="at position 190000"):
-        sketch.update(x)
+    for weights in (None, rng.random(x.size)):
+        with pytest.raises(ValueError, match="at position 190000"):
+            sketch.update(x, weights)
     assert sketch.n == 0
 
 

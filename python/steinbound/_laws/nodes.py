@@ -166,7 +166,7 @@ class LawNodes:
         return replace(self, rows=rows, points=self.law.loc + self.law.scale * rows.z)
 
     def _occupied(self) -> Self:
-        held = self.rows.weights.any(axis=1)
+        held = np.flatnonzero(self.rows.weights.any(axis=1))
         return self._joined(self.rows.chosen(held))
 
 

@@ -85,7 +85,7 @@ def _remainder(areas: Floats) -> tuple[float, float]:
     """What the series adds if its last ratio holds, and how much the ratio before would differ."""
     if areas.size < 3 or not (areas[-3:] > 0).all():
         return 0.0, np.inf
-    power, drift = falling_power(np.log(areas[-3:] / areas[-1]), _GROWTH ** np.arange(3))
+    power, drift = falling_power(np.log(areas[-3:] / areas[-1]), np.array([1, _GROWTH, _GROWTH**2]))
     if power <= _DIVERGENT:
         return (np.inf, 0.0) if abs(drift) < 1e-6 else (0.0, np.inf)
     remainder = areas[-1] * _GROWTH**-power / -math.expm1(-power * math.log(_GROWTH))

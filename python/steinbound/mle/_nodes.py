@@ -98,10 +98,10 @@ class Variable:
     def _measure(self, rate: float, nodes: LawNodes) -> tuple[_Weighed, Floats, Floats]:
         """The moments of Y tilted by exp(rate Y), and the error and size in each panel."""
         weights, values = nodes.rows.weights, self._function(nodes.points, *self._arguments)
-        lost, partly = nodes.lost, np.zeros(len(weights))
+        lost, partly = nodes.lost, np.zeros(len(weights), bool)
         usable = np.abs(values) < HUGE
         if not usable.all():
-            masses, spoilt = nodes.masses, (~usable & (weights > 0)).any(axis=1)
+            masses, spoilt = nodes.masses, np.asarray((~usable & (weights > 0)).any(axis=1))
             lost += float(masses[spoilt].sum() / masses.sum())
             partly = spoilt & usable.any(axis=1) & (masses > _LEAST_LOSS)
             weights = weights * ~spoilt[:, None]
