@@ -167,16 +167,12 @@ def test_short_lists(race):
 
 @pytest.mark.parametrize("rows", [100, 10**4])
 def test_many_columns_against_one_long_sample(race, rows):
-    columns, long = normals(MILLION)[0].reshape(-1, rows), normals(10**7)[1]
+    columns, long = normals(MILLION)[0][: 100 * rows].reshape(100, rows), normals(10**7)[1]
     ours = partial(sb.wasserstein, columns, long, axis=1)
-    once = {
-        "one column": partial(sb.wasserstein, columns[0], long),
-        "one sort": partial(np.sort, long),
-    }
-    assert ours()[0] == pytest.approx(once["one column"]())
-    case = f"{len(columns):,} columns of {rows:,} against one sample of 1e7"
-    targets = {"one column": 5 / len(columns), "one sort": 0.25}
-    race("wasserstein", case, MILLION + long.size, ours, baselines=once, targets=targets)
+    each = {"column by column": lambda: [sb.wasserstein(column, long) for column in columns]}
+    assert ours()[0] == pytest.approx(sb.wasserstein(columns[0], long))
+    case, n = f"100 columns of {rows:,} against one sample of 1e7", columns.size + long.size
+    race("wasserstein", case, n, ours, baselines=each, targets={"column by column": 2})
 
 
 @pytest.mark.parametrize("n", [100, MILLION])

@@ -187,9 +187,21 @@ py::tuple bounded_witness(const py::array& u, py::handle v, py::handle u_weights
   return py::make_tuple(distance, array_of(std::move(knots)), array_of(std::move(values)));
 }
 
+// The points at which F - G jumps, and its levels between them.
+py::tuple steps(const py::array& u, py::handle v, py::handle u_weights, std::size_t workers) {
+  double unused;
+  StepArrays found;
+  Operands(u, v, u_weights, py::none(), false, workers).steps({&unused, 1}, [&](StepArrays all) {
+    found = std::move(all);
+    return 0.0;
+  });
+  return py::make_tuple(array_of(std::move(found.edges)), array_of(std::move(found.levels)));
+}
+
 void bind(py::module_& m) {
   m.def("distances", distances, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
         py::arg(), py::arg("origin") = py::none());
+  m.def("steps", steps);
   m.def("witness", witness);
   m.def("bounded_witness", bounded_witness);
 }

@@ -1,4 +1,5 @@
 import math
+from itertools import product
 
 import mpmath as mp
 import numpy as np
@@ -98,8 +99,11 @@ def test_reference_values():
     assert sb.wasserstein([1], "expon") == pytest.approx(2 / math.e, rel=1e-12)
 
 
-@pytest.mark.parametrize("name", CONTINUOUS)
-@pytest.mark.parametrize("n", [1, 40, 1100])
+# Above 1,024 points the cells come into play, which do not depend on how a law is spelt.
+LONG = ["normal far from 0", "spiked gamma", "lognormal", "pareto", "student", "uniform far from 0"]
+
+
+@pytest.mark.parametrize(("name", "n"), [*product(CONTINUOUS, [1, 40]), *product(LONG, [1100])])
 def test_continuous_laws_against_mpmath(rng, name, n):
     law, twin = CONTINUOUS[name]
     x = draw(law, n, rng)
@@ -137,8 +141,8 @@ def closed_form(x):
 @pytest.mark.parametrize("law", ["norm", stats.Normal() + 0], ids=["closed form", "numerical"])
 def test_large_samples_of_any_shape(rng, shape, law):
     x = SHAPES[shape](rng, 150_000)
-    assert sb.wasserstein(x, law, workers=2) == pytest.approx(closed_form(x), rel=1e-10)
-    assert sb.kolmogorov(x, law, workers=2) == pytest.approx(gap_against(x, stats.norm), rel=1e-11)
+    assert sb.wasserstein(x, law) == pytest.approx(closed_form(x), rel=1e-10)
+    assert sb.kolmogorov(x, law) == pytest.approx(gap_against(x, stats.norm), rel=1e-11)
 
 
 def test_every_instruction_set(isa, rng):
@@ -278,7 +282,7 @@ def test_an_error_in_the_law_reaches_the_caller(rng):
             return p
 
     with pytest.raises(LookupError, match="its own"):
-        sb.kolmogorov(rng.random(200_000), Broken(a=0, b=1), workers=2)
+        sb.kolmogorov(rng.random(2_200_000), Broken(a=0, b=1), workers=2)
 
 
 @pytest.mark.parametrize(

@@ -39,15 +39,28 @@ def test_nearly_equal_samples_where_no_cell_settles(rng, shape):
     order = rng.permutation(u.size)
     assert both(u, u[order]) == (0, 0)
     v = np.where(rng.random(u.size) < 0.01, np.nextafter(u, np.inf), u)[order]
+    assert both(u, v) == close(sorted_distances(u, v))
+
+
+def test_two_workers_share_the_sorting_and_the_columns(rng):
+    u = rng.normal(size=1_200_000)
+    v = u + 1e-7 * rng.normal(size=u.size)
     assert both(u, v, workers=2) == close(sorted_distances(u, v))
+    for rows in (50, 2000):
+        tables = u.reshape(rows, -1), v.reshape(rows, -1)
+        np.testing.assert_array_equal(both(*tables, workers=2), both(*tables))
+    grid = stats.norm.ppf((np.arange(2_200_000) + 0.5) / 2_200_000)
+    assert both(grid, "norm", workers=2) == pytest.approx(both(grid, "norm"), rel=1e-10, abs=0)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_unlike_shapes_on_two_workers(rng, shape):
     u, v = SHAPES[shape](rng, 250_000), SHAPES["normal"](rng, 40_000)
-    assert both(u, v, workers=2) == close(sorted_distances(u, v))
+    # Copies of u change no distance, and make it long enough for a second thread.
+    assert both(np.tile(u, 9), v, workers=2) == close(sorted_distances(u, v))
     weights = rng.integers(0, 5, u.size)
-    assert both(u, v, weights, workers=2) == close(sorted_distances(u, v, weights))
+    found = both(np.tile(u, 9), v, np.tile(weights, 9), workers=2)
+    assert found == close(sorted_distances(u, v, weights))
 
 
 @pytest.mark.parametrize("n", [40, 3000])

@@ -233,9 +233,9 @@ def test_many_columns(isa, rng, n, m, workers):
     assert sb.wasserstein(u, v, nan_policy="omit") == pytest.approx(expected[:, 0], rel=1e-12)
 
 
-def test_short_columns_of_every_length(rng):
+def test_short_columns_of_every_length(isa, rng):
     for n in range(1, 257):
-        u, v = rng.normal(size=(2, 64, n))
+        u, v = rng.normal(size=(2, 67, n))
         assert sb.wasserstein(u, v, axis=1) == pytest.approx(
             abs(np.sort(u) - np.sort(v)).mean(1), rel=1e-12
         )

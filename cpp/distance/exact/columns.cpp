@@ -103,10 +103,10 @@ void refine_run(const std::array<SpacedSamples, 2>& columns, std::size_t start, 
 void refine_columns(const std::array<SpacedSamples, 2>& columns, const RefineOptions& options,
                     Meter& meter, std::span<double> out) {
   const std::size_t length = columns[0].first.size() + columns[1].first.size();
-  const bool shared = options.workers > 1 && out.size() >= 4 * options.workers &&
-                      out.size() * length >= kPointsAWorker && length <= kPointsATask &&
-                      meter.fork();
-  const std::size_t workers = shared ? options.workers : 1;
+  const std::size_t wanted = workers_for(2 * out.size() * length, options.workers);
+  const bool shared =
+      wanted > 1 && out.size() >= 4 * wanted && length <= kPointsATask && meter.fork();
+  const std::size_t workers = shared ? wanted : 1;
   // The tiles of all workers together hold at most a quarter of the columns.
   const std::size_t width = std::clamp<std::size_t>(out.size() / (4 * workers), 1, kWidestTile);
   if (!shared) return refine_run(columns, 0, width, options, meter, out);

@@ -10,7 +10,7 @@
 namespace steinbound::exact {
 namespace {
 
-constexpr std::size_t kLongestSlice = 1 << 25;  // Between slices the caller can be interrupted.
+constexpr std::size_t kLongestSlice = 1 << 23;  // Between slices the caller can be interrupted.
 
 }  // namespace
 

@@ -24,10 +24,6 @@ bool is_small(const Sides& sides) {
   return std::max(sides[0].size(), sides[1].size()) <= kLargestSort;
 }
 
-std::size_t workers_for(std::size_t points, std::size_t workers) {
-  return std::clamp<std::size_t>(points / kPointsAWorker, 1, workers);
-}
-
 // How many points may be copied out at a time: a share of the input's own size in memory, small
 // enough that the copies at all depths together stay below it.
 std::size_t budget_of(const Sides& sides) {

@@ -3,13 +3,18 @@
 // if they are few and refined in the same way if not.
 #pragma once
 
+#include <algorithm>
+
 #include "distance/exact/counts.hpp"
 #include "distance/exact/meter.hpp"
 
 namespace steinbound::exact {
 
-// Fewer points than this do not repay the start of a thread.
-inline constexpr std::size_t kPointsAWorker = 1 << 16;
+// A thread needs a millisecond of work or more, since on a busy machine it may wait that long to
+// start, and the caller with it.
+inline std::size_t workers_for(std::size_t points, std::size_t workers) {
+  return std::clamp<std::size_t>(points >> 20, 1, workers);
+}
 
 struct RefineOptions {
   std::array<bool, 2> omit_nan{};

@@ -37,7 +37,8 @@ void short_column_areas(const std::array<SpacedSamples, 2>& columns, std::size_t
                         std::span<double> out) {
   const std::size_t n = columns[0].first.size(), m = columns[1].first.size();
   const std::vector<Pairing> pairs = pairings(n, m);
-  const std::size_t share = std::bit_ceil(kPointsAWorker / (n + m));
+  const std::size_t share = std::bit_ceil(65536 / (n + m));
+  workers = workers_for(out.size() * (n + m), workers);
   fork_join(workers, (out.size() + share - 1) / share, [&](std::size_t, std::size_t task) {
     const std::size_t start = task * share;
     simd::kernels<ShortColumnKernels>().areas(

@@ -14,6 +14,9 @@ def distances(
     origin: int | None = None,
     /,
 ) -> Any: ...
+def steps(
+    u: NDArray[Any], v: NDArray[Any], u_weights: NDArray[Any] | None, workers: int, /
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
 def witness(
     u: NDArray[Any],
     v: object,

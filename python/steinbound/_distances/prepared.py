@@ -1,17 +1,21 @@
 """A long sample that many columns face, sorted once so that each asks it only a few questions."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from steinbound._core.exact import steps
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Sample
 
 
 def repays(length: int, column_length: int, columns: int) -> bool:
     """Whether to prepare a sample. Costs are counted in readings of one of its values."""
-    asking = min(400 * column_length, 40 * column_length + 300_000)
-    return columns * (length - asking) > 16 * length
+    asking = min(400 * column_length, 100 * column_length + 300_000)
+    return columns * (length - asking) > 20 * length
 
 
 class Prepared:
@@ -20,24 +24,19 @@ class Prepared:
     discrete = True
 
     def __init__(self, sample: Sample) -> None:
-        values, size = sample.floats(), sample.values.size
-        if sample.weights is None:
-            self._points, middle = np.sort(values), (size - 1) // 2
-            levels = np.arange(size + 1.0)
-            levels[middle + 1 :] -= size
-            levels /= size
-        else:
-            order = np.argsort(values)
-            self._points, masses = values[order], sample.weights[order]
-            below = np.cumsum(masses, dtype=np.longdouble)
-            middle = int(np.searchsorted(below, below[-1] / 2))
-            beyond = np.cumsum(masses[:middle:-1], dtype=np.longdouble)[::-1]
-            levels = (np.concatenate([[0], below[:middle], -beyond, [0]]) / below[-1]).astype(float)
-        self._levels, self._middle, self.median = levels, middle, float(self._points[middle])
+        # Any point in the bulk will do for the median, which only keeps the tails' heights small.
+        values, weights, _ = sample
+        few = slice(None, None, values.size // 1000 + 1)
+        atoms = Sample(values[few], None if weights is None else weights[few]).atoms()
+        self.median = float(atoms.points[np.searchsorted(np.cumsum(atoms.masses), 0.5)])
+        points, levels = steps(values, np.array([self.median]), weights, 1)
+        self._points = points if levels.size else np.array([self.median])
+        self._levels = np.concatenate(([0], levels, [0]))
+        self._middle = int(np.searchsorted(self._points, self.median))
         self._integrals: Floats | None = None
 
     def heights(self, x: Floats) -> Floats:
-        return self._levels[np.searchsorted(self._points, x)]
+        return _in_order(lambda t: self._levels[np.searchsorted(self._points, t)], x)
 
     def crossings(self, heights: Floats) -> Floats:
         left, right = np.split(self._levels[1:], [self._middle])
@@ -45,7 +44,8 @@ class Prepared:
         return self._points[np.where(heights > 0, np.searchsorted(left, heights), beyond)]
 
     def areas(self, starts: Floats, stops: Floats) -> Floats:
-        start, stop = (np.interp(x, self._points, self._integrated()) for x in (starts, stops))
+        integral = partial(np.interp, xp=self._points, fp=self._integrated())
+        start, stop = _in_order(integral, np.append(starts, stops)).reshape(2, -1)
         with np.errstate(invalid="ignore"):
             return np.asarray(stop - start)
 
@@ -72,3 +72,10 @@ class Prepared:
                 runs += before[:-1, None]
                 rest[:] = before[-1] + np.cumsum(rest)
         return self._integrals
+
+
+def _in_order(search: Callable[[Floats], Any], x: Floats) -> Floats:
+    """Searches for neighbouring values meet the same memory, which repays sorting them."""
+    order, found = np.argsort(x), np.empty_like(x)
+    found[order] = search(x[order])
+    return found

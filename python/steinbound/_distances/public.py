@@ -114,7 +114,7 @@ def _distance(
 ) -> Any:
     omit, threads = omits_nan(nan_policy), thread_count(workers)
     # Two vectors of floats go straight to the core, which takes less time than preparing a call.
-    kind: Any = type(u)
+    kind: type = type(u)
     if kind is type(v) and u_weights is v_weights is None and axis in (0, -1):
         a, b = u, v
         if kind is not ndarray and (kind is list or (has(kind, "to_numpy") and not is_table(u))):

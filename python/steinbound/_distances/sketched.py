@@ -13,7 +13,8 @@ MOST_ERROR = 0.01
 
 def unsketched(x: Any, weights: Any, name: str, metric: str) -> tuple[Any, Any]:
     """The values and weights of an operand, which are left as they are unless it is a sketch."""
-    if not has(type(x), "_facing"):
+    kind: type = type(x)
+    if not has(kind, "_facing"):
         return x, weights
     if weights is not None:
         raise ValueError(f"{name} is a sketch, so {name}_weights must be None")
