@@ -80,6 +80,18 @@ def test_beside_scipy(race, n):
     )
 
 
+@pytest.mark.parametrize("n", [10**2, 10**4])
+def test_two_samples(race, n):
+    u, v = ({"x": side["x0"]} for side in normal_tables(n))
+    race("compare", "two samples", n, lambda: sb.compare(u["x"], v["x"]), {SCIPY: scipy_on(u, v)})
+
+
+def test_two_sketches(race):
+    sides = normal_tables(10**5)
+    u, v = (sb.TableSketch().update(side) for side in sides)
+    race("compare", "two sketches of 20 columns", 4 * 10**6, lambda: sb.compare(u, v))
+
+
 @pytest.mark.parametrize("kind", ["lognormal", "counts", "mostly zero", "30% missing", "times"])
 def test_kinds_of_numbers(race, kind):
     rng = np.random.default_rng(0)
@@ -95,10 +107,28 @@ def test_text(race, kind):
     race("compare", kind, 2 * 10**6, lambda: sb.compare(u, v), counting)
 
 
+def test_python_strings(race):
+    rng = np.random.default_rng(0)
+    u, v = (pd.Series(COLUMNS["1,000 categories"](rng, 10**6).tolist(), dtype=object) for _ in "uv")
+    counting = {"pandas' value_counts": lambda: (u.value_counts(), v.value_counts())}
+    race("compare", "1,000 categories, as objects", 2 * 10**6, lambda: sb.compare(u, v), counting)
+
+
 def test_groups(race):
     groups = {"group": np.random.default_rng(1).integers(100, size=10**5)}
     u, v = (pd.DataFrame(side | groups) for side in normal_tables(10**5))
-    race("compare", "1e5 × 20 in 100 groups", 4 * 10**6, lambda: sb.compare(u, v, by="group"))
+
+    def by_scipy():
+        for (_, a), (_, b) in zip(u.groupby("group"), v.groupby("group"), strict=True):
+            scipy_on({name: a[name] for name in a.columns[:-1]}, b)()
+
+    race(
+        "compare",
+        "1e5 × 20 in 100 groups",
+        4 * 10**6,
+        lambda: sb.compare(u, v, by="group"),
+        {SCIPY: by_scipy},
+    )
 
 
 def test_two_workers(race):
@@ -109,6 +139,7 @@ def test_two_workers(race):
         4 * 10**7,
         lambda: sb.compare(u, v, workers=2),
         baselines={"1 worker": lambda: sb.compare(u, v)},
+        targets={"1 worker": 1.5},
     )
 
 
@@ -123,6 +154,18 @@ def test_sketch(race, container):
         2 * 10**7,
         lambda: sb.TableSketch().update(table),
         read=lambda: [column.sum() for column in columns.values()],
+    )
+
+
+@pytest.mark.parametrize("container", ["pandas", "NumPy, by rows"])
+def test_short_batches(race, container):
+    batch = CONTAINERS[container](normal_tables(100)[0])
+    sketch = sb.TableSketch().update(CONTAINERS[container](normal_tables(10**4)[0]))
+    race(
+        "TableSketch.update",
+        f"a batch of 100 × 20, {container}",
+        2000,
+        lambda: sketch.update(batch),
     )
 
 

@@ -127,3 +127,10 @@ def test_a_few_frequent_values_among_many_identifiers(rng):
     assert [shares.value for shares in row.moved[:2]] == ["1", "2"]
     assert (row.new[0], len(row.new), row.n_new) == ("1", 20, 90_000 - 300)
     assert row.total_variation.estimate == pytest.approx(1 - 50 / 89_999)
+
+
+@pytest.mark.parametrize("odd", ["b", None, np.nan, pd.NA, b"\xff", 7, "\ud800", 2.5])
+def test_long_columns_of_objects_are_read_as_short_ones(odd):
+    short = pd.Series(["a", "b", odd, "a"], dtype=object)
+    row = only(short, short.repeat(20_000))
+    assert (row.total_variation.estimate, row.missing.estimate) == (0, 0)

@@ -107,7 +107,8 @@ class TableFile:
                 return sketch.update(chain(_drained(held), batches), workers=self._workers)
         arrow = require("pyarrow", "cli")
         # A column of a text file has no type until its first value.
-        return arrow.concat_tables(map(arrow.table, held), promote_options="permissive")
+        tables = (arrow.Table.from_batches([batch]) for batch in held)
+        return arrow.concat_tables(tables, promote_options="permissive")
 
 
 def spelled_in(files: Sequence[TableFile], wanted: str) -> Hashable:

@@ -1,6 +1,7 @@
 """Any column of any table, as numbers or as text."""
 
 import datetime
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -96,6 +97,10 @@ def read_column(x: Any, *, decode: bool = False) -> AnyColumn:
             return read_column(np.asarray(array.to_timestamp()))
         if getattr(x.dtype, "storage", "").startswith("pyarrow"):
             return _from_arrow(array.__arrow_array__())
+        if x.dtype.kind == "O" and len(x) > _STRETCH and (pa := sys.modules.get("pyarrow")):
+            # Arrow reads Python's strings in half the time that a dict takes to number them.
+            with suppress(TypeError, ValueError):
+                return _from_arrow(pa.array(np.asarray(x), pa.large_string(), from_pandas=True))
     elif library == "polars":
         if x.dtype.is_nested():
             return _opaque(x.is_not_null().to_numpy())

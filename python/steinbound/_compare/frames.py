@@ -80,7 +80,7 @@ def labelled(x: Any, name: str) -> LabelledColumns:
         elif len(x) <= _SHORT and is_block(x):
             columns = x.to_numpy().T
         else:
-            columns = [column for _, column in x.items()]
+            columns = [c.to_numpy() if _is_plain(c.dtype) else c for _, c in x.items()]
         return _checked(labels_of(x), columns, name)
     if isinstance(x, str | bytes | Set) or not hasattr(x, "__len__") or not getattr(x, "ndim", 1):
         raise _not_a_table(x, name)
@@ -110,6 +110,10 @@ def _is_frame(x: Any) -> bool:
 
 def _is_array(x: Any) -> bool:
     return hasattr(x, "__array__") and bool(getattr(x, "ndim", 1))
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
 
 
 def _is_column(x: Any) -> bool:

@@ -11,22 +11,26 @@ from steinbound._compare.words import group_text, shown
 # A notebook keeps its output, and a browser slows down at some thousands of pictures.
 _COLUMNS_IN_A_NOTEBOOK, _ROWS_OF_GROUPS, _LONGEST = 60, 3000, 300
 
+# Rows wrap, so that in a narrow notebook the last cell goes below the rest. Its own style must yield.
 _STYLE = """
 .sb{font:14px/1.35 system-ui,sans-serif;--before:#7b8794;--after:#1f77d0;--rule:#8884}
 .sb h2{font-size:22px;margin:.3em 0}
 .sb p{max-width:62em;margin:.5em 0}
-.sb table{border-collapse:collapse;table-layout:fixed;width:100%;min-width:1080px;margin:0}
-.sb th,.sb td{text-align:left;padding:5px 8px;vertical-align:middle;overflow-wrap:anywhere}
-.sb tr{border-top:1px solid var(--rule)}
-.sb th{font-size:12px;vertical-align:bottom}
+.sb table,.sb tbody{display:block;width:100%;margin:0}
+.sb tr{display:flex;flex-wrap:wrap;align-items:center;border-top:1px solid var(--rule)}
+.sb tr,.sb td,.sb th{background:none!important;text-align:left!important;box-sizing:border-box}
+.sb td,.sb th{padding:4px 6px!important;overflow-wrap:anywhere;width:116px}
+.sb tr>:first-child{width:92px}.sb tr>:nth-child(2){width:146px}.sb tr>:nth-child(3){width:262px}
+.sb tr>:last-child{flex:1 1 250px}.sb td:last-child:empty{display:none}
+.sb th{font-size:12px}
 .sb small{display:block;opacity:.75;font-size:12px}
 .sb .figure{font-variant-numeric:tabular-nums}
-.sb .past{color:#d1342b;font-weight:700}
+.sb .past{color:#e03e36;font-weight:700}
 .sb .status{padding:2px 7px;border-radius:9px;font-size:12px;font-weight:600;white-space:nowrap}
 .sb .drifted{background:#c42b23;color:#fff}
 .sb .undecided{background:#f3cf6b;color:#3a2d00}
 .sb .same{background:#cde8d3;color:#14492a}
-.sb tr.groups{border:0}.sb tr.groups>td{padding:0}
+.sb tr.groups{border:0}.sb tr.groups>td{padding:0!important}
 .sb summary{cursor:pointer;padding:0 8px 6px 104px;font-size:13px}
 .sb details table{background:#8881}
 .sb svg{display:block;font-size:10.5px}
@@ -38,7 +42,6 @@ _STYLE = """
 .sb path.mark{stroke:currentColor;opacity:.4;stroke-dasharray:2 3}
 .sb .key{border-left:14px solid;padding-left:4px;margin-right:10px}
 """
-_WIDTHS = "".join(f'<col style="width:{width}px">' for width in (96, 160, 266, 120, 130, 136))
 _KEY = (
     '<span class="key" style="border-color:var(--before)">reference</span>'
     '<span class="key" style="border-color:var(--after)">current</span>'
@@ -91,16 +94,16 @@ def _report(overview: Overview, most_columns: int, most_rows: int, above: str) -
     if len(columns) > most_columns:
         more = f"And {len(columns) - most_columns:,} more columns, none of them worse."
         lines.append(f'<tr><td colspan="7">{more}</td></tr>')
-    words = [f"<p>{escape(each)}</p>" for each in (setting, f"{notes} {_PICTURES}")]
+    words = f"<p>{escape(setting)}</p><p><small>{escape(notes)} {_PICTURES}</small></p>"
     # Without the last two classes, a notebook would read a formula between two dollar signs.
     return (
         f'<div class="sb tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style>{above}'
-        f"<h2>{headline}</h2>{''.join(words)}{_table(lines)}</div>"
+        f"<h2>{headline}</h2>{words}{_table(lines)}</div>"
     )
 
 
 def _table(lines: Sequence[str]) -> str:
-    return f"<table><colgroup>{_WIDTHS}<col></colgroup>\n" + "\n".join(lines) + "</table>"
+    return "<table>\n" + "\n".join(lines) + "</table>"
 
 
 def _groups(rows: Sequence[ColumnDrift], most: int, usual: float) -> str:
@@ -130,8 +133,7 @@ def _line(row: ColumnDrift, name: object, detail: str, usual: float) -> str:
         _figure(row.wasserstein_sd, row),
         gap,
         f"<span{past}>{_arrows(missing_text(row))}</span>",
-        "<br>".join(map(_arrows, remark_on(row, usual).split("; ")))
-        + f"<small>{_arrows(rest)}</small>",
+        _arrows(remark_on(row, usual)) + f"<small>{_arrows(rest)}</small>" * bool(rest),
     )
     return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
 
