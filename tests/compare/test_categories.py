@@ -132,5 +132,5 @@ def test_a_few_frequent_values_among_many_identifiers(rng):
 @pytest.mark.parametrize("odd", ["b", None, np.nan, pd.NA, b"\xff", 7, "\ud800", 2.5])
 def test_long_columns_of_objects_are_read_as_short_ones(odd):
     short = pd.Series(["a", "b", odd, "a"], dtype=object)
-    row = only(short, short.repeat(20_000))
+    row = only(short, pd.Series(short.tolist() * 20_000, dtype=object))
     assert (row.total_variation.estimate, row.missing.estimate) == (0, 0)

@@ -60,6 +60,6 @@ def test_an_error_in_any_thread_is_raised():
             raise OSError("unreadable")
 
     for place in range(4):
-        table = dict.fromkeys(range(4), np.arange(10.0**5)) | {place: Unreadable(range(10**5))}
+        table = dict.fromkeys(range(20), np.arange(10.0**5)) | {place: Unreadable(range(10**5))}
         with pytest.raises(OSError, match="unreadable"):
             sb.compare(table, table, workers=2)

@@ -74,7 +74,7 @@ def test_both_distances_from_one_refinement(rng, kind, n, m, shift):
     u, v = draw(rng, n), draw(rng, m) + shift
     u = u.astype(np.float32) if kind == "float32" else u
     v = np.resize(u, m) + 1e-9 if kind == "nearly equal" else v
-    row = only(u, v, workers=2)
+    row = only(u, v)
     gap = stats.ks_2samp(u.astype(float), v, method="asymp").statistic
     assert row.kolmogorov.estimate == pytest.approx(gap, rel=1e-11)
     area = stats.wasserstein_distance(u.astype(float), v)
@@ -208,7 +208,7 @@ def test_one_instant_in_any_unit_or_zone(rng, wrap):
         (times, times.dt.as_unit("ns")),
         (times.dt.as_unit("us"), pa.array(times)),
         (zoned, zoned.dt.tz_convert("Asia/Tokyo").dt.as_unit("ns")),
-        (zoned, list(zoned.dt.tz_convert("Europe/Paris").dt.to_pydatetime())),
+        (zoned, [time.to_pydatetime() for time in zoned.dt.tz_convert("Europe/Paris")]),
         (times.dt.floor("D"), pa.array(times.dt.date)),
         (times.dt.time, pa.array(times.dt.time)),
     ):

@@ -64,6 +64,7 @@ def test_threads_pieces_and_strides_change_nothing(rng, monkeypatch):
     matrix = rng.integers(1000, size=(5000, 19))
     table = {**dict(enumerate(matrix.T)), "word": matrix[:, 0].astype(str)}
     expected = sb.TableSketch().update({k: column.copy() for k, column in table.items()}).to_bytes()
+    monkeypatch.setattr(summary, "VALUES_WORTH_A_THREAD", 0)
     assert sb.TableSketch().update(table, workers=2).to_bytes() == expected
     monkeypatch.setattr(summary, "_ROWS_A_PIECE", 999)
     monkeypatch.setattr(summary, "_VALUES_A_CALL", 5000)

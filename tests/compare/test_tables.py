@@ -284,3 +284,10 @@ def test_keys_must_line_up_with_their_rows(rng):
 def test_a_group_that_is_spelled_otherwise():
     u, v = ({"g": [city] * 50, "x": range(50)} for city in ("Z\xfcrich", "Zu\u0308rich"))
     assert all("the other side spells it" in row.reason for row in sb.compare(u, v, by="g"))
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(60_000, 20), (2_200_000, 1)])
+def test_threads_change_nothing(rng, rows, columns):
+    u, v = rng.random((2, rows, columns), np.float32)
+    once, shared = (sb.compare(u, v, workers=workers).to_pandas() for workers in (1, 2))
+    pd.testing.assert_frame_equal(once, shared, rtol=1e-12)

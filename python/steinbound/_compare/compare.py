@@ -10,12 +10,12 @@ from steinbound._compare.margins import Risk
 from steinbound._compare.results import ColumnDrift
 from steinbound._compare.rows import drifted, lone_group, rows_of_column
 from steinbound._compare.sides import Pairing, pairing_of
-from steinbound._compare.threads import all_items
+from steinbound._compare.threads import VALUES_WORTH_A_THREAD, all_items
 from steinbound._compare.words import folded
 from steinbound._input.options import non_negative, probability, thread_count
 
 TOLERANCE = 0.1
-_MOST_ROWS_A_TASK = 1 << 22
+_ROWS_TO_LEAVE_PYTHON, _ROWS_TO_SHARE_A_COLUMN = 1 << 14, 1 << 22
 _RANKS = {"drifted": 0, "undecided": 1, "same": 2}
 
 
@@ -139,14 +139,18 @@ def _measured(
     risk: Risk,
     threads: int,
 ) -> list[ColumnDrift]:
-    # Only this thread sees an interrupt, so it keeps long columns, and shares out their passes.
-    is_long = sum(size for side in pairing.sizes for size in side.values()) > _MOST_ROWS_A_TASK
-    pool_size = 1 if is_long and not pairing.sketched else min(threads, len(labels) or 1)
+    rows = sum(size for side in pairing.sizes for size in side.values() if size < math.inf)
+    # Long columns are taken in turn with their passes shared, which takes less memory.
+    is_long = rows > _ROWS_TO_SHARE_A_COLUMN
+    # Sketches and small groups spend their time in Python, where threads would only take turns.
+    is_heavy = not pairing.sketched and rows > _ROWS_TO_LEAVE_PYTHON * len(pairing.sizes[0])
+    is_shared = is_heavy and not is_long and rows * len(labels) > VALUES_WORTH_A_THREAD
+    pool_size = min(threads, len(labels)) if is_shared else 1
     step = min(pairing.run_length(), -(-len(labels) // pool_size)) or 1
     runs = [labels[first : first + step] for first in range(0, len(labels), step)]
 
     def rows_of_run(run: Sequence[Hashable]) -> Iterator[ColumnDrift]:
-        for column in pairing.paired(run, threads if pool_size == 1 else 1):
+        for column in pairing.paired(run, threads if is_long else 1):
             yield from rows_of_column(column, tolerance_of(column.label), risk)
 
     return all_items(rows_of_run, runs, pool_size)

@@ -11,7 +11,7 @@ from steinbound._compare.words import group_text, shown
 # A notebook keeps its output, and a browser slows down at some thousands of pictures.
 _COLUMNS_IN_A_NOTEBOOK, _ROWS_OF_GROUPS, _LONGEST = 60, 3000, 300
 
-# Rows wrap, so that in a narrow notebook the last cell goes below the rest. Its own style must yield.
+# Rows wrap, so that a narrow notebook has the last cell below the rest. Its own style must yield.
 _STYLE = """
 .sb{font:14px/1.35 system-ui,sans-serif;--before:#7b8794;--after:#1f77d0;--rule:#8884}
 .sb h2{font-size:22px;margin:.3em 0}

@@ -9,6 +9,7 @@ from steinbound._compare.axis import ColumnAxis, Precision, finer
 from steinbound._compare.columns import ColumnKind, Texts, read_column
 from steinbound._compare.frames import LabelledColumns
 from steinbound._compare.groups import Grouping, GroupKey, require_few
+from steinbound._compare.threads import VALUES_WORTH_A_THREAD
 from steinbound._core.compare import NumberColumn, TextColumn, fill
 
 AnySummary: TypeAlias = NumberColumn | TextColumn
@@ -61,7 +62,8 @@ class TableSummary(NamedTuple):
         def add_waiting() -> None:
             # A place's first piece goes on from its summary, and any others start afresh.
             jobs = [(summaries.pop(place, None), data) for place, data in waiting]
-            for (place, _), made in zip(waiting, fill(jobs, workers), strict=True):
+            threads = workers if load > VALUES_WORTH_A_THREAD else 1
+            for (place, _), made in zip(waiting, fill(jobs, threads), strict=True):
                 summaries[place] = summaries[place].merged(made) if place in summaries else made
             waiting.clear()
 

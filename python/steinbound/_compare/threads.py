@@ -5,6 +5,9 @@ from itertools import chain, takewhile
 from threading import Thread
 from typing import TypeVar
 
+#: On a busy machine, starting and joining a thread can take as long as this many values.
+VALUES_WORTH_A_THREAD = 1 << 21
+
 Task = TypeVar("Task")
 Item = TypeVar("Item")
 
