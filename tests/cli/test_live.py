@@ -95,6 +95,20 @@ def test_what_has_arrived_is_saved_while_the_pipe_is_silent(command, content, wo
     assert seen[-1] == count
 
 
+def test_a_pipe_whose_first_bytes_come_apart_loses_none():
+    reader, writer = os.pipe()
+    os.write(writer, b"1000")
+
+    def rest():
+        os.write(writer, b"\n" + lines(X).encode())
+        os.close(writer)
+
+    threading.Timer(0.2, rest).start()
+    with Source(f"/dev/fd/{reader}", ReadOptions()) as source:
+        assert source.read().arrays()[0].tolist() == [1000, *X]
+    os.close(reader)
+
+
 def test_each_line_of_a_slow_pipe_comes_before_the_next_is_written():
     reader, writer = os.pipe()
     os.write(writer, b"Started on port 80\n\nk,x\na,0\n")

@@ -52,10 +52,8 @@ class Run(Generic[_State]):
         self.state, self.notes = state, dict[str, Any]()
         #: The signal that ended the reading, or 0.
         self.stopped = 0
-        read_as = {
-            name: how for name, how in asdict(self.source.options).items() if name not in _FREE
-        }
-        self._record = json.loads(json.dumps({"settings": settings, "options": read_as}))
+        how = {key: value for key, value in asdict(self.source.options).items() if key not in _FREE}
+        self._record = json.loads(json.dumps({"settings": settings, "options": how}))
         self._ledger = Ledger()
         #: How far the checkpoint had come. The input must bring this much again before any is new.
         self._resumed = Mark()

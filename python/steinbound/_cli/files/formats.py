@@ -13,7 +13,6 @@ from steinbound._cli.files.pipes import Pipe
 from steinbound._cli.files.table import FileError, ReadOptions, Table
 
 _SIGNATURE_BYTES = 256
-_LONGEST_SIGNATURE = 12
 _SAVED = b"\x89STEINB\n"
 
 _COMPRESSED = {
@@ -70,10 +69,9 @@ def open_file(path: str, options: ReadOptions, resources: ExitStack) -> tuple[Ta
     status = os.fstat(stored.fileno())
     regular = stat.S_ISREG(status.st_mode)
     stream: Any = stored if regular else resources.enter_context(Pipe(stored.fileno()))
-    start, stream = _peek(stream, regular)
-    if compression := _recognise(start, _COMPRESSED):
-        packed = stream if regular else io.BufferedReader(stream)
-        start, stream = _peek(import_module(compression).open(packed), seekable=False)
+    if compression := _recognise(stream.peek(_SIGNATURE_BYTES), _COMPRESSED):
+        stream = import_module(compression).open(stream if regular else io.BufferedReader(stream))
+    start = stream.peek(_SIGNATURE_BYTES)[:_SIGNATURE_BYTES]
     table = _table(stream, start, options, seekable=stream is stored)
     return table, OpenFile(stored, status if regular and status.st_size else None)
 
@@ -121,25 +119,3 @@ def _table(stream: BinaryIO, start: bytes, options: ReadOptions, seekable: bool)
 
 def _recognise(start: bytes, signatures: dict[bytes, str]) -> str | None:
     return next((name for mark, name in signatures.items() if re.match(mark, start, re.S)), None)
-
-
-def _peek(stream: BinaryIO, seekable: bool) -> tuple[bytes, Any]:
-    """The first bytes, and a stream that still has them."""
-    start = more = stream.read(_SIGNATURE_BYTES)
-    while more and len(start) < _LONGEST_SIGNATURE and b"\n" not in start:
-        start += (more := stream.read(_SIGNATURE_BYTES))
-    if seekable:
-        stream.seek(-len(start), os.SEEK_CUR)
-        return start, stream
-    return start, _Rejoined(start, stream)
-
-
-class _Rejoined(io.RawIOBase):
-    def __init__(self, start: bytes, rest: Any) -> None:
-        self._start, self._rest = io.BytesIO(start), rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self._start.readinto(buffer) or int(self._rest.readinto(buffer))

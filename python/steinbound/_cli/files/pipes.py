@@ -13,6 +13,7 @@ from typing import Any
 #: The longest that anything waits on a pipe without looking up, in seconds.
 MOMENT = 0.05
 _PIPE_BYTES = 1 << 20
+_LONGEST_SIGNATURE = 12
 
 
 class Stop(KeyboardInterrupt):
@@ -49,8 +50,7 @@ class Pipe(io.RawIOBase):
     """A read gives what has arrived. After a `Stop` signal, the pipe ends with what it holds."""
 
     def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-        self._left = _PIPE_BYTES
+        self._descriptor, self._left, self._peeked = descriptor, _PIPE_BYTES, io.BytesIO()
         # Linux gives a pipe 64 KiB, at which the two ends spend their time waking each other.
         with suppress(OSError, AttributeError):
             fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
@@ -58,8 +58,18 @@ class Pipe(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
+    def peek(self, size: int) -> bytes:
+        """Enough of the first bytes to tell the format. They are still to be read."""
+        start = more = self.read(size)
+        while more and len(start) < _LONGEST_SIGNATURE and b"\n" not in start:
+            start += (more := self.read(size - len(start)))
+        self._peeked = io.BytesIO(start)
+        return start
+
     def readinto(self, buffer: Any) -> int:
-        view, found, due = memoryview(buffer).cast("B"), 0, None
+        if found := self._peeked.readinto(buffer):
+            return found
+        view, due = memoryview(buffer).cast("B"), None
         while found < len(view) and self._left > 0 and not self.closed:
             if due and time.monotonic() > due:
                 break
