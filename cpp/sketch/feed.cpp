@@ -15,7 +15,8 @@ template <class Take>
 void feed(const Rows& rows, bool omit_nan, const Take& take, bool check_values = true) {
   const auto survey = simd::kernels<SketchKernels>().survey;
   offer_blocks<kBlock>(rows, omit_nan, [&](const Block& block) {
-    const double largest = survey(check_values ? block : Block{{}, block.companion});
+    const Block checked = check_values ? block : Block{{}, block.companion};
+    const double largest = check_values || rows.paired() ? survey(checked) : 1;
     if (largest > 0) take(block, largest);
     return largest > 0;
   });
@@ -42,10 +43,11 @@ unsigned likely_shift(const Rows& rows, std::size_t capacity) {
 void look_ahead(Sketch& sketch, const Rows& rows, bool omit_nan, unsigned known) {
   if (sketch.count() > 0 || rows.size() <= sketch.capacity()) return;
   const Rows first = rows.slice(0, std::min(rows.size(), kLookAhead * sketch.capacity()));
-  feed(first, omit_nan, [&](const Block& block, double largest) { sketch.expect(block, largest); });
+  const auto expect = [&](const Block& block, double largest) { sketch.expect(block, largest); };
+  feed(first, omit_nan, expect, omit_nan);
   if (known > 0) return sketch.coarsen(known);
   const auto upcoming = [&](Census& census) {
-    feed(first, omit_nan, [&](const Block& block, double) { census.add(block); });
+    feed(first, omit_nan, [&](const Block& block, double) { census.add(block); }, omit_nan);
   };
   sketch.anticipate(0, upcoming, likely_shift(first, sketch.capacity()));
 }

@@ -1,6 +1,7 @@
 import mpmath
 import numpy as np
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -42,6 +43,7 @@ def test_even_gaps_and_whole_weights_tie_many_fits_and_match_it_too(rng, spacing
         assert sb.witness(u, v, *weights, bounded=True).distance == pytest.approx(expected)
 
 
+@pytest.mark.skipif(scipy.__version__ < "1.16", reason="its solver takes 15 s over this programme")
 def test_samples_large_enough_to_start_from_a_guess_match_it_too(rng):
     u, v = rng.normal(size=2300).round(4), rng.normal(0.3, size=2200).round(4)
     assert np.union1d(u, v).size > 4097
