@@ -258,3 +258,20 @@ def test_typed_statistics():
 def test_statistics_that_do_not_fit(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("step", [1, -2])
+def test_masks_and_nans_across_blocks(rng, step):
+    x, hidden = rng.exponential(size=30_001), rng.random(30_001) < 0.3
+    hidden[5000:12_000] = True
+    x[hidden] = rng.choice([-1, np.nan, np.inf], hidden.sum())
+    x[20_000:20_010] = np.nan
+    kept = x[::step][~(hidden | np.isnan(x))[::step]]
+    masked = np.ma.array(x, mask=hidden)[::step]
+    for gappy in masked, masked.filled(np.nan):
+        found = statistics(gappy, "exponential_rate", nan_policy="omit")
+        assert (found.n, found.mean, found.std) == pytest.approx(
+            (kept.size, kept.mean(), kept.std(ddof=1)), rel=1e-14
+        )
+    with pytest.raises(ValueError, match="position"):
+        statistics(masked, "exponential_rate")
