@@ -57,6 +57,9 @@ def main(runs=1000):
     report("Langevin, variance 4/3", *samplers.langevin(rng, (runs // 20, 2000, 100)))
     x = samplers.normal(rng, (runs // 5, 2000, 2), 0.5)[0]
     report("mean off by 0.15 sd", x, 0.15 - x)
+    ridge = np.array([[1, 0.99], [0, 0.141]])
+    for name, y in [("ridge", x), ("ridge, 15% too long", x * [1.15, 1])]:
+        report(name, y @ ridge, -y @ np.linalg.inv(ridge).T)
     report("normal for t(4)", x, -5 * x / (4 + x * x))
 
 

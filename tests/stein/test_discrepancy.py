@@ -62,6 +62,38 @@ def test_agrees_with_the_twin_under_any_offset(rng, n, d, offset):
             assert ksd(x, s, scale=units) == pytest.approx(given, rel=1e-12)
 
 
+RIDGE = np.array([[1, 1, 1], [0, 0.1, 0.1], [0, 0, 0.3]])
+
+
+def on_a_ridge(x, s):
+    return x @ RIDGE, s @ np.linalg.inv(RIDGE).T
+
+
+@pytest.mark.parametrize("offset", [0, 1e7])
+def test_a_correlated_target_agrees_with_the_twin(rng, offset):
+    x, s = on_a_ridge(*(a[0] for a in samplers.student(rng, (1, 300, 3))))
+    units = np.array([1e-9, -3, 1e9])
+    x, s = (x + offset) * units, s / units
+    expected = twin.ksd(*twin.in_natural_units(*twin.decorrelated(x, s)))
+    assert ksd(x, s) == pytest.approx(expected, rel=1e-10)
+
+
+def test_the_length_of_a_ridge_is_seen(rng):
+    z = rng.normal(size=(20, 1000, 3))
+    assert outcomes(*on_a_ridge(z, -z))[1] <= 0.15
+    assert outcomes(*on_a_ridge(z * [1.3, 1, 1], -z * [1.3, 1, 1]))[1] >= 0.9
+    chosen = thin(*on_a_ridge(z[0], -z[0]), 100)
+    np.testing.assert_allclose(z[0, chosen].std(axis=0), 1, atol=0.12)
+
+
+def test_coordinates_that_repeat_keep_their_own_axes(rng):
+    x = rng.normal(size=(300, 1)) * [1, 2]
+    for s in (-x, 0 * x):
+        assert ksd(x, s) == pytest.approx(
+            ksd(x, s, scale=core.natural_scales(x, s, np.ones(300) / 300))
+        )
+
+
 def test_clusters_that_lie_far_apart(isa, rng):
     z = rng.normal(size=(200, 3))
     x = z + 1e7 * rng.integers(2, size=(200, 1))

@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 
 import mpmath as mp
 import numpy as np
+from scipy import linalg
 
 FIVE = [0.5, -1.2, 2, 0.1, -0.3]
 FIVE_WEIGHTS = [1, 1 / 2, 1 / 3, 1 / 4, 1 / 5]
@@ -103,3 +104,16 @@ def thin(x, score, size):
     for _ in range(size):
         chosen.append(int((np.diag(matrix) / 2 + matrix[chosen].sum(axis=0)).argmin()))
     return chosen
+
+
+def decorrelated(x, s):
+    """With the geometric mean of the two scatters from a root that is not symmetric."""
+    z, s = (np.asarray(a, float) for a in in_natural_units(x, s))
+    z = z - z.mean(axis=0)
+    weights = 1 / (z.shape[1] + (z * z).sum(axis=1, keepdims=True))
+    of_z, of_s = ((weights * a).T @ a for a in (z, s - s.mean(axis=0)))
+    shape = np.linalg.solve(of_s, linalg.sqrtm(of_s @ of_z).real)
+    spreads = np.sqrt(np.diag(shape))
+    correlation = shape / np.outer(spreads, spreads)
+    mix = linalg.funm(correlation, lambda v: np.sqrt(v / v.real.clip(0.5, 2)))
+    return np.linalg.solve(mix, (z / spreads).T).T, s * spreads @ mix

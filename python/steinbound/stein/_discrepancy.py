@@ -42,6 +42,7 @@ def ksd(
     scale : float or array_like, optional
         The unit of each coordinate; 1 leaves them alone. The default,
         ``√(mean |x - mean x| / mean |score|)``, makes the answer independent of units and offsets.
+        With it, a strongly correlated target is also measured along axes that make it round.
     nan_policy : {"raise", "omit"}
         Whether a draw with NaN in `x` or `score` is refused or left out.
     workers : int

@@ -14,6 +14,7 @@ from steinbound._input.options import omits_nan
 from steinbound._input.rows import Rows
 from steinbound._input.rules import FINITE, WEIGHT, Fault, at_position
 from steinbound._input.tables import collected, is_table, labels_of, library_of
+from steinbound.stein._axes import decorrelated
 
 OVERFLOW = "the kernel overflows float64: x or score is too large in the units of scale"
 _VECTORS = FINITE._replace(matrix=True)
@@ -80,6 +81,7 @@ def scored(
             break
         screened = True
 
+    measured = arrays
     if scale is not None:
         scales = _given_scales(scale, d)
     elif not scales.all():
@@ -89,9 +91,11 @@ def scored(
             "Either the sampler is stuck, or it is no parameter and should be left out. "
             "To measure it anyway, give scale"
         )
-    return Scored(
-        *arrays[:2], chains, positions, weights is not None, _core.Discrepancy(*arrays, scales)
-    )
+    elif turned := decorrelated(*arrays, scales):
+        measured = *turned, arrays[2]
+        scales = _core.natural_scales(*measured)
+    kernel = _core.Discrepancy(*measured, scales)
+    return Scored(*arrays[:2], chains, positions, weights is not None, kernel)
 
 
 def _layout(frame: Any) -> tuple[list[Any], NDArray[np.intp] | None, int, Floats | None]:
