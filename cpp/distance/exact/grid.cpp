@@ -190,7 +190,7 @@ PlacedGrid place_grid(std::span<const Side, 2> sides, const LineSpan& extent, st
   }
   const double size =
       static_cast<double>(count * (lone + 1)) / static_cast<double>(points.size() + 1);
-  const double wanted = std::max(std::min({kCellsARoot * std::sqrt(size), size / 8, 0x1p17}),
+  const double wanted = std::max(std::min({kCellsARoot * std::sqrt(size), size / 8, 0x1p18}),
                                  ties > kinds ? 16.0 * static_cast<double>(kinds) : 0);
 
   PlacedGrid placed{best_fit({distinct, std::max<std::size_t>(kinds, 1)}, extent, wanted), {}, {}};

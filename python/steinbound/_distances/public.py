@@ -11,7 +11,7 @@ from steinbound._distances.sketched import unsketched
 from steinbound._distances.tables import table_distances
 from steinbound._input.containers import as_data
 from steinbound._input.options import NanPolicy, omits_nan, thread_count
-from steinbound._input.tables import has, is_table
+from steinbound._input.tables import is_table
 
 _INFINITY = float("inf")
 
@@ -114,10 +114,10 @@ def _distance(
 ) -> Any:
     omit, threads = omits_nan(nan_policy), thread_count(workers)
     # Two vectors of floats go straight to the core, which takes less time than preparing a call.
-    kind: type = type(u)
+    kind = type(u)
     if kind is type(v) and u_weights is v_weights is None and axis in (0, -1):
         a, b = u, v
-        if kind is not ndarray and (kind is list or (has(kind, "to_numpy") and not is_table(u))):
+        if kind is not ndarray and (kind is list or (hasattr(kind, "to_numpy") and not is_table(u))):
             u, v = as_data(u, "u", times=True), as_data(v, "v", times=True)
             a, b = (u, v) if u.has_gaps or v.has_gaps else (u.values, v.values)
         if type(a) is ndarray and a.ndim == b.ndim == 1 and a.dtype.kind == b.dtype.kind == "f":
