@@ -10,10 +10,7 @@ from numpy.typing import ArrayLike
 
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Atoms
-from steinbound._laws.nodes import LawNodes
 from steinbound._numerics.quadrature import Integral
-
-_FEW_ATOMS = 1 << 11
 
 
 class Law(ABC):
@@ -25,6 +22,8 @@ class Law(ABC):
 
     #: Whether the CDF is a step function.
     discrete = False
+    #: With up to so many atoms, an expectation is a plain sum over them.
+    few_atoms = 1 << 11
 
     def __init__(self, loc: float, scale: float, ends: tuple[float, float]) -> None:
         self.loc, self.scale, self._ends = loc, scale, ends
@@ -81,11 +80,6 @@ class Law(ABC):
     def atoms(self, most: int) -> Atoms | None:
         """The law as at most `most` atoms, or None if it is not that to within float64."""
         return None
-
-    def nodes(self) -> LawNodes:
-        """Weighted points that stand for the law in an expectation."""
-        atoms = self.atoms(_FEW_ATOMS)
-        return LawNodes.of_density(self) if atoms is None else LawNodes.of_atoms(self, atoms)
 
     def cdf_integral(self, a: ArrayLike, b: ArrayLike) -> Integral:
         """∫ P(X <= x) dx from a to b >= a. `a` may be -inf."""

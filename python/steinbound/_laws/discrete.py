@@ -1,12 +1,13 @@
 """Laws whose CDF is a step function: on the integers, or on a table of points."""
 
+import sys
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Atoms
 from steinbound._laws.base import Law
-from steinbound._laws.nodes import LawNodes
 from steinbound._laws.numerical import Numerical
 from steinbound._numerics.quadrature import Integral, PieceRule, lattice_rule
 
@@ -62,6 +63,7 @@ class AtomicLaw(Law):
     """A law on finitely many points, given in increasing order."""
 
     discrete = True
+    few_atoms = sys.maxsize
 
     def __init__(self, atoms: Atoms) -> None:
         super().__init__(0.0, 1.0, (float(atoms.points[0]), float(atoms.points[-1])))
@@ -73,9 +75,6 @@ class AtomicLaw(Law):
     def atoms(self, most: int) -> Atoms | None:
         points, masses = self._atoms
         return Atoms(self.loc + points, masses) if points.size <= most else None
-
-    def nodes(self) -> LawNodes:
-        return LawNodes.of_atoms(self, self._atoms._replace(points=self.loc + self._atoms.points))
 
     def _cdf(self, z: Floats) -> Floats:
         return self._below[np.searchsorted(self._atoms.points, z, "right")]

@@ -6,19 +6,16 @@ docs/mathematics/models.md gives the reasons for the rule and for its estimate o
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._input.containers import Floats
-from steinbound._input.samples import Atoms
+from steinbound._laws.base import Law
 from steinbound._numerics import panels
 from steinbound._numerics.quadrature import lattice_nodes
 from steinbound._numerics.tails import rungs
-
-if TYPE_CHECKING:
-    from steinbound._laws.base import Law
 
 _Result = TypeVar("_Result")
 
@@ -62,7 +59,7 @@ class PanelRows(NamedTuple):
 class LawNodes:
     """E g(X) is about ``(weights * g(points)).sum() / weights.sum()``."""
 
-    law: "Law"
+    law: Law
     rows: PanelRows
     points: Floats
     #: The probability that no panel holds.
@@ -71,14 +68,17 @@ class LawNodes:
     divisible: bool = True
 
     @classmethod
-    def of_atoms(cls, law: "Law", atoms: Atoms) -> Self:
+    def of(cls, law: Law) -> "LawNodes":
+        """Weighted points that stand for the law in an expectation."""
+        if (atoms := law.atoms(law.few_atoms)) is None:
+            return cls.of_density(law)
         x, masses = atoms
         zeros = np.zeros((x.size, 1, 1))
         rows = PanelRows(x, x, x[:, None], masses[:, None], zeros, zeros.ravel())
         return cls(law, rows, rows.z, 1e-30, divisible=False)
 
     @classmethod
-    def of_density(cls, law: "Law") -> "LawNodes":
+    def of_density(cls, law: Law) -> "LawNodes":
         """Nodes that resolve the density. The CDF is asked only where that leaves mass missing."""
         with np.errstate(all="ignore"):
             sides = _ladders(law)
@@ -148,7 +148,7 @@ class LawNodes:
         return nodes, result
 
     @classmethod
-    def _between(cls, law: "Law", sides: list[Floats]) -> Self:
+    def _between(cls, law: Law, sides: list[Floats]) -> Self:
         edges = np.unique(np.concatenate(sides))
         rows = _tabulate(law, edges[:-1], edges[1:], np.zeros(edges.size - 1))
         return cls(law, rows, law.loc + law.scale * rows.z)
@@ -175,7 +175,7 @@ def _density_errors(nodes: LawNodes) -> tuple[Floats, Floats, Floats]:
     return errors, errors, nodes.masses
 
 
-def _ladders(law: "Law") -> list[Floats]:
+def _ladders(law: Law) -> list[Floats]:
     """Edges from the median down, and from it up. They thin out far from it."""
     low, high = law._ends[0], law._ends[1] + law.discrete
     first, origin, third = np.clip(law._quartiles, -1e140, 1e140).tolist()
@@ -193,7 +193,7 @@ def _ladders(law: "Law") -> list[Floats]:
     return sides
 
 
-def _spaced(law: "Law", starts: Floats, stops: Floats, shares: Floats) -> tuple[Floats, Floats]:
+def _spaced(law: Law, starts: Floats, stops: Floats, shares: Floats) -> tuple[Floats, Floats]:
     """Points at these shares of each panel, and their derivatives by the share.
 
     A panel that spans octaves of distance from an end or the median is spaced in their logarithm.
@@ -213,7 +213,7 @@ def _spaced(law: "Law", starts: Floats, stops: Floats, shares: Floats) -> tuple[
     return z, slopes
 
 
-def _tabulate(law: "Law", starts: Floats, stops: Floats, noise: Floats) -> PanelRows:
+def _tabulate(law: Law, starts: Floats, stops: Floats, noise: Floats) -> PanelRows:
     probes = np.repeat(_ROUGHNESS[None], starts.size, axis=0)
     if law.discrete:
         counts = (stops - starts)[:, None]
@@ -255,7 +255,7 @@ def _shapeless(starts: Floats, stops: Floats, z: Floats, masses: Floats) -> Pane
     return PanelRows(starts, stops, z, np.outer(masses, panels.WEIGHTS), probes, 0 * masses)
 
 
-def _beyond(law: "Law", sides: list[Floats]) -> PanelRows:
+def _beyond(law: Law, sides: list[Floats]) -> PanelRows:
     """The mass past the outermost edges, as two panels that reach to infinity and are not split."""
     last = np.array([sides[0][-1], sides[1][-1]])
     z = np.repeat([[-np.inf], [np.inf]], _SIZE, axis=1)
@@ -264,7 +264,7 @@ def _beyond(law: "Law", sides: list[Floats]) -> PanelRows:
     return _shapeless(last, last, z, masses * np.isinf(law._ends))
 
 
-def _cdf_masses(law: "Law", rows: PanelRows) -> Floats:
+def _cdf_masses(law: Law, rows: PanelRows) -> Floats:
     ends, upper = np.array([rows.starts, rows.stops]) - law.discrete, rows.starts > law._median
     masses = np.empty(upper.size)
     masses[~upper] = np.diff(law._cdf(ends[:, ~upper]), axis=0)[0]

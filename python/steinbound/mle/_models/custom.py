@@ -13,6 +13,7 @@ from steinbound._input.containers import Floats, is_dask
 from steinbound._input.options import omits_nan, thread_count
 from steinbound._input.rules import FINITE
 from steinbound._laws import as_law
+from steinbound._laws.nodes import LawNodes
 from steinbound._numerics.functions import UserFunction, quietly
 from steinbound._numerics.roots import root_beyond
 from steinbound.mle._expansion import Expansion
@@ -49,7 +50,7 @@ class Custom(ImplicitFamily):
         self._law = lru_cache(4)(
             lambda theta: as_law(quietly(model.law, theta), f"{self.name}.law(theta)")
         )
-        self._nodes = lru_cache(4)(lambda theta: self._law(theta).nodes())
+        self._nodes = lru_cache(4)(lambda theta: LawNodes.of(self._law(theta)))
         self._at_truth = lru_cache(8)(lambda function, theta: self._of(function, theta, theta))
         #: The sample size of an expansion, which multiplies the errors of quadrature.
         self._n = 1.0
