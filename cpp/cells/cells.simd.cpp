@@ -94,9 +94,13 @@ void scatter(const Points& points, int low, int high, Content* contents) {
   } else {
     for (std::size_t i = 0; i < kBlock; ++i) cells[i] = grid::cell_of(points.z[i]) - low;
   }
-  Content terms[kBlock];
-  for (std::size_t i = 0; i < kBlock; ++i) terms[i] = {points.w[i], points.w[i] * points.z[i]};
-  for (std::size_t i = 0; i < kBlock; ++i) contents[cells[i]].add(terms[i]);
+  alignas(64) double terms[kBlock][2];  // not Contents, which would first be cleared
+  for (std::size_t i = 0; i < kBlock; ++i) {
+    terms[i][0] = points.w[i];
+    terms[i][1] = points.w[i] * points.z[i];
+  }
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < kBlock; ++i) contents[cells[i]].add({terms[i][0], terms[i][1]});
 }
 
 double deposit(const Points& points, Cells& cells) {

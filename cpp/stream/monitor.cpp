@@ -56,8 +56,9 @@ Monitor Monitor::updated(Rows columns, std::size_t workers) const {
     next.held_.append(take(anchor - n() % anchor));
     if (next.n() % anchor == 0) next.run_held();
   }
-  const Rows whole = take(columns.size() / kBlock * kBlock);
-  next.absorb(next.replay(next.position(), whole, workers));
+  if (columns.size() >= kBlock) {
+    next.absorb(next.replay(next.position(), take(columns.size() / kBlock * kBlock), workers));
+  }
   next.held_.append(columns);
 
   // Held values are tried now, so that the call that brings a bad one is the one refused.
@@ -133,6 +134,7 @@ Monitor Monitor::flushed() const {
 
 Progress Monitor::replay(Position start, const Rows& columns, std::size_t workers) const {
   Pieces pieces{profile_.spacing(start.n + columns.size(), scale())};
+  pieces.stretches.reserve(columns.size() / pieces.spacing.length + 2);
   std::vector<Mark> marks;
   for (std::size_t first = 0, count; first < columns.size(); first += count) {
     const std::uint64_t next_row = std::max<std::uint64_t>(std::bit_ceil(start.n + 1), kHead);

@@ -48,10 +48,19 @@ void Spacing::add(std::vector<Stretch>& stretches, std::uint64_t n, Packed x, Pa
                   std::size_t count) const {
   const auto summarise = simd::kernels<ProfileKernels>().summarise;
   for (std::size_t place = 0; place < count;) {
-    Stretch piece{n + place, std::min<std::uint64_t>(count - place, room_after(n + place))};
-    summarise(x, companion, place, scale, piece);
-    add(stretches, piece);
-    place += piece.count;
+    const std::uint64_t size = std::min<std::uint64_t>(count - place, room_after(n + place));
+    if (size == length) {
+      // Made in place: a copy would wait for each of its fields to be stored.
+      Stretch& whole = stretches.emplace_back();
+      whole.start = n + place;
+      whole.count = size;
+      summarise(x, companion, place, scale, whole);
+    } else {
+      Stretch piece{n + place, size};
+      summarise(x, companion, place, scale, piece);
+      add(stretches, piece);
+    }
+    place += size;
   }
 }
 

@@ -93,6 +93,7 @@ void run(const Segment& segment, Position& position, int rounds, std::size_t wor
   std::vector<Tile> tiles;
   tiles.reserve(workers);
   for (std::size_t worker = 0; worker < workers; ++worker) tiles.emplace_back(segment, blocks);
+  if (pieces) tiles[0].stretches.swap(pieces->stretches);
   Chain chain(path, position.totals);
   share_tiles(workers, parts_of(size, span), [&](std::size_t worker, std::size_t tile) {
     const std::span<PathBlock> loaded = tiles[worker].load(segment, tile * span, n, ahead, pieces);
@@ -108,10 +109,10 @@ void run(const Segment& segment, Position& position, int rounds, std::size_t wor
   position = {n + size, chain.finished()};
   if (!pieces) return;
   std::vector<Stretch>& all = pieces->stretches;
-  const std::ptrdiff_t earlier = std::ssize(all);
+  all.swap(tiles[0].stretches);
   for (const Tile& tile : tiles) {
     const auto middle = all.insert(all.end(), tile.stretches.begin(), tile.stretches.end());
-    std::ranges::inplace_merge(all.begin() + earlier, middle, all.end(), {}, &Stretch::start);
+    std::ranges::inplace_merge(all.begin(), middle, all.end(), {}, &Stretch::start);
   }
 }
 

@@ -161,7 +161,8 @@ class Monitor(Saveable):
         def step(core: Core, x: Any, variances: Any = None) -> Core:
             return core.updated(x, variances, threads)
 
-        self._catch_up()
+        if self._waiting:
+            self._catch_up()
         with self._lock:
             if type(x) is not np.ndarray and is_lazy(given):
                 core = feed_lazily(self._core, given, omit, threads)
