@@ -1,6 +1,8 @@
-"""How often `Monitor.test` rejects at the 5% level: the tables in docs/verdict.md.
+"""How often `Monitor.test` rejects at the 5% level: the tables in the manual.
 
-python -m benchmarks.calibration_study [--streams 500] [size] [power] [kinds] [awkward] [changes] [polling]
+python -m benchmarks.calibration_study [--streams 500] [PART ...]
+
+The parts are size, power, kinds, awkward, changes and polling.
 """
 
 import argparse

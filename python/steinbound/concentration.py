@@ -3,7 +3,8 @@
 Everything here is for i.i.d. values with a known mean and standard deviation, weights 1/k and no
 burn-in. Write X for a standardised value, ξ_n for the weighted measure of the path S_k / √k, and
 R(h) = ∫ h dξ_n - E h(Z). `bound` is a number B with |X| <= B, so it is in standard deviations.
-Every result is rounded upward, and takes O(1) time at any n. docs/concentration.md has the proofs.
+Every result is rounded upward, and takes O(1) time at any n.
+docs/mathematics/concentration.md has the proofs.
 """
 
 import math

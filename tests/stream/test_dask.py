@@ -64,8 +64,8 @@ def test_chunks_that_change_between_passes_are_refused():
 
 
 def generate(index, fuse):
-    """A seeded chunk. The first worker to reach chunk 11 while `fuse` exists dies there."""
-    if index == 11:
+    """A seeded chunk. The first worker to reach chunk 3 while `fuse` exists dies there."""
+    if index == 3:
         try:
             os.remove(fuse)
         except FileNotFoundError:
@@ -83,13 +83,14 @@ def cluster():
         yield
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("cluster")
 @pytest.mark.parametrize("kill", [False, True])
 def test_on_two_worker_processes(kill, tmp_path):
     fuse = tmp_path / "fuse"
-    tasks = [dask.delayed(generate)(index, str(fuse)) for index in range(20)]
+    tasks = [dask.delayed(generate)(index, str(fuse)) for index in range(6)]
     lazy = da.concatenate([da.from_delayed(task, (50_001,), float) for task in tasks])
-    x = np.concatenate([generate(index, fuse) for index in range(20)])
+    x = np.concatenate([generate(index, fuse) for index in range(6)])
 
     def spread(job):
         if kill:

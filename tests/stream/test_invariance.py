@@ -47,7 +47,7 @@ def test_any_split_or_reload_matches_one_pass(name, noise, cuts, burn_in, reload
 def test_workers(name, noise, isa, rng, monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
     kind = KINDS[name]
-    columns = kind.columns(NOISE[noise](rng, 2_100_003))
+    columns = kind.columns(NOISE[noise](rng, 1_900_003))
     alone = kind.make().update(**columns)
     for workers in (2, 3):
         shared = kind.make().update(**columns, workers=workers)

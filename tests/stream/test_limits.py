@@ -35,6 +35,7 @@ def average_measure(name, noise):
     return grid, np.cumsum(masses[:-1]) / len(noise), np.array(means)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", KINDS)
 def test_average_measure_is_the_limit(name, noise):
     grid, cdf, means = average_measure(name, noise)

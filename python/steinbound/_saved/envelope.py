@@ -1,4 +1,4 @@
-"""The envelope of every saved object, drawn in docs/format.md."""
+"""The envelope of every saved object, drawn in docs/formats/envelope.md."""
 
 import struct
 import zlib

@@ -56,7 +56,8 @@ def profile(
         places = {(s.start, s.stop) for s in verdict.symptoms} - {verdict.covers}
         for i, place in enumerate(sorted(places)):
             ax.axvspan(*place, color=_ALARM, alpha=0.15, linewidth=0, label=None if i else "found")
-        title += "".join(f"\n{textwrap.fill(symptom.text, 70)}" for symptom in verdict.symptoms[:1])
+        for symptom in verdict.symptoms[:1]:
+            title += "".join(f"\n{textwrap.fill(part, 70)}" for part in symptom.text.split(": "))
     ax.set_title(
         title, fontsize="medium", color=_ALARM if verdict and verdict.rejected else "black"
     )
