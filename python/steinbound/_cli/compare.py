@@ -1,7 +1,7 @@
 """How far each column of a table has drifted from a reference, with an interval and a verdict.
 
-    steinbound compare reference.parquet today.csv --html report.html
-    steinbound compare reference.sb today.csv --tolerance 0.2 --tolerance age=0.05 --fail-on-drift
+  steinbound compare reference.parquet today.csv --html report.html
+  steinbound compare reference.sb today.csv --tolerance 0.2 --tolerance age=0.05 --fail-on-drift
 
 Either side may be a sketch that `steinbound sketch` saved. A file that would take over 1 GiB of
 memory is sketched as it is read.

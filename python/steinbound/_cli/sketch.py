@@ -1,7 +1,7 @@
 """Summarise tables of any length in at most 64 KB a column, for `steinbound compare`.
 
-    steinbound sketch 2024-*.parquet -o reference.sb
-    steinbound sketch reference.sb today.csv -o reference.sb
+  steinbound sketch 2024-*.parquet -o reference.sb
+  steinbound sketch reference.sb today.csv -o reference.sb
 
 The files are taken together, and saved sketches among them are merged in. A sketch reveals the
 values of a column that has few distinct ones, and the frequent values of any column.
