@@ -108,10 +108,10 @@ def test_the_command_by_a_column(race, tmp_path):
     def run(*arguments):
         return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
+    # SciPy's exact odds ratio is too slow at this size, so the script stops at the counts.
     script = (
-        "import sys, pandas; from scipy.stats.contingency import odds_ratio;"
-        "f = pandas.read_csv(sys.argv[1], engine='pyarrow');"
-        "odds_ratio(f.groupby(['arm', 'cured']).size().unstack()).confidence_interval()"
+        "import sys, pandas, scipy.special; f = pandas.read_csv(sys.argv[1], engine='pyarrow');"
+        "f.groupby('arm').cured.agg(['sum', 'size'])"
     )
     ours = run("-m", "steinbound", "mle", path, "--model", "bernoulli", "--by", "arm")
     race("steinbound mle", "--by, CSV", n, ours, {"script": run("-c", script, path)})

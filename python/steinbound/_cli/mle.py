@@ -52,8 +52,8 @@ _KNOWN = {
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     models = [*FAMILIES, "beta", "mean"]
-    add("file", help=FILE_HELP)
-    add("other", nargs="?", help="a second arm, to compare the first with")
+    add("file", metavar="FILE", help=FILE_HELP)
+    add("other", metavar="OTHER", nargs="?", help="a second arm, to compare the first with")
     add(
         "--model",
         type=_model_name,
@@ -61,7 +61,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="MODEL",
         help=", ".join(models) + "; mean assumes no model, and --low and --high imply it",
     )
-    add("--confidence-level", type=float, default=0.95, metavar="P", help="0.95 if left out")
+    add(
+        "--confidence-level",
+        type=float,
+        default=0.95,
+        metavar="P",
+        help="the coverage (default: 0.95)",
+    )
     add(
         "--method",
         choices=[method for method in METHODS if method != "wald"],
@@ -82,7 +88,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="for poisson: the column of each count's exposure, or one number for every count",
     )
     add("--by", metavar="NAME", help="the column that says which of two arms a row is in")
-    add("--arms", nargs=2, metavar=("A", "B"), help="its values to compare; sorted if left out")
+    add("--arms", nargs=2, metavar=("A", "B"), help="its values to compare (default: sorted)")
     for name, meaning in _KNOWN.items():
         add(f"--{name}", type=float, metavar="X", help=meaning)
     add_file_options(parser)

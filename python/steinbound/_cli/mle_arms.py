@@ -122,4 +122,7 @@ def _codes(labels: Any) -> Any:
     if isinstance(labels, np.ndarray):
         return labels
     whole = labels.combine_chunks() if hasattr(labels, "combine_chunks") else labels
-    return as_data(whole.dictionary_encode().indices.fill_null(-1), "--by").values
+    codes = as_data(whole.dictionary_encode().indices, "--by")  # Arrow's fill_null imports pandas.
+    return (
+        codes.values if codes.null is None else np.where(codes.null, -1, codes.values.astype(int))
+    )

@@ -195,7 +195,9 @@ def _orthonormal(rows: Floats, labels: Sequence[Any]) -> tuple[Floats, Floats]:
 
 def _factors(rows: Floats) -> tuple[Floats, Floats]:
     """Each slab is factored, and then the stack of their triangles."""
-    basis, parts, triangles = np.empty(rows.shape[::-1]), slabs(*rows.shape), []
+    n, d = rows.shape
+    basis, parts = np.empty((d, n)), slabs(n, d)
+    triangles: list[Floats] = []
     for at in parts:
         q, r = scipy.linalg.qr(rows[at], mode="economic", check_finite=False)
         basis[:, at] = q.T
