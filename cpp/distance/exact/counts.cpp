@@ -11,6 +11,7 @@ namespace steinbound::exact {
 namespace {
 
 constexpr std::size_t kLongestSlice = 1 << 23;  // Between slices the caller can be interrupted.
+constexpr std::size_t kHugePage = (1 << 21) / sizeof(double);
 
 }  // namespace
 
@@ -80,6 +81,12 @@ Extract CellCounts::extract(std::span<const Standing> standings,
   for (std::size_t side : {0, 1}) {
     extract.values[side] = Scratch<double>(sizes[side]);
     if (!masses_[side].empty()) extract.weights[side] = Scratch<double>(sizes[side]);
+    // The pass would meet all the fresh pages at once, and could not be interrupted meanwhile.
+    for (std::size_t i = kHugePage; i < sizes[side]; i += kHugePage) {
+      extract.values[side][i] = 0;
+      if (!masses_[side].empty()) extract.weights[side][i] = 0;
+      check_interrupt();
+    }
   }
   fork_join(workers_, slices_.size(), [&](std::size_t, std::size_t task) {
     Slice& slice = slices_[task];

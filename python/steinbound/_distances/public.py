@@ -117,7 +117,9 @@ def _distance(
     kind = type(u)
     if kind is type(v) and u_weights is v_weights is None and axis in (0, -1):
         a, b = u, v
-        if kind is not ndarray and (kind is list or (hasattr(kind, "to_numpy") and not is_table(u))):
+        if kind is not ndarray and (
+            kind is list or (hasattr(kind, "to_numpy") and not is_table(u))
+        ):
             u, v = as_data(u, "u", times=True), as_data(v, "v", times=True)
             a, b = (u, v) if u.has_gaps or v.has_gaps else (u.values, v.values)
         if type(a) is ndarray and a.ndim == b.ndim == 1 and a.dtype.kind == b.dtype.kind == "f":
