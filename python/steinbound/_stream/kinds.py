@@ -22,6 +22,8 @@ class MonitorKind(NamedTuple):
     overflow: str = "a running sum overflows float64"
     #: Whether the values may depend on their past, for a while.
     has_memory: bool = False
+    #: Whether each value comes with its own variance, and need not have the others' law.
+    has_variances: bool = False
     #: Whether the bounds of `sb.concentration` are proved for its path.
     has_guarantee: bool = False
     #: Why a stream that is long enough may still have no point.
@@ -34,11 +36,6 @@ class MonitorKind(NamedTuple):
         "a spread that changes",
         "autocorrelation, which Monitor.stationary allows for",
     )
-
-    @property
-    def has_variances(self) -> bool:
-        """Whether each value comes with its own variance, and need not have the others' law."""
-        return "variances" in self.needs
 
     @property
     def is_positive(self) -> bool:
@@ -60,6 +57,7 @@ KINDS = {
     ),
     "martingale": MonitorKind(
         ("variances",),
+        has_variances=True,
         why_flat="every variance since the burn-in has been 0",
         causes=("terms whose conditional mean is not 0", "variances that are stated wrongly"),
     ),

@@ -60,8 +60,7 @@ class Monitor(Saveable):
     # An update replaces the core, which never changes; the lock only puts updates in order.
     _core: Core
     _kind: MonitorKind
-    _has_variances: bool
-    _last_state: State | None
+    _last_state: State | None = None
     # Single numbers that the core has yet to take, and the range in which it is sure to.
     _waiting: list[Any]
     _ordinary: tuple[float, float]
@@ -133,10 +132,10 @@ class Monitor(Saveable):
             # A number that the core is sure to take may wait, which costs far less than a call.
             low, high = self._ordinary
             if low <= x <= high and workers == 1 and nan_policy in ("raise", "omit"):
-                if variances is None and not self._has_variances:
+                if variances is None and not self._kind.has_variances:
                     self._waiting.append(x)
                 elif (
-                    self._has_variances
+                    self._kind.has_variances
                     and isinstance(variances, float)
                     and 0 <= variances <= ORDINARY
                 ):
@@ -150,13 +149,14 @@ class Monitor(Saveable):
 
     def _update(self, x: Any, variances: Any, nan_policy: NanPolicy, workers: int) -> Self:
         omit, threads = options.omits_nan(nan_policy), options.thread_count(workers)
-        if (variances is not None) != self._has_variances:
+        kind = self._kind
+        if (variances is not None) != kind.has_variances:
             raise TypeError(
                 "a martingale monitor needs variances: update(x, variances=v)"
-                if self._has_variances
+                if kind.has_variances
                 else "only Monitor.martingale() takes variances"
             )
-        given = ("x", x, self._kind.rule), ("variances", variances, _VARIANCE)
+        given = ("x", x, kind.rule), ("variances", variances, _VARIANCE)
 
         def step(core: Core, x: Any, variances: Any = None) -> Core:
             return core.updated(x, variances, threads)
@@ -167,7 +167,7 @@ class Monitor(Saveable):
             if type(x) is not np.ndarray and is_lazy(given):
                 core = feed_lazily(self._core, given, omit, threads)
             else:
-                core = feed(step, self._core, given, omit, overflow=self._kind.overflow)
+                core = feed(step, self._core, given, omit, overflow=kind.overflow)
             ordinary = core.ordinary_range() if isinstance(x, _NUMBERS) else _NO_RANGE
             self._core, self._ordinary = core, ordinary
         return self
@@ -178,7 +178,7 @@ class Monitor(Saveable):
             with self._lock:
                 if count := len(self._waiting):
                     rows = np.array(self._waiting[:count], float).T
-                    x, variances = rows if self._has_variances else (rows, None)
+                    x, variances = rows if self._kind.has_variances else (rows, None)
                     core = self._core.updated(x, variances, 1)
                     ordinary = core.ordinary_range()
                     # No call comes between these stores, so neither can Ctrl-C or another thread.
@@ -356,10 +356,9 @@ class Monitor(Saveable):
     def _start(self, core: Core, kind: MonitorKind) -> None:
         self._core = core
         self._lock = new_lock()
-        self._last_state = None
         self._waiting = []
         self._ordinary = _NO_RANGE
-        self._kind, self._has_variances = kind, kind.has_variances
+        self._kind = kind
 
     @classmethod
     def _of_kind(cls, name: str, **settings: Any) -> Self:
