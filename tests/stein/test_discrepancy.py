@@ -82,8 +82,8 @@ def test_the_length_of_a_ridge_is_seen(rng):
     z = rng.normal(size=(20, 1000, 3))
     assert outcomes(*on_a_ridge(z, -z))[1] <= 0.15
     assert outcomes(*on_a_ridge(z * [1.3, 1, 1], -z * [1.3, 1, 1]))[1] >= 0.9
-    chosen = thin(*on_a_ridge(z[0], -z[0]), 100)
-    np.testing.assert_allclose(z[0, chosen].std(axis=0), 1, atol=0.12)
+    chosen = thin(*on_a_ridge(z, -z), 100)
+    np.testing.assert_allclose(z.reshape(-1, 3)[chosen].std(axis=0), 1, atol=0.12)
 
 
 def test_coordinates_that_repeat_keep_their_own_axes(rng):

@@ -1,10 +1,9 @@
 """Measure how far a prior moves the posterior, in the parameter's own units.
 
-examples:
-  steinbound prior binomial --successes 437 --trials 980 --prior jeffreys
-  steinbound prior poisson --total 122 --n 200 --prior 2,2 --baseline jeffreys
-  steinbound prior normal-mean --mean 1 --std 1 --n 10 --prior cauchy:0,1
-  steinbound prior draws fit.csv --new-log-prior tau=halfnorm:scale=5
+steinbound prior binomial --successes 437 --trials 980 --prior jeffreys
+steinbound prior poisson --total 122 --n 200 --prior 2,2 --baseline jeffreys
+steinbound prior normal-mean --mean 1 --std 1 --n 10 --prior cauchy:0,1
+steinbound prior draws fit.csv --new-log-prior tau=halfnorm:scale=5
 """
 
 import math
@@ -86,7 +85,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             "or a SciPy law, such as uniform:loc=0.2,scale=0.4",
         )
         command.add_argument(
-            "--baseline", default="flat", metavar="PRIOR", help="to compare with; flat by default"
+            "--baseline", default="flat", metavar="PRIOR", help="to compare with (default: flat)"
         )
         add_output_options(command)
     summary = "the effect on each parameter of an MCMC fit, from a file of its draws"

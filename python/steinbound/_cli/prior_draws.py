@@ -8,7 +8,6 @@ or from columns `lprior_NAME` or `log_prior_NAME`, unless --log-prior says other
 A TERM is a COLUMN of log-densities, or NAME=COLUMN, NAME=flat or NAME=LAW for the prior of the
 parameter NAME. With NAME= in --new-log-prior, the other terms stay as they were.
 
-examples:
   steinbound prior draws fit.csv --new-log-prior tau=halfnorm:scale=5
   steinbound prior draws chain_*.csv --log-prior mu=norm:0,5 --new-log-prior mu=norm:0,2
 """
@@ -40,9 +39,9 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     parser.description = __doc__
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="CSV or other text, Parquet or Arrow")
+    add("files", nargs="+", metavar="FILE", help="text, Parquet, Arrow, .npy records, or -")
     add("--log-prior", action="append", metavar="TERM", help="of the fit; may be repeated")
-    add("--new-log-prior", action="append", metavar="TERM", help="flat by default; may be repeated")
+    add("--new-log-prior", action="append", metavar="TERM", help="may be repeated (default: flat)")
     add("--var", action="append", metavar="NAME", help="report only this; may be repeated")
     add_file_options(parser, column=False)
     add_output_options(parser)
