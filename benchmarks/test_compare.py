@@ -61,7 +61,7 @@ def test_large_tables(race, container):
         f"1e6 × 20, {container}",
         4 * 10**7,
         lambda: sb.compare(u, v),
-        {SORT: sort_all(columns)},
+        baselines={SORT: sort_all(columns)},
         targets={SORT: 1.5},
     )
 
@@ -96,7 +96,14 @@ def test_two_sketches(race):
 def test_kinds_of_numbers(race, kind):
     rng = np.random.default_rng(0)
     u, v = (COLUMNS[kind](rng, 10**6) for _ in "uv")
-    race("compare", kind, 2 * 10**6, lambda: sb.compare(u, v), {SORT: sort_all([u, v])})
+    race(
+        "compare",
+        kind,
+        2 * 10**6,
+        lambda: sb.compare(u, v),
+        baselines={SORT: sort_all([u, v])},
+        targets={SORT: 1.5},
+    )
 
 
 @pytest.mark.parametrize("kind", ["1,000 categories", "text identifiers"])

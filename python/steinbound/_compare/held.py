@@ -85,9 +85,14 @@ def _is_strided(column: Any) -> bool:
 
 def _gathered(columns: list[Any]) -> list[Any]:
     """Strided columns are copied together, so that each cache line is fetched once."""
-    copies = [np.empty_like(c) if _is_strided(c) else c for c in columns]
-    pairs = [(copy, c) for copy, c in zip(copies, columns, strict=True) if copy is not c]
-    for first in range(0, len(columns[0]) if pairs else 0, _STRETCH):
-        for copy, column in pairs:
-            copy[first : first + _STRETCH] = column[first : first + _STRETCH]
-    return copies
+    if not _is_strided(columns[0]):
+        return columns
+    places = [i for i, c in enumerate(columns) if _is_strided(c) and c.dtype == columns[0].dtype]
+    # One block, since the system clears a large one faster than several.
+    copies = dict(
+        zip(places, np.empty((len(places), columns[0].size), columns[0].dtype), strict=True)
+    )
+    for first in range(0, columns[0].size, _STRETCH):
+        for i, copy in copies.items():
+            copy[first : first + _STRETCH] = columns[i][first : first + _STRETCH]
+    return [copies.get(i, column) for i, column in enumerate(columns)]
