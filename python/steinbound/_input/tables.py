@@ -1,7 +1,7 @@
 """One face for the data frames of pandas, Polars and Arrow."""
 
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cache
 from typing import Any
 
@@ -17,10 +17,8 @@ def _library(kind: type) -> str:
     return next((p for p in packages if p in ("pandas", "polars", "pyarrow", "xarray")), "")
 
 
-@cache
-def has(kind: type, attribute: str) -> bool:
-    """`hasattr` for a class, which is slow to say no."""
-    return hasattr(kind, attribute)
+#: `hasattr` for a class, which is otherwise slow to say no.
+has: Callable[[type, str], bool] = cache(hasattr)
 
 
 def is_table(x: object) -> bool:

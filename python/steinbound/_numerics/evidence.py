@@ -59,7 +59,8 @@ def chebyshev_terms(total: _Floats | float, variance: float) -> _Floats:
 
     Far from the data the squares grow with the total, and the mixture falls again. These do not.
     """
-    return (total * total + (HORIZONS - variance)) * ((variance <= HORIZONS) / HORIZONS)
+    terms: _Floats = (total * total + (HORIZONS - variance)) * ((variance <= HORIZONS) / HORIZONS)
+    return terms
 
 
 def log_evidence(total: float, squares: float, variance: float) -> float:
