@@ -13,7 +13,7 @@ import numpy as np
 
 from steinbound._input.containers import Floats
 from steinbound._numerics import panels
-from steinbound.prior._conjugate_laws import Conjugate, NormalPosterior
+from steinbound.prior._conjugate_laws import Conjugate, NormalPosterior, minus, over
 from steinbound.prior._impact import Impact
 from steinbound.prior._ratios import times_expm1
 
@@ -38,7 +38,7 @@ def conjugate_impact(
     closed_form: float | None = None,
 ) -> Impact:
     """With `both_ways`, the upper bound is the smaller of those from each law's kernel."""
-    lower = abs(float(posterior.mean - baseline.mean))
+    lower = abs(minus(posterior.mean, baseline.mean))
     with np.errstate(all="ignore"):
         slack = _bound_lobe(baseline, posterior)
         if both_ways:
@@ -47,14 +47,15 @@ def conjugate_impact(
         lobe = _distance_lobe(baseline, posterior) if slack > _ROUNDOFF * lower / 4 else 0.0
     upper = lower + 2 * slack
     error = 2 * _ROUNDOFF * upper + _RELATIVE_ERROR * (upper if slack else 0.0)
-    if not math.isfinite(lobe + upper) or min(baseline.sd, posterior.sd) < _NARROWEST:
+    sd = posterior.sd
+    if not math.isfinite(lobe + upper) or min(baseline.sd, sd) < _NARROWEST:
         raise OverflowError
     return Impact(
         lower,
         lower + 2 * lobe,
         upper,
         error,
-        posterior.sd,
+        sd,
         float(posterior.mean),
         float(baseline.mean),
         closed_form,
@@ -80,11 +81,9 @@ def _bound_lobe(first: _Posterior, second: _Posterior) -> float:
     u, widths = _table(np.concatenate([edges[:cut], [at], edges[cut:]]))
     density = np.exp(second.log_density(u))
     side = slice(cut) if root < second.mean else slice(cut, None)
-    beyond = second.position(u[side])[0] - float(root - second.centre)
+    beyond = second.position(u[side])[0] - minus(root, second.centre)
     moment = panels.integrals(beyond * density[side], widths[side]).sum()
-    return abs(
-        float(added / first.weight) * float(moment / panels.integrals(density, widths).sum())
-    )
+    return abs(over(added, first.weight) * float(moment / panels.integrals(density, widths).sum()))
 
 
 def _distance_lobe(first: _Posterior, second: _Posterior) -> float:

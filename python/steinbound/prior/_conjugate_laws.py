@@ -67,7 +67,7 @@ class Conjugate(ABC):
 
     def tilt(self, other: Self) -> tuple[float, float]:
         """(a, b) such that log(other / self) = a u + b log_density(u) + a constant."""
-        return float(other.total - other.weight * self.mean), float(other.weight / self.weight - 1)
+        return minus(other.total, other.weight * self.mean), -minus(1, other.weight / self.weight)
 
     @cached_property
     def edges(self) -> Floats:
@@ -122,7 +122,7 @@ class NormalPosterior(Conjugate):
         return u, np.ones_like(u)
 
     def coordinate(self, theta: Fraction) -> float:
-        return float(theta - self.mean)
+        return minus(theta, self.mean)
 
 
 class GammaPosterior(Conjugate):
@@ -144,11 +144,12 @@ class GammaPosterior(Conjugate):
         return -float(self.total) * self._exp_less_tangent(u)
 
     def position(self, u: Floats) -> tuple[Floats, Floats]:
-        u = np.minimum(u, _LARGEST)
-        return float(self.centre) * np.expm1(u), float(self.centre) * np.exp(u)
+        u, centre = np.minimum(u, _LARGEST), float(self.centre)
+        return centre * np.expm1(u), centre * np.exp(u)
 
     def coordinate(self, theta: Fraction) -> float | None:
-        return _log(*(theta / self.centre).as_integer_ratio()) if theta > 0 else None
+        (a, b), (c, d) = theta.as_integer_ratio(), self.centre.as_integer_ratio()
+        return _log(a * d, b * c) if a > 0 else None
 
 
 class InverseGammaPosterior(GammaPosterior):
@@ -189,7 +190,7 @@ class BetaPosterior(Conjugate):
 
     @cached_property
     def _shares(self) -> tuple[float, float]:
-        return float(self.mean), float(1 - self.mean)
+        return float(self.mean), minus(1, self.mean)
 
     @property
     def sd(self) -> float:
@@ -197,7 +198,7 @@ class BetaPosterior(Conjugate):
 
     @property
     def decays(self) -> tuple[float, float]:
-        return float(self.total), float(self.weight - self.total)
+        return float(self.total), minus(self.weight, self.total)
 
     @cached_property
     def width(self) -> float:
@@ -225,10 +226,29 @@ class BetaPosterior(Conjugate):
         return _log(a * (d - c), (b - a) * c) if 0 < a < b else None
 
 
+def plus(count: int, value: float) -> Fraction:
+    """The exact sum. Like the next two it works on integers, since a `Fraction` is slow to make."""
+    numerator, denominator = value.as_integer_ratio()
+    return Fraction(count * denominator + numerator, denominator)
+
+
+def minus(first: Fraction | int, second: Fraction) -> float:
+    """The difference, rounded once."""
+    (a, b), (c, d) = first.as_integer_ratio(), second.as_integer_ratio()
+    return (a * d - c * b) / (b * d)
+
+
+def over(first: Fraction, second: Fraction) -> float:
+    """The quotient, rounded once."""
+    (a, b), (c, d) = first.as_integer_ratio(), second.as_integer_ratio()
+    return (a * d) / (b * c)
+
+
 def _log(numerator: int, denominator: int) -> float:
     if denominator < 2 * numerator < 4 * denominator:
         return math.log1p((numerator - denominator) / denominator)
-    return math.log(numerator) - math.log(denominator)
+    common = math.gcd(numerator, denominator)
+    return math.log(numerator // common) - math.log(denominator // common)
 
 
 def _continued(steps: Floats, decay: float) -> Floats:

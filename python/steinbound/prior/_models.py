@@ -37,7 +37,7 @@ def binomial(successes: int, trials: int, prior: Any, *, baseline: Any = None) -
     def posterior(a: float, b: float, name: str) -> laws.BetaPosterior:
         _require(x + a > 0, name, "is improper with no successes")
         _require(n - x + b > 0, name, "is improper with no failures")
-        return laws.BetaPosterior(x + Fraction(a), n + Fraction(a) + Fraction(b))
+        return laws.BetaPosterior(laws.plus(x, a), laws.plus(n, a) + Fraction(b))
 
     def log_likelihood(p: Floats) -> Floats:
         mode = x / max(n, 1)
@@ -108,10 +108,11 @@ def normal_variance(sum_of_squares: float, n: int, prior: Any, *, baseline: Any 
 
     def posterior(shape: float, scale: float, name: str) -> laws.InverseGammaPosterior:
         shape_after = Fraction(n, 2) + Fraction(shape)
-        _require(shape_after > 0, name, f"is improper with n = {n}")
-        _require(shape_after > 1, name, f"has no mean with n = {n}")
-        heavy = f"has too heavy a tail: its shape must be at least {_LEAST_INVERSE_GAMMA_SHAPE}"
-        _require(shape_after >= _LEAST_INVERSE_GAMMA_SHAPE, name, heavy)
+        if n / 2 + shape < 2:
+            _require(shape_after > 0, name, f"is improper with n = {n}")
+            _require(shape_after > 1, name, f"has no mean with n = {n}")
+            heavy = f"has too heavy a tail: its shape must be at least {_LEAST_INVERSE_GAMMA_SHAPE}"
+            _require(shape_after >= _LEAST_INVERSE_GAMMA_SHAPE, name, heavy)
         return laws.InverseGammaPosterior(Fraction(squares) / 2 + Fraction(scale), shape_after - 1)
 
     def log_likelihood(variance: Floats) -> Floats:
@@ -195,7 +196,7 @@ def _rate_model(events: int, exposure: float, *, jeffreys: float) -> _Conjugacy:
 
     def posterior(shape: float, rate: float, name: str) -> laws.GammaPosterior:
         _require(events + shape > 0, name, "is improper with no events")
-        return laws.GammaPosterior(events + Fraction(shape), Fraction(exposure) + Fraction(rate))
+        return laws.GammaPosterior(laws.plus(events, shape), Fraction(exposure) + Fraction(rate))
 
     def log_likelihood(rate: Floats) -> Floats:
         return _power(events, rate, mode, rate - mode) - exposure * (rate - mode)
