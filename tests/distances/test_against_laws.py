@@ -303,3 +303,28 @@ def test_an_error_in_the_law_reaches_the_caller(rng):
 def test_refused_laws(law, error, text):
     with pytest.raises(error, match=text):
         sb.wasserstein([0.0], law)
+
+
+@pytest.mark.parametrize("n", [1, 2, 100])
+@pytest.mark.parametrize("shift", [-30, 0, 9])
+def test_kolmogorov_of_a_short_sample_near_and_far(rng, n, shift):
+    law = stats.gamma(2.5, 1, 3)
+    x = np.round(law.rvs(n, random_state=rng) + shift)
+    expected = stats.kstest(x, law.cdf).statistic
+    assert sb.kolmogorov(x, law) == pytest.approx(expected, rel=1e-13)
+    assert sb.kolmogorov(x, law, np.ones(n)) == pytest.approx(expected, rel=1e-13)
+
+
+@pytest.mark.parametrize("far", [0.0, np.nan])
+@pytest.mark.parametrize("x", [[-3.0, 0.1, 3.0, 99.0], [0.1, 99.0], [98.0, 99.0]])
+def test_a_short_sample_is_not_misled_by_a_cdf_that_fails_far_out(far, x):
+    class Failing(type(stats.logistic)):
+        def _cdf(self, x):
+            return np.where(x > 50, far, special.expit(x))
+
+    assert sb.kolmogorov(x, Failing()) == pytest.approx(stats.kstest(x, "logistic").statistic)
+
+
+def test_a_short_sample_does_not_escape_the_limit_on_a_law():
+    with pytest.raises(ValueError, match="reach beyond"):
+        sb.kolmogorov([-1.0, 1.0], stats.laplace(0, 1e300))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from steinbound._core.exact import distances
 from steinbound._distances.curve import as_curve, warn_if_inexact
-from steinbound._distances.metrics import BOUNDED, WASSERSTEIN, Metric
+from steinbound._distances.metrics import BOUNDED, KOLMOGOROV, WASSERSTEIN, Metric, short_gap
 from steinbound._distances.operands import (
     TooWide,
     aligned,
@@ -22,6 +22,7 @@ from steinbound._distances.operands import (
     law_operand,
     require_same_clock,
     require_sample,
+    within_range,
 )
 from steinbound._distances.prepared import Prepared, repays
 from steinbound._distances.ticks import are_ticks, in_place
@@ -45,7 +46,9 @@ class DistanceCall:
         self, metric: Metric, v: Any, v_weights: Any, nan_policy: str, workers: int
     ) -> None:
         self.metric, self.nan_policy, self.workers = metric, nan_policy, workers
-        self.law = law_operand(v, v_weights) if is_law(v) else None
+        self.law = (
+            law_operand(v, v_weights, measured=metric is not KOLMOGOROV) if is_law(v) else None
+        )
         # The side that serves every column, the sample that it leaves, and that made ready.
         self._shared: dict[int, Sample] = {}
         self._prepared: Prepared | None = None
@@ -126,6 +129,10 @@ class DistanceCall:
         """The core's results, which are not finite wherever they need a closer look."""
         if self.law and self.metric is BOUNDED:
             return math.nan
+        if self.law and self.metric is KOLMOGOROV:
+            if arguments[0] and (gap := short_gap(arguments[0], arguments[2], self.law)):
+                return gap
+            within_range(self.law)
         arrays: list[Any] = [None] * 4
         for place, data in enumerate(arguments):
             if data is None or (self._prepared and place % 2 in self._shared):

@@ -13,12 +13,14 @@ from steinbound._distances.bounded import against_law
 from steinbound._distances.curve import as_curve, warn_if_inexact
 from steinbound._distances.operands import LARGEST, TooWide
 from steinbound._distances.ticks import refuse_wide, wide_kolmogorov, wide_wasserstein
-from steinbound._input.containers import Floats
+from steinbound._input.containers import Data, Floats
 from steinbound._input.samples import Sample
-from steinbound._laws import Law
+from steinbound._laws import Law, Normal
 
 # Any finite data times this can be subtracted, and multiplied by a count, without overflow.
 _SHRINK = 2.0**-128
+# Beyond this many values the core saves more, by asking about few of them, than its calls cost.
+_SHORT = 1000
 
 
 class Metric(NamedTuple):
@@ -79,6 +81,24 @@ def _wasserstein(u: Sample, v: Sample | Law, workers: int) -> float:
         return distance
     u, v = (side._replace(values=side.floats() * _SHRINK) for side in (u, v))
     return _from_core(WASSERSTEIN, u, v, workers) / _SHRINK
+
+
+def short_gap(u: Data, weights: Data | None, law: Law) -> float | None:
+    """The Kolmogorov distance of a short vector from its sorted CDF values, if they will do.
+
+    At this size the calls of the law are nearly all of the cost, and the core's way makes four.
+    """
+    values = u.values
+    if law.discrete or type(law) is Normal or weights is not None or u.has_gaps:
+        return None
+    if values.ndim != 1 or not 0 < values.size <= _SHORT or values.dtype.char not in "fd":
+        return None
+    x = values.astype(np.float64)
+    x.sort()
+    if (p := law.cdf_across(x, LARGEST / 2)) is None:
+        return None
+    ahead = p - np.arange(x.size) / x.size
+    return float(max(ahead[ahead.argmax()], 1 / x.size - ahead[ahead.argmin()]))
 
 
 def _kolmogorov(u: Sample, v: Sample | Law, workers: int) -> float:

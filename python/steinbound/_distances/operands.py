@@ -96,11 +96,16 @@ def require_sample(u: Any) -> None:
         raise TypeError("u is a law; give the sample first and the law second")
 
 
-def law_operand(v: Any, v_weights: Any) -> Law:
-    """The law `v`, which takes no weights."""
+def law_operand(v: Any, v_weights: Any, *, measured: bool = True) -> Law:
+    """The law `v`, which takes no weights. Unless `measured`, `within_range` is still to come."""
     if v_weights is not None:
         raise ValueError("v is a law, so v_weights must be None")
     law = as_law(v, "v")
+    return within_range(law) if measured else law
+
+
+def within_range(law: Law) -> Law:
+    """The law, unless its quartiles are too large. Finding them takes two calls of SciPy."""
     middle, spread = (law.loc, law.scale) if type(law) is Normal else (law.median, law.spread)
     if max(abs(middle), spread) > LARGEST:
         raise ValueError(

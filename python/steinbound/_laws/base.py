@@ -57,6 +57,13 @@ class Law(ABC):
         """P(X <= x)."""
         return self._cdf(self._standard(x))
 
+    def cdf_across(self, x: Floats, limit: float) -> Floats | None:
+        """The CDF at increasing points, or None unless it is plainly sound and within ±`limit`.
+
+        This spares a law the search for its quartiles, against which `cdf` checks its values.
+        """
+        return None
+
     def cdf_before(self, x: ArrayLike) -> Floats:
         """P(X < x)."""
         return self.cdf(self._just_before(x))

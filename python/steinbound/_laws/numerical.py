@@ -76,6 +76,21 @@ class Numerical(Law):
         worst = np.abs([self._cdf(edges) - summed, self._sf(edges) - (1 - summed)]).max(initial=0)
         return max(super().cdf_error, _MARGIN * float(worst))
 
+    def cdf_across(self, x: Floats, limit: float) -> Floats | None:
+        # Values that never fall, and that pass both quartiles, say themselves where those are.
+        if not -limit < x[0] <= x[-1] < limit:
+            return None
+        z = self._standard(x)
+        p = whole = self._functions.cdf(self._whole(z))
+        if not _passes_quartiles(p):
+            first, last = _own_quantiles(self._functions.quantile, np.array([0.125, 0.875]))
+            if not all(abs(self.loc + self.scale * float(end)) < limit for end in (first, last)):
+                return None
+            z = np.concatenate([[min(first, z[0])], z, [max(last, z[-1])]])
+            whole = self._functions.cdf(self._whole(z))
+            p = whole[1:-1]
+        return p if _passes_quartiles(whole) and (whole[1:] >= whole[:-1]).all() else None
+
     # SciPy's new-style laws interpolate their CDF between integers.
     def _cdf(self, z: Floats) -> Floats:
         return self._probability(self._functions.cdf, self._whole(z), upper=False)
@@ -98,13 +113,11 @@ class Numerical(Law):
         level, quantile, sign = (
             (own.sf, own.upper_quantile, -1) if upper else (own.cdf, own.quantile, 1)
         )
-        try:
-            z = np.array(quantile(p).clip(*self._ends))
-        except (ArithmeticError, RuntimeError, ValueError):  # SciPy's own search has failed.
-            z = np.full(p.shape, np.nan)
+        z = np.array(_own_quantiles(quantile, p).clip(*self._ends))
         with np.errstate(invalid="ignore", over="ignore"):
             step = np.maximum(4 * np.spacing(np.abs(z)), self.discrete or 1e-300)
-            around = np.nan_to_num([z - step, self._whole(z + step / 2)])
+            around = np.array([z - step, self._whole(z + step / 2)])
+        around = around if np.isfinite(around).all() else np.nan_to_num(around)
         before, after = sign * (level(around) - p)
         slack = _AGREEMENT * p + _ROUNDING
         wrong = (~np.isfinite(z) | (before > slack) | (after < -slack)) & (p > 0) & (p < 1)
@@ -231,3 +244,14 @@ class Numerical(Law):
             if error <= (1e-6 if noisy else 1e-9) * value < np.inf:
                 return value, error
         return outside(lambda distance: distance * density(distance), density)
+
+
+def _own_quantiles(quantile: Integrand, p: Floats) -> Floats:
+    try:
+        return quantile(p)
+    except (ArithmeticError, RuntimeError, ValueError):  # SciPy's own search has failed.
+        return np.full(p.shape, np.nan)
+
+
+def _passes_quartiles(p: Floats) -> bool:
+    return bool(0 <= p[0] < 0.25 and 0.75 < p[-1] <= 1)
