@@ -17,7 +17,6 @@ from functools import partial
 from typing import Any
 
 import steinbound as sb
-from steinbound._cli import figures
 from steinbound._cli.files import Source
 from steinbound._cli.laws import law_of
 from steinbound._cli.options import (
@@ -126,6 +125,8 @@ def _exact(
     found, notes = _measured(args.metric, measure)
 
     def draw(ax: Any) -> None:
+        from steinbound._cli import figures
+
         # An infinite distance has no witness, and the bounded one always has.
         bounded = found.get("wasserstein", None if asked else 0.0) in (None, math.inf)
         sb.plot.witness(u, v, u_weights, v_weights, bounded=bounded, ax=ax)

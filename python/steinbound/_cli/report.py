@@ -1,7 +1,6 @@
 """What a subcommand found, as text for a person or as strict JSON for a program."""
 
 import dataclasses
-import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -28,6 +27,8 @@ class Report:
     stopped: int = 0
 
     def as_json(self) -> str:
+        import json
+
         return json.dumps(_plain(self.data), allow_nan=False)
 
     def as_text(self) -> str:

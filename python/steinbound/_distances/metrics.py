@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._cells.cells import as_points
 from steinbound._core.exact import distances
-from steinbound._distances.bounded import against_law
 from steinbound._distances.curve import as_curve, warn_if_inexact
 from steinbound._distances.operands import LARGEST, TooWide
 from steinbound._distances.ticks import refuse_wide, wide_kolmogorov, wide_wasserstein
@@ -106,8 +104,13 @@ def _kolmogorov(u: Sample, v: Sample | Law, workers: int) -> float:
 
 
 def _bounded(u: Sample, v: Sample | Law, workers: int) -> float:
-    v = as_points(v)
-    return against_law(u, v)[0] if isinstance(v, Law) else _from_core(BOUNDED, u, v, workers)
+    if isinstance(v, Law):
+        from steinbound._cells.cells import as_points
+        from steinbound._distances.bounded import against_law
+
+        if isinstance(v := as_points(v), Law):
+            return against_law(u, v)[0]
+    return _from_core(BOUNDED, u, v, workers)
 
 
 WASSERSTEIN = Metric("wasserstein", 1, _wasserstein, wide_wasserstein)

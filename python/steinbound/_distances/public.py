@@ -8,7 +8,6 @@ from steinbound._core.exact import distances
 from steinbound._distances.call import DistanceCall
 from steinbound._distances.metrics import BOUNDED, KOLMOGOROV, WASSERSTEIN, Metric
 from steinbound._distances.sketched import unsketched
-from steinbound._distances.tables import table_distances
 from steinbound._input.containers import as_data
 from steinbound._input.options import NanPolicy, omits_nan, thread_count
 from steinbound._input.tables import is_table
@@ -130,5 +129,7 @@ def _distance(
     v, v_weights = unsketched(v, v_weights, "v", metric.name)
     call = DistanceCall(metric, v, v_weights, nan_policy, threads)
     if is_table(u) or is_table(v):
+        from steinbound._distances.tables import table_distances
+
         return table_distances(call, u, v, u_weights, v_weights, axis)
     return call.distances(u, v, u_weights, v_weights, axis)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Atoms
-from steinbound._numerics.quadrature import Integral
+from steinbound._numerics.integral import Integral
 
 
 class Law(ABC):

@@ -9,7 +9,8 @@ from steinbound._input.containers import Floats
 from steinbound._input.samples import Atoms
 from steinbound._laws.base import Law
 from steinbound._laws.numerical import Numerical
-from steinbound._numerics.quadrature import Integral, PieceRule, lattice_rule
+from steinbound._numerics.integral import Integral
+from steinbound._numerics.quadrature import PieceRule, lattice_rule
 
 # A tail that holds less mass than this changes no distance in float64.
 _NEGLIGIBLE = 1e-40

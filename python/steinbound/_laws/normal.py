@@ -5,7 +5,7 @@ import numpy as np
 from steinbound._core import normal as _normal
 from steinbound._input.containers import Floats
 from steinbound._laws.base import Law
-from steinbound._numerics.quadrature import Integral
+from steinbound._numerics.integral import Integral
 
 
 class Normal(Law):

@@ -11,8 +11,8 @@ from steinbound._input.containers import Floats
 from steinbound._laws.base import Law
 from steinbound._laws.nodes import LawNodes
 from steinbound._numerics.functions import UserFunction
+from steinbound._numerics.integral import Integral
 from steinbound._numerics.quadrature import (
-    Integral,
     Integrand,
     PieceRule,
     halfway,

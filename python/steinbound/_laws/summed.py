@@ -9,7 +9,8 @@ import numpy as np
 from steinbound._input.containers import Floats
 from steinbound._laws.numerical import LawFunctions
 from steinbound._numerics.functions import UserFunction
-from steinbound._numerics.quadrature import Integral, Integrand, integrate, lattice_rule
+from steinbound._numerics.integral import Integral
+from steinbound._numerics.quadrature import Integrand, integrate, lattice_rule
 from steinbound._numerics.roots import least_float
 from steinbound._numerics.tails import to_infinity
 

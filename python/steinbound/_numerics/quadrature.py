@@ -5,21 +5,14 @@ SciPy's `quad` takes one point a call and `tanhsinh` cannot cross kinks. Neither
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from steinbound._input.containers import Floats
+from steinbound._numerics.integral import Integral
 from steinbound._numerics.panels import DEGREE, chebyshev_rule
-
-
-class Integral(NamedTuple):
-    """Integrals, and estimates of their absolute errors. A divergent one is inf, with error 0."""
-
-    value: Floats
-    error: Floats
-
 
 Integrand: TypeAlias = Callable[[Floats], Floats]
 PieceRule: TypeAlias = Callable[[Integrand, Floats, Floats], Integral]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from steinbound._input.containers import Floats
-from steinbound._numerics.quadrature import Integral
+from steinbound._numerics.integral import Integral
 
 _GROWTH = 4.0
 # Panels in each round. A light tail ends in the first; a power is followed for 100 decades.
