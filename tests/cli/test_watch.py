@@ -151,3 +151,36 @@ def test_an_alarm_comes_while_the_pipe_is_open(log):
         run.send_signal(signal.SIGTERM)
         assert f"1 alarm in {alarm.at:,} rows" in run.stdout.read()
     assert (run.returncode, sb.load("ck").alarms[0].at) == (143, alarm.at)
+
+
+@pytest.mark.parametrize("rows", [2000, 9000], ids=["row by row", "by Arrow"])
+@pytest.mark.parametrize("more", ["", "--nan-policy omit", "--diff", "--reference calm.{}"])
+def test_no_column_is_passed_over_or_stops_the_rest(command, rng, rows, more):
+    row = np.arange(rows)
+    frame = pd.DataFrame(
+        {
+            "x": rng.normal(size=rows),
+            "ok": rng.random(rows) < np.where(row < 1500, 0.99, 0.5),
+            "late": np.where(row < 301, np.nan, rng.normal(size=rows) * (1 + 9 * (row > 1500))),
+            "wait": rng.integers(1, np.where(row < 1500, 10, 99)),
+            "never": np.nan,
+            "note": np.where(row % 400 == 399, "timed out", None),
+        }
+    )
+    for name, part in (("all", frame), ("calm", frame[:1400])):
+        part.to_parquet(f"{name}.parquet")
+        part.assign(wait=part.wait.astype(str) + " ms").to_csv(f"{name}.csv", index=False)
+    text, binary = (command(f"watch all.{f} --json {more.format(f)}") for f in ("csv", "parquet"))
+    assert (text.code, text.out) == (0, binary.out)
+    assert {json.loads(line)["column"] for line in text.out.splitlines()} == {"ok", "late", "wait"}
+    assert text.err.endswith("there were no numbers to watch in never, note\n")
+    assert binary.err.endswith("there were no numbers to watch in never\n")
+
+
+def test_a_gap_counts_once_its_column_has_begun(command, refusal):
+    Path("a.csv").write_text("a,b\n" + "1,\n" * 300 + "1,2\n")
+    assert "line 2, column 'b'" in refusal("watch a.csv --column a --column b")
+    assert command("watch a.csv --checkpoint a.sb")[::2] == (0, "")
+    Path("a.csv").write_text("a,b\n" + "1,\n" * 300 + "1,2\n1,\n")
+    for more in ("", "--checkpoint a.sb"):
+        assert "line 303, column 'b': an empty cell" in refusal(f"watch a.csv {more}")

@@ -241,14 +241,6 @@ def test_a_gappy_column_drops_no_row(opened):
         source.read(["a", "b"], gappy=["b"])
 
 
-def test_an_empty_column_need_not_stop_the_others(opened):
-    text = "a,b\n" + "1,\n" * 300
-    with opened(text) as source, pytest.warns(UserWarning, match="left out as empty: 'b'"):
-        assert source.filled_names() == ["a"]
-    with opened(text, nan_policy="omit") as source:
-        assert source.filled_names() == ["a", "b"]
-
-
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("size", [23, 64, 1000])
 def test_lines_keep_their_numbers_across_blocks(read, monkeypatch, end, size):

@@ -1,7 +1,7 @@
 """Print an alarm soon after a stream changes, with a proven rate of false alarms.
 
   steinbound watch cpu.csv --time timestamp --plot cpu.png
-  tail -f app.log | steinbound watch - --column latency --checkpoint latency.sb
+  tail -n +1 -F app.log | steinbound watch - --column latency --checkpoint latency.sb
   steinbound watch today.parquet --reference last-week.parquet --json --fail-on-alarm
 
 Every numeric column is watched, unless --column names some. With --json, each line is one alarm.
@@ -28,13 +28,13 @@ from steinbound._cli.options import (
     whole_number,
 )
 from steinbound._cli.report import Report
-from steinbound._cli.terminal import printable, say
+from steinbound._cli.terminal import printable, remark, say
 from steinbound._cli.watch_labels import Labels
 from steinbound._input.data import Data
 from steinbound._input.rows import Rows
+from steinbound._input.rules import FINITE
 from steinbound._watch import Alarm, Watch
 from steinbound._watch.alarm import sentence
-from steinbound._watch.columns import check
 
 _MOST_PANELS = 4
 _MOST_NAMES = 8
@@ -95,13 +95,16 @@ def run(args: Namespace) -> Report:
         names = _names(args, reading.source, reading.state)
         if args.reference is not None and not reading.state.n:
             reading.state = Watch(_reference(args, names), **promise)
+        reading.notes.setdefault("empty", _may_begin_late(args, names))
         follower = _Follower(args, reading, reading.source.options.omit)
         reading.follow(follower.take, names, args.time, gappy=names)
     watch, raised = reading.state, follower.counts.total()
-    shown = ", ".join(names[:_MOST_NAMES]) + f" and {len(names) - _MOST_NAMES:,} more" * (
-        len(names) > _MOST_NAMES
-    )
-    rows = [*reading.report_rows(), *[("Columns", shown)] * (len(names) > 2)]
+    if empty := reading.notes.get("empty"):
+        words = f"{reading.source.name}: there were no numbers to watch in {_listed(empty)}"
+        if empty == names and not reading.stopped:
+            raise ValueError(words)
+        remark(f"warning: {words}")
+    rows = [*reading.report_rows(), *[("Columns", _listed(names))] * (len(names) > 2)]
     rows += [("Reference", args.reference)] * (args.reference is not None)
     if raised and not args.json:
         say("")
@@ -123,7 +126,9 @@ def _names(args: Namespace, source: Source, watch: Watch) -> list[str]:
     if args.columns:
         names = list(dict.fromkeys(map(source.spelled, args.columns)))
     else:
-        names = list(map(str, watch.columns)) or [n for n in source.filled_names() if n != time]
+        source.table.lenient = source.table.empty  # They may yet turn out to be text.
+        found = [source.names[column] for column in source.table.quantities()]
+        names = list(map(str, watch.columns)) or [name for name in found if name != time]
     if time in names:
         raise ValueError(f"column {time} is the --time, so it cannot be watched too")
     if not names:
@@ -131,11 +136,37 @@ def _names(args: Namespace, source: Source, watch: Watch) -> list[str]:
     return names
 
 
+def _listed(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + f" and {more:,} more" * (more > 0)
+
+
+def _may_begin_late(args: Namespace, names: list[str]) -> list[str]:
+    """One column among many that nobody asked for must not stop the rest by being empty."""
+    return names if len(names) > 1 and not args.columns else []
+
+
+def _checked(rows: Rows, omit: bool, empty: list[str]) -> list[str]:
+    """Applies the rules, to each `empty` column from its first value. Gives those still empty."""
+    still, waiting = [], set(empty)
+    for name, data in zip(rows.names, rows.columns, strict=True):
+        column, first = Rows([name], [FINITE], [data]), 0
+        if name in waiting:
+            gaps = np.isnan(data.floats())
+            if gaps[first := int(gaps.argmin())]:
+                still.append(name)
+                continue
+        column.part(first, rows.size - first).kept(omit)
+    return still
+
+
 def _reference(args: Namespace, names: list[str]) -> Iterator[Rows]:
     last: dict[str, float] = {}
+    empty = _may_begin_late(args, names)
     with source_of(args, args.reference, until=None) as source:
+        source.table.lenient = source.table.empty if empty else ()
         for rows in source.chunks(names, gappy=names):
-            check(rows := rows._replace(names=names), source.options.omit)
+            empty = _checked(rows := rows._replace(names=names), source.options.omit, empty)
             yield _differenced(rows, last) if args.changes else rows
 
 
@@ -170,12 +201,15 @@ class _Follower:
         labels = (
             None if args.time is None else Labels(notes.setdefault("labels", {}), rows, watch.n)
         )
+        empty = notes["empty"]
+        omit = self._omit or args.changes or bool(empty)
+        if args.changes or empty:
+            empty = _checked(rows, self._omit, empty)
         if args.changes:
-            check(rows, self._omit)
             last = dict(notes.get("last", {}))
             watched, notes["last"] = _differenced(rows, last), last
-        omit = self._omit or args.changes
         watch.update(watched, nan_policy="omit" if omit else "raise", workers=args.workers)
+        notes["empty"] = empty
         self.rows += rows.size
         for alarm in watch.new_alarms:
             self.counts[alarm.column] += 1

@@ -1,6 +1,5 @@
 """One file as a stream of `Rows`, whatever its format. Their origin is the file and the line."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -102,20 +101,6 @@ class Source:
     @property
     def numeric_names(self) -> list[str]:
         return [self.names[i] for i in self.table.numeric]
-
-    def filled_names(self) -> list[str]:
-        """`numeric_names`, less any that begins empty where a gap would end the run."""
-        empty = (
-            [] if self.options.omit else [i for i in self.table.numeric if i in self.table.empty]
-        )
-        if 0 < len(empty) < len(self.table.numeric):
-            listed = self.table.listed(empty)
-            words = (
-                f"{self.name}: left out as empty: {listed}; --nan-policy omit keeps such columns"
-            )
-            warnings.warn(words, stacklevel=1)
-            return [self.names[i] for i in self.table.numeric if i not in empty]
-        return self.numeric_names
 
     def spelled(self, wanted: str | None, besides: Sequence[str] = ()) -> str:
         """The name that a user means; by None, that of the only numbers `besides` some."""

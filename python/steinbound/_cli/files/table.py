@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Container, Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -112,8 +112,10 @@ class Table(ABC):
     names: Sequence[str]
     #: The columns that hold numbers, leaving out a data frame's index.
     numeric: Sequence[int]
-    #: Those of them that have had no value so far.
-    empty: Container[int] = ()
+    #: For text: those of them that have had no value so far.
+    empty: Sequence[int] = ()
+    #: For text: the columns in which a word is to be read as a gap, and not refused.
+    lenient: Sequence[int] = ()
     #: What was inferred about the file, in words for a report.
     remarks: Sequence[str] = ()
     #: The number of rows, where the file states it.
@@ -128,6 +130,10 @@ class Table(ABC):
     @abstractmethod
     def batches(self, numbers: Sequence[int], others: Sequence[int], after: int) -> Batches:
         """Columns of numbers and then any others, from line or row `after` to --until."""
+
+    def quantities(self) -> Sequence[int]:
+        """`numeric`, and any other columns that can be read as numbers."""
+        return self.numeric
 
     def is_filler(self, column: int) -> bool:
         """Whether a column is no part of the data, as a data frame's unnamed index is not."""

@@ -14,9 +14,9 @@ from steinbound._cli.files.table import Batch, Batches, FileError, quoted
 from steinbound._cli.files.text.notation import (
     Notation,
     all_simple,
+    is_plain,
     is_truth,
     looks_numeric,
-    unit_of,
 )
 from steinbound._cli.files.text.reader import TextTable
 from steinbound._input.extras import require
@@ -85,7 +85,7 @@ def _kind(table: TextTable, column: int, cells: list[str]) -> Any:
         return _first_that_fits(cells, [pa.int64(), pa.uint64()]) or pa.string()
     if all(map(is_truth, cells)):
         return pa.bool_()
-    numbers = cells if all_simple(cells) else list(filter(_is_plain, cells))
+    numbers = cells if all_simple(cells) else list(filter(is_plain, cells))
     words = set(cells).difference(numbers)
     worded = sum(cell in words and any(map(str.isalnum, cell)) for cell in cells) if words else 0
     if len(numbers) > worded and len(words) <= _STRAY_WORDS:
@@ -113,12 +113,6 @@ def _times(table: TextTable, column: int, cells: list[str]) -> Any:
     return (
         ways[str(table.options.date_starts)] if len(ways) > 1 else next(iter(ways.values()), None)
     )
-
-
-def _is_plain(cell: str) -> bool:
-    """Whether a cell is a number in some notation that can be read. An IP address is not."""
-    readable = looks_numeric(cell) and not re.search(r"[%$€£¥(dD]|^(?:\d+\.){3}\d+$", cell)
-    return bool(readable or unit_of(cell) or cell.lower().lstrip("+-").startswith("nan("))
 
 
 def _is_amount(cell: str) -> bool:

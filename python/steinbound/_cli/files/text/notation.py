@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from steinbound._cli.files.table import TOO_LARGE, FileError, ReadOptions, quoted
@@ -72,6 +72,12 @@ def is_value(cell: str) -> bool:
     return looks_numeric(cell) or is_truth(cell)
 
 
+def is_plain(cell: str) -> bool:
+    """Whether a cell is a number in some notation that can be read. An IP address is not."""
+    readable = looks_numeric(cell) and not re.search(r"[%$€£¥(dD]|^(?:\d+\.){3}\d+$", cell)
+    return bool(readable or unit_of(cell) or cell.lower().lstrip("+-").startswith("nan("))
+
+
 class Notation:
     """Turns cells into numbers."""
 
@@ -81,6 +87,8 @@ class Notation:
         """It is `in_doubt` if the first rows have whole numbers, and 1.500 may be one too."""
         self.decimal, self.unit, self.in_doubt = decimal, unit, in_doubt
         self.thousands = options.thousands
+        #: If set, it is told of each word, which is then read as a gap.
+        self.stray: Callable[[str], object] | None = None
         self.na = tuple(text.strip() for text in options.na)
         self._missing = {text.lower() for text in MISSING}
         self._usual = decimal == "." and not self.thousands
@@ -121,6 +129,9 @@ class Notation:
         try:
             value = float(text.replace("_", "?"))  # Python alone takes 1_0 for 10.
         except ValueError:
+            if self.stray and not is_plain(cell):
+                self.stray(cell)
+                return math.nan
             raise ValueError(f"is not a number; {_advice(cell)}") from None
         if math.isinf(value) and "inf" not in text.lower():
             raise ValueError("is too large for float64")

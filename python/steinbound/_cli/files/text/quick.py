@@ -13,7 +13,7 @@ from steinbound._cli.files.text.blocks import Block, occurrences
 from steinbound._cli.files.text.careful import SURE_COMMENT, CarefulParser
 from steinbound._cli.files.text.notation import MISSING, is_truth
 from steinbound._cli.files.text.rows import SPACES
-from steinbound._input.containers import as_floats
+from steinbound._input.containers import as_data, as_floats
 from steinbound._input.options import MAX_COUNT
 
 
@@ -34,7 +34,9 @@ class QuickParser:
                 for row in layout.sample
                 if how and not how.is_marked(cell := row.cells[column])
             )
-            truths = plain and is_truth(next(said, ""))
+            first = next(said, "")
+            plain = plain and how and (first or not how.stray)
+            truths = plain and is_truth(first)
             real = pa.int64() if how and how.in_doubt else pa.float64()
             kind = pa.bool_() if truths else real if plain else pa.string()
             same = self._types.setdefault(str(column), kind) == kind
@@ -98,7 +100,9 @@ class QuickParser:
         if how is None:
             return self._stripped(array)
         if array.type == pa.string():
-            return np.array([how.number(cell or "") for cell in array.to_pylist()])
+            coded = array.dictionary_encode(null_encoding="encode")
+            distinct = np.array([how.number(cell or "") for cell in coded.dictionary.to_pylist()])
+            return distinct[as_data(coded.indices, name).values]
         values = as_floats(array, name)
         if np.fmax.reduce(values) >= MAX_COUNT or np.fmin.reduce(values) <= -MAX_COUNT:
             # Only the text tells an overflow from an infinity, or that an integer was rounded.

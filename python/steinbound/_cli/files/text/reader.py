@@ -19,6 +19,7 @@ from steinbound._cli.files.text.layout import find_layout
 from steinbound._cli.files.text.notation import (
     Notation,
     infer_notation,
+    is_truth,
     other_unit,
     sure_mark,
     unit_of,
@@ -57,13 +58,23 @@ class TextTable(Table):
         hurry = options.live and not (options.patient or seekable)
         lines, whole = self._first_lines(hurry)
         self.layout = layout = find_layout(lines, options.skip, options, whole)
-        self.names, self.numeric, self.empty = layout.names, layout.numeric, set(layout.empty)
+        self.names, self.numeric, self.empty = layout.names, layout.numeric, layout.empty
+        #: A word from each `lenient` column that has had one.
+        self.strays: dict[int, str] = {}
         self.remarks: list[str] = []
         if layout.sample and layout.sample[0].line > (2 if any(self.names) else 1):
             self.remarks.append(f"from line {layout.sample[0].line}")
         self._not_draws, words = stan.rows_before_draws(lines[: layout.start], self.names)
         if self._not_draws:
             self.remarks = [f"without {words}"]
+
+    def quantities(self) -> Sequence[int]:
+        def holds(column: int) -> bool:
+            said = [c for row in self.layout.sample if not is_missing(c := row.cells[column])]
+            return 0 < len(said) <= 2 * sum(is_truth(c) or bool(unit_of(c)) for c in said)
+
+        numeric, is_missing = set(self.numeric), Notation(self.options).is_missing
+        return [column for column in range(len(self.names)) if column in numeric or holds(column)]
 
     def is_filler(self, column: int) -> bool:
         blank = not any(row.cells[column] for row in self.layout.sample)  # After a last separator.
@@ -75,8 +86,10 @@ class TextTable(Table):
         notations = [self.notation([r.cells[c] for r in sample], lines, numbers) for c in numbers]
         self.remarks += ["with decimal commas"] * any(how.decimal == "," for how in notations)
         self.remarks += [f"in {how.unit}" for how in notations if how.unit and len(numbers) == 1]
-        for column in numbers:
+        lenient = set(self.lenient)
+        for column, how in zip(numbers, notations, strict=True):
             self._require_one_unit(column)
+            how.stray = partial(self.strays.setdefault, column) if column in lenient else None
         columns = [*zip(numbers, notations, strict=True), *((column, None) for column in others)]
         careful, self._width = CarefulParser(self.layout, columns, self.options), len(columns)
         self.sums = sums = list(self.sums or [0.0] * (len(columns) + 1))

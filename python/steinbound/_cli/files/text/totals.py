@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from itertools import takewhile
 from typing import Any
 
@@ -89,7 +90,8 @@ class Totals:
 
     def _unread_sums(self, above: list[Row]) -> list[tuple[int, Notation, float]]:
         read = {column: how for column, how in self._parser.columns if how}
-        how = next(iter(read.values()), Notation(self._parser.options))
+        how = copy(next(iter(read.values()), Notation(self._parser.options)))
+        how.stray = None
         unread = [column for column in self._layout.numeric if column not in read]
         return [(column, how, sum(_numbers(above, column, how))) for column in unread]
 
