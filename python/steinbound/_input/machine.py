@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
-_GROUPS = Path("/sys/fs/cgroup")
-_MEMBERSHIP = Path("/proc/self/cgroup")
+# Every command reads these, and pathlib would take longer to import than they do to read.
+_GROUPS = "/sys/fs/cgroup"
+_MEMBERSHIP = "/proc/self/cgroup"
 
 
 def cores() -> int:
@@ -36,12 +36,16 @@ def _settings(controller: str, *files: str) -> Iterator[list[int]]:
     Version 1 has a tree for each controller. Version 2 has one, whose name is empty.
     """
     with suppress(OSError):
-        for line in _MEMBERSHIP.read_text().splitlines():
+        for line in _text(_MEMBERSHIP).splitlines():
             _, controllers, path = line.split(":", 2)
             if controller in controllers.split(","):
-                group = Path(path.lstrip("/"))
-                for folder in (_GROUPS / controller / each for each in (group, *group.parents)):
+                names = path.rstrip("/").split("/")
+                for depth in range(len(names), 0, -1):
+                    folder = os.path.join(_GROUPS, controller, *names[:depth])
                     with suppress(OSError, ValueError):  # There is no such file, or it says "max".
-                        yield [
-                            int(n) for file in files for n in (folder / file).read_text().split()
-                        ]
+                        yield [int(n) for file in files for n in _text(f"{folder}/{file}").split()]
+
+
+def _text(path: str) -> str:
+    with open(path) as file:
+        return file.read()
