@@ -167,7 +167,7 @@ def sketch(effort):
     """How far the ends of Wasserstein's interval move, in sd, when both sides are sketches."""
     draws = {
         f"N({mean}, 1)": lambda rng, n, mean=mean: mean + rng.standard_normal(n)
-        for mean in (0, 1, 2, 3, 5, 100)
+        for mean in (0, 1, 2, 3, 3.5, 4, 5, 100)
     }
     draws |= {name: COLUMNS[name] for name in ("lognormal", "mostly zero")}
     sizes = (10**5, 10**6, 10**7)

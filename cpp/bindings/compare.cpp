@@ -34,15 +34,20 @@ TextView view_of(const TextArrays& arrays) {
   return text;
 }
 
+Values rounded(const py::array& array) {
+  Values values = values_of(array);
+  values.may_round = true;
+  return values;
+}
+
 // Each job is a summary or None, and an array of numbers or the arrays of a text.
 py::list fill(const std::vector<std::pair<py::object, py::object>>& jobs, std::size_t workers) {
   std::vector<AnyAddition> additions;
   std::vector<TextArrays> texts;
   for (const auto& [summary, data] : jobs) {
     if (py::isinstance<py::array>(data)) {
-      Values values = values_of(py::reinterpret_borrow<py::array>(data));
-      values.may_round = true;
-      additions.push_back(Addition{summary.cast<const NumberColumn*>(), values});
+      const Values values = rounded(py::reinterpret_borrow<py::array>(data));
+      additions.push_back(Addition{summary.cast<const PackedColumn*>(), values});
     } else {
       texts.push_back(data.cast<TextArrays>());
       additions.push_back(Addition{summary.cast<const TextColumn*>(), view_of(texts.back())});
@@ -74,13 +79,19 @@ py::class_<Summary> bind_summary(py::module_& m, const char* name) {
 
 void bind(py::module_& m) {
   m.attr("LONGEST_NAME") = TextColumn::kLongestName;
-  bind_summary<NumberColumn>(m, "NumberColumn")
-      .def_static("of_sketch",
-                  [](const sketch::Sketch& sketch) {
-                    NumberColumn column;
-                    column.merge(sketch);
-                    return column;
-                  })
+  bind_summary<PackedColumn>(m, "PackedColumn")
+      .def("opened", &PackedColumn::opened)
+      .def_static("of_sketch", [](const sketch::Sketch& sketch) {
+        PackedColumn column;
+        column.merge(sketch);
+        return column;
+      });
+  py::class_<NumberColumn>(m, "NumberColumn")
+      .def(py::init([](const py::array& array) {
+        const Values values = rounded(array);
+        return unlocked([&] { return column_of(values); });
+      }))
+      .def_property_readonly("count", &NumberColumn::count)
       .def_property_readonly("infinities", &NumberColumn::infinities)
       .def_property_readonly("finite", &NumberColumn::finite);
   bind_summary<TextColumn>(m, "TextColumn")

@@ -12,7 +12,7 @@ namespace {
 // together, a short stretch of rows at a time.
 constexpr std::size_t kNeighbours = 8, kStretch = 2048;
 
-using NumberAddition = Addition<NumberColumn, Values>;
+using NumberAddition = Addition<PackedColumn, Values>;
 
 bool are_neighbours(const AnyAddition& first, const AnyAddition& second) {
   const auto *a = std::get_if<NumberAddition>(&first), *b = std::get_if<NumberAddition>(&second);
@@ -20,26 +20,32 @@ bool are_neighbours(const AnyAddition& first, const AnyAddition& second) {
          a->data.stride == b->data.stride;
 }
 
-template <class Summary, class Data>
-Summary& start(const Addition<Summary, Data>& addition, AnySummary& made) {
-  return addition.to ? made.emplace<Summary>(*addition.to) : made.emplace<Summary>();
-}
-
-void fill_numbers(std::span<const AnyAddition> additions, AnySummary* made) {
-  const std::size_t rows = std::get<NumberAddition>(additions[0]).data.size;
+// The columns are of one length.
+void fill(std::span<NumberColumn> columns, std::span<const Values> values) {
+  const std::size_t rows = values[0].size;
   std::vector<NumberColumn::Filler> fillers;
-  fillers.reserve(additions.size());
-  for (const AnyAddition& addition : additions) {
-    fillers.emplace_back(start(std::get<NumberAddition>(addition), *made++), rows);
-  }
+  fillers.reserve(columns.size());
+  for (NumberColumn& column : columns) fillers.emplace_back(column, rows);
   for (std::size_t first = 0; first < rows; first += kStretch) {
     check_interrupt_at(first + kStretch - 1);
-    for (std::size_t i = 0; i < additions.size(); ++i) {
-      const Values& values = std::get<NumberAddition>(additions[i]).data;
-      fillers[i].add(values.slice(first, std::min(kStretch, rows - first)));
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      fillers[i].add(values[i].slice(first, std::min(kStretch, rows - first)));
     }
   }
   for (auto& filler : fillers) filler.finish();
+}
+
+void fill_packed(std::span<const AnyAddition> additions, AnySummary* made) {
+  std::vector<NumberColumn> columns;
+  std::vector<Values> values;
+  columns.reserve(additions.size());
+  for (const AnyAddition& addition : additions) {
+    const auto& [to, data] = std::get<NumberAddition>(addition);
+    columns.push_back(to ? to->opened() : PackedColumn().opened());
+    values.push_back(data);
+  }
+  fill(columns, values);
+  for (NumberColumn& column : columns) made++->emplace<PackedColumn>(std::move(column));
 }
 
 }  // namespace
@@ -56,12 +62,18 @@ std::vector<AnySummary> filled(std::span<const AnyAddition> additions, std::size
   fork_join(workers, starts.size() - 1, [&](std::size_t, std::size_t task) {
     const std::size_t first = starts[task], count = starts[task + 1] - first;
     if (const auto* text = std::get_if<Addition<TextColumn, TextView>>(&additions[first])) {
-      start(*text, made[first]).add(text->data);
+      made[first].emplace<TextColumn>(text->to ? *text->to : TextColumn()).add(text->data);
     } else {
-      fill_numbers(additions.subspan(first, count), &made[first]);
+      fill_packed(additions.subspan(first, count), &made[first]);
     }
   });
   return made;
+}
+
+NumberColumn column_of(const Values& values) {
+  NumberColumn column;
+  fill({&column, 1}, {&values, 1});
+  return column;
 }
 
 }  // namespace steinbound::compare

@@ -17,10 +17,12 @@ struct Addition {
   Data data;
 };
 
-using AnyAddition = std::variant<Addition<NumberColumn, Values>, Addition<TextColumn, TextView>>;
-using AnySummary = std::variant<std::monostate, NumberColumn, TextColumn>;
+using AnyAddition = std::variant<Addition<PackedColumn, Values>, Addition<TextColumn, TextView>>;
+using AnySummary = std::variant<std::monostate, PackedColumn, TextColumn>;
 
 // New summaries. The old ones stay as they are, so an update that fails has nothing to undo.
 std::vector<AnySummary> filled(std::span<const AnyAddition> additions, std::size_t workers);
+
+NumberColumn column_of(const Values& values);
 
 }  // namespace steinbound::compare

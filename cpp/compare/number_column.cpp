@@ -49,26 +49,30 @@ void NumberColumn::Filler::finish() {
   draft_.reset();
 }
 
-void NumberColumn::merge(const NumberColumn& other) {
-  finite_.merge(other.finite_);
+void PackedColumn::merge(const Sketch& other) {
+  Sketch both = finite_.opened();
+  both.merge(other);
+  finite_ = sketch::PackedSketch(std::move(both));
+}
+
+void PackedColumn::merge(const PackedColumn& other) {
+  merge(other.finite_.opened());
   for (std::size_t end : {0, 1}) infinities_[end] += other.infinities_[end];
 }
 
-std::string NumberColumn::to_bytes() const {
+std::string PackedColumn::to_bytes() const {
   ByteWriter out;
   for (const std::uint64_t count : infinities_) out.integer(count);
   return out.bytes() + finite_.to_bytes();
 }
 
-NumberColumn NumberColumn::from_bytes(std::string_view bytes) {
-  NumberColumn column;
+PackedColumn PackedColumn::from_bytes(std::string_view bytes) {
+  PackedColumn column;
   ByteReader in(bytes);
   for (std::uint64_t& count : column.infinities_) {
     count = in.integer("count of infinities", Sketch::kMostValues);
   }
-  column.finite_ = Sketch::from_bytes(bytes.substr(sizeof infinities_));
-  ByteReader::require(!column.finite_.is_weighted(), "a column has weights");
-  ByteReader::require(column.finite_.capacity() <= Sketch::kSmallCapacity, "a column is too large");
+  column.finite_ = sketch::PackedSketch::from_bytes(bytes.substr(sizeof infinities_));
   return column;
 }
 

@@ -44,6 +44,11 @@ struct Located {
 // The sum turns -0 into 0.
 constexpr std::uint64_t bits_of(double x) { return std::bit_cast<std::uint64_t>(x + 0.0); }
 
+// Rises with the float, although the bits of a negative one fall.
+constexpr std::uint64_t rank_of(std::uint64_t bits) {
+  return bits ^ ((0 - (bits >> 63)) | std::uint64_t{1} << 63);
+}
+
 // Every bit of the result depends on every bit of the key.
 constexpr std::uint64_t scrambled(std::uint64_t key) {
   key = (key ^ key >> 32) * kGolden;

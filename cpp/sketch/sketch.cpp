@@ -50,6 +50,13 @@ inline std::size_t Sketch::slot_of(std::uint64_t key, std::size_t home) const {
   return slot;
 }
 
+void Sketch::index_cells() {
+  for (std::size_t place = 1; place <= size(); ++place) {
+    const std::uint64_t key = cells_[place].key;
+    slots_[slot_of(key, home_of(key, shift()))] = static_cast<std::uint16_t>(place);
+  }
+}
+
 // The place of the cell that holds a value, or 0 for none.
 std::size_t Sketch::find(std::uint64_t bits) const {
   const std::uint64_t key = bits & ~offset_mask(shift());
@@ -246,11 +253,8 @@ void Sketch::merge(const Sketch& other) {
 
 std::vector<Sketch::Bucket> Sketch::sorted() const {
   std::vector<Bucket> cells(used().begin(), used().end());
-  // The bits of a negative float fall as it rises.
-  std::ranges::sort(cells, {}, [](const Bucket& cell) {
-    const auto key = static_cast<std::int64_t>(cell.key);
-    return key ^ (key >> 63 & INT64_MAX);
-  });
+  const auto rank = [](const Bucket& cell) { return rank_of(cell.key); };
+  if (!std::ranges::is_sorted(cells, {}, rank)) std::ranges::sort(cells, {}, rank);
   return cells;
 }
 

@@ -5,12 +5,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/bytes.hpp"
 #include "distance/overlay.hpp"
 #include "sketch/census.hpp"
 #include "sketch/heavy.hpp"
@@ -24,8 +26,8 @@ struct HeavyValue {
 
 class Sketch {
  public:
-  // Numbers of cells: the default and greatest, the most that fit in 64,000 bytes, and the least.
-  static constexpr std::size_t kCapacity = 38'000, kSmallCapacity = 2'170, kLeastCapacity = 256;
+  // Numbers of cells: the default and greatest, and the least.
+  static constexpr std::size_t kCapacity = 38'000, kLeastCapacity = 256;
   // Up to here float64 counts exactly.
   static constexpr std::uint64_t kMostValues = std::uint64_t{1} << 53;
 
@@ -105,13 +107,21 @@ class Sketch {
   static Sketch from_bytes(std::string_view bytes, int version = 2);
 
  private:
+  friend class PackedSketch;
+
   // Masses are counted in units of 2^exponent, a multiple of kExponentStep near the largest weight.
   static constexpr int kExponentStep = 128;
   static constexpr int kMostExponent = 7 * kExponentStep;
   static constexpr std::size_t kCoarsestCells = 4094;
 
   std::vector<Bucket> sorted() const;
+  // The saved form, with these cells written out; and its reader, given one for the cells.
+  std::string bytes_of(std::span<const Bucket> cells) const;
+  using CellReader = std::function<void(ByteReader&, unsigned shift, std::span<Bucket> cells)>;
+  static Sketch read_with(const CellReader& read, std::string_view bytes, int version);
   void allocate(std::size_t capacity);
+  // Gives each cell a slot. All must be free.
+  void index_cells();
   std::size_t slot_of(std::uint64_t key, std::size_t home) const;
   std::size_t find(std::uint64_t bits) const;
   std::size_t find_or_insert(std::uint64_t key, std::size_t home);
@@ -123,7 +133,7 @@ class Sketch {
   // Twice the mean mass of a value in an exact sketch that is full.
   double recurring_mass() const { return 2 * state_.mass / capacity(); }
 
-  struct {
+  struct State {
     std::size_t capacity = 0, size = 0;
     std::uint64_t count = 0;
     double mass = 0, expected = 0;
@@ -137,7 +147,6 @@ class Sketch {
   std::unique_ptr<Bucket[]> cells_;   // in order of arrival, after one that matches no key
 
   static_assert(sizeof(state_) + 128 + sizeof(Bucket) * kCapacity + 2 * 65536 < 1 << 20);
-  static_assert(sizeof(state_) + 128 + sizeof(Bucket) * kSmallCapacity + 2 * 4096 < 64'000);
 };
 
 }  // namespace steinbound::sketch

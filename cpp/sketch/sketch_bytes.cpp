@@ -7,14 +7,16 @@
 
 namespace steinbound::sketch {
 
-std::string Sketch::to_bytes() const {
+std::string Sketch::to_bytes() const { return bytes_of(sorted()); }
+
+std::string Sketch::bytes_of(std::span<const Bucket> cells) const {
   ByteWriter out;
   out.integer(state_.count);
   out.integer(state_.weighted);
   out.integer((state_.exponent + kMostExponent) / kExponentStep);
   out.integer(state_.shift);
   out.integer(state_.size);
-  for (const auto& [key, load] : sorted()) {
+  for (const auto& [key, load] : cells) {
     out.integer(key);
     out.real(load.mass);
     out.real(load.moment);
@@ -30,6 +32,16 @@ std::string Sketch::to_bytes() const {
 }
 
 Sketch Sketch::from_bytes(std::string_view bytes, int version) {
+  const auto read = [](ByteReader& in, unsigned, std::span<Bucket> cells) {
+    for (auto& [key, load] : cells) {
+      key = in.integer("cell's key");
+      load = {in.finite("cell's mass"), in.finite("cell's moment")};
+    }
+  };
+  return read_with(read, bytes, version);
+}
+
+Sketch Sketch::read_with(const CellReader& read, std::string_view bytes, int version) {
   const auto require = [](bool holds, const char* fault) {
     if (!holds) ByteReader::require(false, fault);
   };
@@ -40,12 +52,12 @@ Sketch Sketch::from_bytes(std::string_view bytes, int version) {
   const auto shift = static_cast<unsigned>(in.integer("shift", kMostShift));
   std::vector<Bucket> cells(
       in.integer("count of cells", std::min<std::uint64_t>(kCapacity, count)));
+  read(in, shift, cells);
 
   const std::uint64_t last = offset_mask(shift);
   double previous = -INFINITY, total = 0;
-  for (auto& [key, load] : cells) {
-    key = std::bit_cast<std::uint64_t>(in.finite("cell's key"));
-    load = {in.finite("cell's mass"), in.finite("cell's moment")};
+  for (const auto& [key, load] : cells) {
+    require(std::isfinite(std::bit_cast<double>(key)), "its cell's key is not finite");
     const double outer = std::bit_cast<double>(key | last);
     require((key & last) == 0 && (outer != 0 || key == 0), "a key does not fit the shift");
     require(outer > previous, "its cells are out of order");

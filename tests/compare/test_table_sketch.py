@@ -60,6 +60,41 @@ def test_a_column_stays_within_64_kb(rng):
         assert sb.compare(sketch, sketch)["x"].n_current == 2 * len(column)
 
 
+@pytest.mark.parametrize("repeats", [1, 100])
+@pytest.mark.parametrize("distinct", [5900, 6300, 6400, 6401, 30_000])
+def test_cells_do_not_depend_on_the_order_where_room_runs_out(rng, distinct, repeats):
+    """Cells or bytes may run out first. These sums are exact, so nothing differs."""
+    x = np.repeat(rng.choice(7000 if distinct < 7000 else 10**6, distinct, False) - 99.0, repeats)
+
+    def cells(sketch):
+        return sketch._summary.summaries[(), "x"].opened().finite.cells()
+
+    whole = sb.TableSketch().update({"x": x})
+    assert len(whole.to_bytes()) <= 64_000
+    for order in (np.sort(x), -np.sort(-x), rng.permutation(x)):
+        batches, merged = [{"x": part} for part in np.array_split(order, 7)], sb.TableSketch()
+        for batch in batches:
+            merged.merge(sb.TableSketch().update(batch))
+        for each in (merged, sb.TableSketch().update(batches), copy.copy(merged)):
+            np.testing.assert_array_equal(cells(each), cells(whole))
+
+
+@pytest.mark.parametrize("mean", [0, 1, 2, 3, 4])
+def test_the_enclosure_costs_little_even_where_no_cell_is_settled(rng, mean):
+    x = mean + rng.standard_normal(10**6)
+    sketch = sb.TableSketch().update(x)
+    exact, rough = (sb.compare(side, side).rows[0].wasserstein_sd for side in (x, sketch))
+    assert 0 < rough.high - exact.high < 0.01
+
+
+def test_a_sketch_fed_one_float_at_a_time_counts_whole():
+    sketch = sb.Sketch()
+    for value in range(100):
+        sketch.update(float(value))
+    row = sb.compare(sketch, np.arange(100)).rows[0]
+    assert (row.n_reference, row.wasserstein.estimate) == (100, 0)
+
+
 def test_threads_pieces_and_strides_change_nothing(rng, monkeypatch):
     matrix = rng.integers(1000, size=(5000, 19))
     table = {**dict(enumerate(matrix.T)), "word": matrix[:, 0].astype(str)}
@@ -131,6 +166,13 @@ def test_the_documented_layout(name):
     }
     words = struct.pack("<6Q", 0, 1, twins.category_hash(encoded), 5, 0, len(encoded))
     assert payload[end:] == words + encoded
+
+
+def test_the_documented_layout_of_numbers():
+    payload = unpack(sb.TableSketch().update({"a": [0.0] * 70 + [5e-324, np.inf]}).to_bytes())[1]
+    cells = bytes([128 + 141 % 128, 1]) + b"\x80" * 9 + b"\x01" + bytes([2])
+    rest = struct.pack("<7Q", 71, 0, 7, 0, 2, 6400, 0)
+    assert payload.endswith(struct.pack("<3Q", 0, 1, len(cells)) + cells + rest)
 
 
 SMALL = {

@@ -12,7 +12,7 @@ from steinbound._compare.number_side import NumberSide
 from steinbound._compare.numbers import NumberPair
 from steinbound._compare.rows import PairedColumn, PairedGroup
 from steinbound._compare.summary import TableSummary
-from steinbound._core.compare import NumberColumn
+from steinbound._core.compare import PackedColumn
 from steinbound._laws import as_law
 
 
@@ -51,7 +51,11 @@ def _read(
 ) -> tuple[int, ColumnKind | None, NumberSide | None]:
     if isinstance(sample, TableSummary):
         heading, summary = sample.headings[label], sample.summaries.get(((), label))
-        side = NumberSide(summary, heading.precision) if isinstance(summary, NumberColumn) else None
+        side = (
+            NumberSide(summary.opened(), heading.precision)
+            if isinstance(summary, PackedColumn)
+            else None
+        )
         return sample.sizes[()], heading.kind, side
     column = read_column(sample.columns[label])
     if column.is_blank() or not isinstance(column, Numbers):

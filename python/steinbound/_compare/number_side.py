@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._compare.axis import Precision
-from steinbound._core.compare import NumberColumn, fill
+from steinbound._core.compare import NumberColumn
 from steinbound._laws import Law
 from steinbound._sketch.sketch import cells_of
 
@@ -25,13 +25,13 @@ class NumberSide(NamedTuple):
 
     @classmethod
     def of_values(cls, values: NDArray[Any], precision: Precision) -> "NumberSide":
-        return cls(fill([(None, values)], 1)[0], precision, values)
+        return cls(NumberColumn(values), precision, values)
 
     @classmethod
     def of_law(cls, law: Law, sd: float) -> "NumberSide":
         """Its quantiles serve for the margins and the picture. The distances use the law itself."""
         quantiles = law.quantile((np.arange(_QUANTILES) + 0.5) / _QUANTILES)
-        return cls(fill([(None, quantiles)], 1)[0], law=law, law_sd=sd if sd >= 0 else math.inf)
+        return cls(NumberColumn(quantiles), law=law, law_sd=sd if sd >= 0 else math.inf)
 
     def size(self, *, finite: bool = False) -> float:
         return math.inf if self.law else self.summary.count - finite * sum(self.summary.infinities)

@@ -8,7 +8,7 @@ from steinbound._compare.axis import Precision
 from steinbound._compare.columns import NANOSECONDS, ColumnKind
 from steinbound._compare.groups import MOST_GROUPS
 from steinbound._compare.summary import AnySummary, Heading, Place, TableSummary
-from steinbound._core.compare import NumberColumn, TextColumn
+from steinbound._core.compare import PackedColumn, TextColumn
 from steinbound._input.options import MAX_COUNT
 
 _TIMED = ("times", "zoned times", "durations")
@@ -53,7 +53,7 @@ def summary_in(payload: bytes) -> TableSummary:
     for key, label, size in parts:
         kind = headings[label].kind
         _require(kind and (key, label) not in summaries, "a part has no place")
-        holder = NumberColumn if kind == "numbers" or kind in _TIMED else TextColumn
+        holder = PackedColumn if kind == "numbers" or kind in _TIMED else TextColumn
         summary = summaries[key, label] = holder.from_bytes(payload[end : end + size])
         _require(summary.count <= sizes[key], "a column has more values than there are rows")
         end += size

@@ -10,7 +10,7 @@ from steinbound._compare.held import HeldTables
 from steinbound._compare.sketched import SketchedTables
 from steinbound._compare.summary import DOUBLES, TableSummary
 from steinbound._compare.table_sketch import TableSketch, summarised
-from steinbound._core.compare import NumberColumn
+from steinbound._core.compare import PackedColumn
 from steinbound._input.containers import is_dask
 from steinbound._laws import as_law, is_law
 from steinbound._sketch import Sketch
@@ -109,7 +109,7 @@ def _of_sketch(sketch: Sketch, name: str) -> TableSummary:
     with sketch._lock:
         if sketch._state.weighted:
             raise ValueError(f"{name} is a weighted sketch, whose sampling error is not known")
-        column = NumberColumn.of_sketch(sketch._state)
+        column = PackedColumn.of_sketch(sketch._settled())
     return TableSummary(
         (),
         {UNNAMED: DOUBLES},

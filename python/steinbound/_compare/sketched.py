@@ -39,6 +39,9 @@ class SketchedTables:
             if n and m and isinstance(both[0], TextColumn):
                 pair = CategoryPair.of_summaries(*both)
             elif n and m and u.kind:
-                sides = NumberSide(both[0], u.precision), NumberSide(both[1], v.precision)
+                sides = (
+                    NumberSide(both[0].opened(), u.precision),
+                    NumberSide(both[1].opened(), v.precision),
+                )
                 pair = NumberPair(*sides, ColumnAxis(u.kind, finer(u.unit, v.unit)))
             yield PairedGroup(key, (self.sizes[0][key], self.sizes[1][key]), (n, m), pair)

@@ -10,9 +10,9 @@ from steinbound._compare.columns import ColumnKind, Texts, read_column
 from steinbound._compare.frames import LabelledColumns
 from steinbound._compare.groups import Grouping, GroupKey, require_few
 from steinbound._compare.threads import VALUES_WORTH_A_THREAD
-from steinbound._core.compare import NumberColumn, TextColumn, fill
+from steinbound._core.compare import PackedColumn, TextColumn, fill
 
-AnySummary: TypeAlias = NumberColumn | TextColumn
+AnySummary: TypeAlias = PackedColumn | TextColumn
 Place: TypeAlias = tuple[GroupKey, Hashable]
 
 # A piece is the most that an interrupt waits for. Converted columns wait in memory for their call.
