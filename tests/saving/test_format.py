@@ -61,6 +61,14 @@ def test_a_short_stream_has_its_whole_profile(name, version):
     np.testing.assert_allclose(ours, fresh, rtol=1e-12, atol=1e-12)
 
 
+def test_what_is_observed_after_a_version_1_file_is_of_one_range_or_says_so(rng):
+    later = 3 * rng.normal(size=9000)
+    saved = sb.load(file_of("stationary 9000", 1)).update(later)
+    assert saved.observed_std == pytest.approx(np.r_[values(9000), later].std(ddof=1))
+    saved = sb.load(file_of("known 9000", 1)).update(later)
+    assert any(f.endswith("(claimed 1) from value 8,705 on.") for f in saved.test(0).findings)
+
+
 def test_a_long_version_1_monitor_says_what_its_profile_covers(rng):
     saved, x = sb.load(file_of("known 9000", 1)), values(9000)
     assert saved.observed_mean == pytest.approx(x.mean(), abs=1e-14)

@@ -88,9 +88,10 @@ def test_a_sound_stream_s_report(noise):
     assert pickle.loads(pickle.dumps(verdict)) == verdict
 
 
-def test_values_that_hold_most_of_the_variance_are_pointed_out(noise):
-    findings = sb.asclt(changed(noise, 777, 778, lambda _: 447)).test(0).findings
-    assert any(text.startswith("Values 769 to 1,024 hold 50% of the variance") for text in findings)
+def test_figures_keep_their_digits_under_an_offset(noise):
+    verdict = sb.asclt(1e9 + changed(noise, 5000, 9000, lambda _: 0.25)).test(0)
+    assert "stuck at 1000000000.25 " in verdict.findings[0]
+    assert f"mean {1e9 + changed(noise, 5000, 9000, lambda _: 0.25).mean():.3f}," in str(verdict)
 
 
 def test_a_standstill_s_chance_against_every_order():

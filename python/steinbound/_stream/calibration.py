@@ -14,6 +14,7 @@ from steinbound._stream.checks import Check, Sighting, rank
 from steinbound._stream.martingale_checks import martingale_checks
 from steinbound._stream.memory import LEAST_WORTH
 from steinbound._stream.null_model import FlatStart, simulate
+from steinbound._stream.outliers import Outliers
 from steinbound._stream.profile import Profile
 from steinbound._stream.state import State
 from steinbound._stream.verdict import LEVEL, Symptom, Verdict, verdict_on
@@ -23,6 +24,10 @@ MAX_PATHS = 10**6
 
 _TYPICAL = (0.05, 0.5, 0.95)
 _UNTESTED = ("the shape of the values' law", "lone outliers", "the quality of a random generator")
+# A standard deviation this many times the interquartile range is set by the extreme values.
+_SWAMPED = 5
+# Outliers may take the standard deviation this far over its claim before a pass is withheld.
+_MOST_EXCESS = 1.2
 
 
 class Band(NamedTuple):
@@ -62,6 +67,11 @@ def test(state: State, rng: Any, paths: int) -> Verdict:
     with np.errstate(all="ignore"):  # A claim may be wrong by more than float64 can square.
         if profile is not None and profile.n > 1 and not math.isnan(profile.std):
             checks = [*_profile_checks(state, profile, paths, rng), *checks]
+            early = state.core.head()[state.settings.burn_in :]
+            if not state.kind.has_variances and _is_swamped(early, state.rest or profile):
+                untested.append("changes among the ordinary values, which extreme ones swamp")
+                if not state.kind.has_memory:
+                    checks.append(claims.early_correlation_check(early, state.settings.burn_in))
         pvalue, alone, adjusted = rank(checks, paths, rng)
         symptoms = _symptoms(checks, adjusted)
     if pvalue > LEVEL and (doubt := _reason_for_no_pass(state)):
@@ -102,22 +112,64 @@ def _profile_checks(
     kind, (_, mean, std, _, _) = state.kind, state.settings
     if kind.has_variances:
         return martingale_checks(state, profile)
-    checks = change_checks(profile, kind.has_memory, paths, rng)
+
+    def of_order(profile: Profile) -> tuple[list[Check], list[Check]]:
+        changes = change_checks(profile, kind.has_memory, paths, rng)
+        is_tested = not kind.has_memory and profile.std > 0
+        return changes, claims.correlation_checks(profile, 0, 1) if is_tested else []
+
+    checks, correlations = of_order(profile)
+    if (outliers := state.outliers) and (rest := state.rest) and rest.std > 0:
+        # The rest are exchangeable too. The claims are not of them, but of all the values.
+        whole = [_yielding(check, outliers) for check in (*checks, *correlations)]
+        checks, correlations = ([*map(_set_aside, each)] for each in of_order(rest))
+        if outliers.fill(outliers.starts.min(), outliers.starts.max()):  # A burst is told first.
+            checks = [*whole, *checks]
+        else:
+            correlations += whole
     if std is not None:
         checks.append(claims.std_check(state, profile, std))
     if mean is not None:
         checks.append(claims.mean_check(state, profile, mean))
-    if not kind.has_memory and profile.std > 0:
-        checks += claims.correlation_checks(profile, 0, 1)
-    return checks
+    return [*checks, *correlations]
+
+
+def _set_aside(check: Check) -> Check:
+    def describe() -> Sighting:
+        seen = check.describe()
+        return seen._replace(text=f"with the outliers set aside, {seen.text}")
+
+    return check._replace(describe=describe)
+
+
+def _yielding(check: Check, outliers: Outliers) -> Check:
+    """Outliers distort what a check of all the values reports, unless they are what it has seen."""
+
+    def describe() -> Sighting:
+        seen = check.describe()
+        return seen if outliers.fill(seen.start, seen.stop) else seen._replace(is_side_effect=True)
+
+    return check._replace(describe=describe)
+
+
+def _is_swamped(early: Floats, profile: Profile) -> bool:
+    """Whether extreme values set the variance, and are too many to be set aside."""
+    if early.size < 100:
+        return False
+    low, high = claims.quartiles(early)
+    return 0 < _SWAMPED * (high - low) < profile.std
 
 
 def _symptoms(checks: list[Check], pvalues: Floats) -> list[Symptom]:
     seen = [(c, float(p), c.describe()) for c, p in zip(checks, pvalues, strict=True) if p <= LEVEL]
     seen = [each for each in seen if not each[2].is_side_effect] or seen
     told: list[Symptom] = []
-    for check, pvalue, (text, start, stop, _) in seen:
-        if not any(earlier.text.startswith(text) for earlier in told):  # Two may see one thing.
+    for check, pvalue, (text, start, stop, is_side_effect) in seen:
+        # Two may see one thing.
+        if not any(
+            earlier.text.startswith(text) or (is_side_effect and earlier.check == check.name)
+            for earlier in told
+        ):
             told.append(Symptom(check.name, text, start, stop, pvalue))
     return told
 
@@ -132,6 +184,13 @@ def _reason_for_no_pass(state: State) -> str | None:
             f"the {profile.n:,} values are all equal, and too few to show whether that is a fault "
             "or the wait for a rare event"
         )
+    if profile and (outliers := state.outliers) and outliers.are_few:
+        claimed = state.claimed_std or math.inf
+        if outliers.decide_all or profile.std > _MOST_EXCESS * claimed:
+            return (
+                f"{outliers.describe(state.rest)}. So few cannot show whether they are faults, "
+                "such as a code for a missing value, or rare events; remove any that are faults"
+            )
     if state.kind.has_memory and state.memory.is_endless:
         return "the stream has long memory: its correlations die away too slowly to be summed"
     if state.kind.has_memory and state.memory.is_too_long:

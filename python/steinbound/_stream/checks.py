@@ -72,3 +72,11 @@ def apart(one: float, other: float, *, digits: int = 3) -> tuple[str, str]:
         needed = math.floor(math.log10(largest)) - math.floor(math.log10(gap)) + 2
         digits = min(max(needed, digits), 15)
     return f"{one + 0.0:.{digits}g}", f"{other + 0.0:.{digits}g}"
+
+
+def precisely(value: float, error: float = 0.0) -> str:
+    """Six digits, or as many more as reach the first of `error`. With no error, all that count."""
+    digits = 15
+    if 0 < error < math.inf and 0 < abs(value) < math.inf:
+        digits = math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 1
+    return f"{value + 0.0:.{min(max(digits, 6), 15)}g}"

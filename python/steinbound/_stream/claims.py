@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from steinbound._input.containers import Floats
-from steinbound._stream.checks import Check, Sighting, apart, surprise
+from steinbound._stream.checks import Check, Sighting, apart, precisely, surprise
 from steinbound._stream.profile import Profile
 from steinbound._stream.state import State
 
@@ -53,7 +53,7 @@ def std_check(state: State, profile: Profile, std: float) -> Check:
         # A law of two values that has the claimed mean and std shows this one with a known chance.
         gap = np.float64(0.0 if mean is None else abs(profile.centre - mean) / std)
         rate = _RAREST if mean is None else np.log1p(gap * gap) if gap > 1e-6 else math.inf
-        text = f"the stream is stuck: every value is {profile.centre:.6g}"
+        text = f"the stream is stuck: every value is {precisely(profile.centre)}"
         return Check("std", n * rate, None, lambda: profile.sighting(text))
     squares = profile.squares_about(0)
     excess = (n - 1) * (1 - np.square(std / profile.unit))
@@ -65,7 +65,9 @@ def std_check(state: State, profile: Profile, std: float) -> Check:
         seen, claimed = apart(profile.std, std)
         return profile.sighting(f"the standard deviation is {seen}, not the claimed {claimed}")
 
-    return Check("std", surprise(z), None, describe)
+    # One huge value is its own standard error. Markov's inequality holds whatever the law.
+    markov = 2 * (math.log(profile.std) - math.log(std))
+    return Check("std", max(surprise(z), markov), None, describe)
 
 
 def correlation_checks(profile: Profile, centre: float, variance: float) -> list[Check]:
@@ -103,6 +105,23 @@ def correlation_checks(profile: Profile, centre: float, variance: float) -> list
 
     z = _score(between - within, 2 * within.size * variance**2 * p.length / (p.length - 1))
     return [*checks, Check("variance ratio", surprise(z), None, describe_sums)]
+
+
+def early_correlation_check(x: Floats, start: int) -> Check:
+    """That the first values are uncorrelated, once clipped to their quartiles, which differ."""
+    low, high = quartiles(x)
+    y = (np.clip(x, low, high) - low) / (high - low)
+    y -= y.mean()
+    lag_one = float(y[1:] @ y[:-1] / (y @ y))
+    text = f"neighbours among the first {x.size:,} values are correlated, by about {lag_one:.1g}"
+    z = (lag_one + 1 / x.size) * math.sqrt(x.size)
+    sighting = Sighting(text, start, start + x.size, is_side_effect=True)
+    return Check("autocorrelation", surprise(z), None, lambda: sighting)
+
+
+def quartiles(x: Floats) -> tuple[float, float]:
+    ordered = np.sort(x)
+    return float(ordered[x.size // 4]), float(ordered[-1 - x.size // 4])
 
 
 def _score(terms: Floats, least_variance: float) -> float:

@@ -230,7 +230,8 @@ class Monitor(Saveable):
         """The sample standard deviation of the values, whatever was claimed.
 
         It is None before the second value, or if it is more than 1e140 times off the claim. After
-        a file of format version 1 it is of the values that the profile covers.
+        a file of format version 1 it is of the values that the profile covers, unless neither the
+        mean nor the standard deviation was given.
         """
         return self._state.observed_std
 

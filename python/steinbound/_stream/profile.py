@@ -35,13 +35,23 @@ class Profile(NamedTuple):
     unit: float
 
     @classmethod
-    def of(cls, core: _core.Monitor, *, head: bool = False, skip: int = 0) -> Self | None:
+    def of(
+        cls,
+        core: _core.Monitor,
+        *,
+        head: bool = False,
+        skip: int = 0,
+        without: Floats | None = None,
+    ) -> Self | None:
         """The profile after the first `skip` values, or None if it has no values.
 
-        With `head` it is of the first 4,096 values alone.
+        With `head` it is of the first 4,096 values alone. The stretches that start at `without`
+        are left out.
         """
         table, scale = core.profile(head)
         table = table[table[:, 0] >= skip]
+        if without is not None:
+            table = table[(table[:, :1] != without).all(1)]
         if not len(table):
             return None
         starts, counts, firsts, lasts, sums, squares, steps, variances = table.T
@@ -77,6 +87,11 @@ class Profile(NamedTuple):
         return int(self.counts.sum())
 
     @property
+    def error(self) -> float:
+        """The standard error of the mean, were the values independent."""
+        return self.std / math.sqrt(self.n)
+
+    @property
     def length(self) -> int:
         """Of a whole stretch."""
         return int(self.counts[0])
@@ -107,8 +122,7 @@ class Profile(NamedTuple):
 
     def where(self, first: int, end: int) -> tuple[str, str]:
         """Words for the place of the stretches from `first` up to `end`, and for the rest."""
-        origin, digits = int(self.starts[0]), 1 - len(str(self.length))
-        start, stop = (round(origin + i * self.length, digits) for i in (first, end))
+        start, stop = (round(at, 1 - len(str(self.length))) for at in self._span(first, end))
         if end >= self.whole.stop:
             return f"from about value {start:,}", "before"
         if first == 0:
@@ -119,6 +133,8 @@ class Profile(NamedTuple):
         self, text: str, window: tuple[int, int] | None = None, *, is_side_effect: bool = False
     ) -> Sighting:
         """Of something in a window of the stretches, or in all of them."""
-        origin, (first, end) = int(self.starts[0]), window or (0, self.whole.stop)
-        stop = self.n if end >= self.whole.stop else end * self.length
-        return Sighting(text, origin + first * self.length, origin + stop, is_side_effect)
+        return Sighting(text, *self._span(*window or (0, self.whole.stop)), is_side_effect)
+
+    def _span(self, first: int, end: int) -> tuple[int, int]:
+        last = -1 if end >= self.whole.stop else end - 1
+        return int(self.starts[first]), int(self.starts[last] + self.counts[last])

@@ -10,6 +10,7 @@ from steinbound._core import stream as _core
 from steinbound._stream.kinds import KINDS
 from steinbound._stream.measure import Measure
 from steinbound._stream.memory import Memory, memory_of
+from steinbound._stream.outliers import Outliers
 from steinbound._stream.profile import Profile
 
 # The batches' long-run variance is the steadier, and stands while the profile's is this near.
@@ -65,6 +66,24 @@ class State:
         skip = self.settings.burn_in
         return Profile.of(self.core, skip=skip) if skip else self.profile
 
+    @cached_property
+    def outliers(self) -> Outliers | None:
+        return Outliers.of(self.settled, has_variances=self.kind.has_variances)
+
+    @cached_property
+    def rest(self) -> Profile | None:
+        """The settled profile less its outliers, if it has any."""
+        if self.outliers is None:
+            return None
+        return Profile.of(self.core, skip=self.settings.burn_in, without=self.outliers.starts)
+
+    @property
+    def claimed_std(self) -> float | None:
+        """The given one, or the root of the mean of a martingale's variances."""
+        if self.kind.has_variances and (profile := self.profile):
+            return profile.unit * math.sqrt(profile.variances.sum() / profile.n)
+        return self.settings.std
+
     @property
     def unprofiled(self) -> int:
         """The first values that have no profile, because they came from a file of version 1."""
@@ -78,7 +97,13 @@ class State:
         return snapshot.mean if mean is None else mean + snapshot.partial_sum / self.core.n
 
     @property
+    def estimates_both(self) -> bool:
+        return self.settings.mean is None and self.settings.std is None
+
+    @property
     def observed_std(self) -> float | None:
+        if self.unprofiled and self.estimates_both:
+            return known(self.snapshot.std)
         return known(self.profile.std) if self.profile and self.profile.n > 1 else None
 
     @cached_property
@@ -97,6 +122,8 @@ class State:
     def long_run(self) -> tuple[float | None, float | None]:
         """The long-run variance and the effective sample size, if they can be told."""
         if not (self.kind.has_memory and self.memory.is_known):
+            return None, None
+        if self.outliers and self.outliers.decide_all:  # They would hide the memory.
             return None, None
         std, ratio = self.snapshot.std, self.batch_ratio
         if not 1 / _AGREEMENT < ratio / self.memory.ratio < _AGREEMENT:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._input.containers import Floats
-from steinbound._stream.checks import Sighting
+from steinbound._stream.checks import Sighting, precisely
 from steinbound._stream.profile import Profile
 
 
@@ -41,7 +41,8 @@ class Standstill(NamedTuple):
         profile = self.profile
         value = profile.mean_of(np.array(self.window[:1]))
         value = 0.0 if abs(value) < 1e-12 * profile.unit else value
-        text = f"the stream was stuck at {value:.6g} {profile.where(*self.window)[0]}"
+        place = profile.where(*self.window)[0]
+        text = f"the stream was stuck at {precisely(value, profile.unit / 100)} {place}"
         return profile.sighting(text, self.window)
 
 

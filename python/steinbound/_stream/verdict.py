@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from steinbound._display import Account, Readable
-from steinbound._stream.checks import apart
+from steinbound._stream.checks import apart, precisely
 from steinbound._stream.state import State
 
 LEVEL = 0.05
@@ -42,7 +42,7 @@ class Verdict(Readable):
     anytime: bool = False
     #: What was seen at the 5% level, the most telling first.
     symptoms: tuple[Symptom, ...]
-    #: Sentences: each symptom, the observed mean and std beside the claim, and what was not tested.
+    #: Sentences: each symptom, any outliers, the observed mean and std, and what was not tested.
     findings: tuple[str, ...]
     #: The profile covers the values ``x[covers[0]:covers[1]]``.
     covers: tuple[int, int]
@@ -98,7 +98,7 @@ def verdict_on(
     name, mean, std, _, _ = state.settings
     n, kind = state.core.n, state.kind
     findings = [f"{symptom.text[0].upper()}{symptom.text[1:]}." for symptom in symptoms]
-    findings += [*_observations(state), *_outliers(state)]
+    findings += [*_outliers(state, symptoms), *_observations(state)]
     if covers[0] == covers[1]:
         findings.append("The profile covers no values, so level and spread were not followed.")
     elif covers[0]:
@@ -126,38 +126,37 @@ def verdict_on(
 
 
 def _observations(state: State) -> list[str]:
-    _, mean, std, _, _ = state.settings
-    if state.kind.has_variances and (profile := state.profile):
-        std = profile.unit * math.sqrt(profile.variances.sum() / profile.n)
+    error = state.profile.error if state.profile else 0.0
     parts = [
-        f"{name} {seen:.6g}"
+        f"{name} {precisely(seen, within)}"
         if claimed is None
         else "{} {} (claimed {})".format(name, *apart(seen, claimed, digits=4))
-        for name, seen, claimed in (
-            ("mean", state.observed_mean, mean),
-            ("standard deviation", state.observed_std, std),
+        for name, seen, within, claimed in (
+            ("mean", state.observed_mean, error, state.settings.mean),
+            (
+                "standard deviation",
+                state.observed_std,
+                state.observed_std or 0.0,
+                state.claimed_std,
+            ),
         )
         if seen is not None
     ]
+    if state.observed_std is not None and state.unprofiled and not state.estimates_both:
+        parts[-1] += f" from value {state.unprofiled + 1:,} on"
     return [f"Observed: {', '.join(parts)}."] if parts else []
 
 
-def _outliers(state: State) -> list[str]:
-    """No check objects to heavy tails, but the reader must know when a few values decide all."""
-    profile = state.settled
-    if profile is None or profile.counts.size < 100 or not profile.std > 0:
+def _outliers(state: State, symptoms: list[Symptom]) -> list[str]:
+    """No check objects to heavy tails, but the reader must know when a few values decide much."""
+    outliers = state.outliers
+    if outliers is None or outliers.share < 0.25:
         return []
-    squares = profile.squares_about(0)
-    at = int(squares.argmax())
-    if (share := squares[at] / squares.sum()) < 0.25:
+    if any(outliers.fill(symptom.start, symptom.stop) for symptom in symptoms):
         return []
-    start, count = int(profile.starts[at]), int(profile.counts[at])
-    place = (
-        f"Values {start + 1:,} to {start + count:,} hold"
-        if count > 1
-        else f"Value {start + 1:,} holds"
-    )
+    if not (outliers.are_few or (state.rest and state.rest.std > 0)):
+        return []  # These are the events of a stream that is otherwise constant.
     return [
-        f"{place} {share:.0%} of the variance: an outlier, a rare event, or tails so heavy that "
-        "the theorem does not apply. Do not rely on the observed mean and standard deviation."
+        f"{outliers.describe(state.rest).capitalize()}. Look there for a fault, such as a code for "
+        "a missing value; it may also be a rare event or a heavy tail."
     ]
