@@ -206,7 +206,7 @@ def outcomes(x, score):
         try:
             found.append((False, ksd_test(*run, rng=0).rejected))
         except ValueError as error:
-            if "too short for their memory" not in str(error):
+            if "too short for their memory" not in str(error) and "no p-value" not in str(error):
                 raise
             found.append((True, False))
     return np.mean(found, axis=0).tolist()
@@ -276,6 +276,31 @@ def test_eight_schools(real_data):
     assert not ksd_test(z.reshape(4, 500, 10), score, rng=0).rejected
     # A sampler that cannot enter the neck of the funnel.
     assert ksd_test(z[tau[:, 0] > 1], score, rng=0).rejected
+
+
+@pytest.mark.parametrize("rows", [700, slice(700, 705), [700, 1500]])
+@pytest.mark.parametrize(
+    ("law", "score", "far"),
+    [
+        (stats.norm, np.negative, 10),
+        (stats.norm, np.negative, 1000),
+        (stats.laplace, lambda x: -np.sign(x), 1000),
+        (stats.t(4), lambda x: -5 * x / (4 + x * x), 1000),
+    ],
+)
+def test_a_few_draws_far_out_get_no_pass(law, score, far, rows):
+    x = law.rvs(size=(2000, 2), random_state=0)
+    assert not ksd_test(x, score, rng=0).rejected
+    x[rows, 1] = far
+    with pytest.raises(ValueError, match=r"no p-value: .*row 700 .*far beyond the rest"):
+        ksd_test(x, score, rng=0)
+
+
+def test_one_huge_score_gets_no_pass(rng):
+    x, score = (each[0] for each in samplers.langevin(rng, (1, 2000, 2)))
+    score[5] = 1e4
+    with pytest.raises(ValueError, match="row 5 lies where the score is so large"):
+        ksd_test(x, score, rng=0)
 
 
 def test_chains_that_cannot_be_tested(rng):

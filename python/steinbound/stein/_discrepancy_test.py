@@ -10,6 +10,7 @@ from steinbound._input.options import NanPolicy, thread_count
 from steinbound.stein import _blocks
 from steinbound.stein._discrepancy import require_all_pairs, root_of
 from steinbound.stein._scored import scored
+from steinbound.stein._strays import require_no_strays
 
 _REPLICATES = 999
 
@@ -76,7 +77,8 @@ def ksd_test(
     ------
     ValueError
         If the chains are too short for their memory, as they are when they drift, stick or
-        disagree; or if the draws have been resampled.
+        disagree; if the draws have been resampled; or, in place of a pass, if a few draws lie so
+        far out that they swamp the rest.
     """
     threads, rng = thread_count(workers), np.random.default_rng(rng)
     sample = scored(x, score, None, scale, nan_policy, require_all_pairs)
@@ -92,4 +94,7 @@ def ksd_test(
     signs = np.unpackbits(bits, count=_REPLICATES * blocks).reshape(-1, blocks) - 0.5
     replicates = 4 * np.vecdot(signs @ sums, signs)
     as_large = np.count_nonzero(replicates >= sums.sum() - 1e-12 * np.abs(sums).sum())
-    return DiscrepancyTest(statistic, (1 + int(as_large)) / (1 + _REPLICATES), blocks, memory)
+    result = DiscrepancyTest(statistic, (1 + int(as_large)) / (1 + _REPLICATES), blocks, memory)
+    if not result.rejected:
+        require_no_strays(sample)
+    return result
