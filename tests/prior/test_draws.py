@@ -419,6 +419,31 @@ def test_an_edge_matters_only_where_the_draws_reach_it(rng):
     )
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (stats.uniform(), stats.uniform(0, 10)),
+        (stats.uniform(), stats.norm(0, 10)),
+        (stats.halfnorm(), stats.norm()),
+    ],
+)
+def test_a_prior_that_is_only_thinner_over_the_draws_goes_on_past_them(rng, old, new):
+    draws = {"y": rng.normal(size=4000), "x": old.rvs(4000, random_state=rng)}
+    table = from_draws(draws, old.logpdf(draws["x"]), new.logpdf(draws["x"]))
+    assert table["x"].status == "probable underestimate"
+    assert "'x' stop at 0, and the new prior may go on" in table.notes[0]
+
+
+def test_a_bound_that_is_assumed_is_named(rng):
+    x = rng.exponential(size=4000)
+    table = from_draws(x, -x, -2 * x)
+    assert table.status == ("resolved",)
+    assert "reach 0, which is taken for a bound" in table.notes[0]
+    assert not from_draws(x, stats.expon(), stats.expon(scale=0.5)).notes
+    inside = from_draws(rng.beta(30, 70, 4000), np.zeros(4000), np.full(4000, -np.log(10)))
+    assert (inside.status, inside.notes) == (("not resolved",), ())
+
+
 def test_without_the_extra(fit, monkeypatch):
     monkeypatch.setitem(sys.modules, "arviz_stats.base", None)
     with pytest.raises(ImportError, match="install steinbound's 'draws' extra"):

@@ -93,8 +93,15 @@ def from_draws(
             raise ValueError(notes[0])
 
     spills = _spills(fit, log_priors, weights, parameters, blocks, in_sd)
-    name, found = max(spills, key=lambda each: each[1].certain, default=("", None))
-    if found:
+    name, found = max(spills, key=lambda e: (e[1].certain, not e[1].stays), default=("", None))
+    if found and found.stays:
+        notes.append(
+            f"The draws of {name!r} reach {found.edge:g}, which is taken for a bound under the new "
+            "prior too. If that prior goes on past it, these figures do not hold; give both priors "
+            "as laws to say where they end."
+        )
+        found = None
+    elif found:
         notes.append(
             f"The draws of {name!r} stop at {found.edge:.3g}, and the new prior "
             + ("goes on" if found.certain else "may go on")
@@ -124,7 +131,7 @@ def _spills(
     blocks: Sequence[NDArray[Any]],
     in_sd: Floats,
 ) -> Iterator[tuple[str, Spill]]:
-    """The parameters whose support the new prior widens, to an extent that matters."""
+    """The parameters whose support the new prior widens, or might, to an extent that matters."""
     suspects: list[tuple[str, NDArray[Any], Any, Any]] = []
     for variable, (before, after) in log_priors.changes.items():
         old, new = ends_of(before), ends_of(after)
@@ -139,13 +146,20 @@ def _spills(
     # A log prior of 0 stands for a flat one.
     level = float(log_priors.fitted[0]) if uniform else 0.0
     width = math.exp(min(-level, 700)) if level else math.inf
+    ratios = log_priors.new - log_priors.fitted
+    top = float(ratios.max())
+    # Rounding in a file leaves a constant ratio a little rough, and a vague prior is nearly flat.
+    slack = min(-top, 1) * (0.1 if uniform else 0.001)
+    is_diluted = bool(ratios.min() > top - slack and log_priors.new.any())
     if not log_priors.changes:
         # Nothing says whose prior changed. It shows in what moves most, unless it was uniform.
-        for j in np.argsort(-in_sd)[: _MOST_SEARCHED if uniform else 1].tolist():
+        for j in np.argsort(-in_sd)[: _MOST_SEARCHED if uniform or is_diluted else 1].tolist():
             suspects.append((parameters[j], _row(blocks, j), None, None))
     for name, row, old, new in suspects:
         x = np.asarray(row, np.float64)
-        if abs(x).max() < 1e150 and (found := spill(x, old, new, weights, width)):
+        if abs(x).max() < 1e150 and (
+            found := spill(x, old, new, weights, width, is_diluted=is_diluted)
+        ):
             yield name, found
 
 

@@ -19,6 +19,8 @@ class Spill(NamedTuple):
     edge: float
     #: False where the fitted prior is not a law, so that only the draws suggest the edge.
     certain: bool
+    #: Whether the edge is taken for the parameter's own, so that nothing passes it after all.
+    stays: bool = False
 
 
 def ends_of(prior: Any) -> tuple[Any, Any] | None:
@@ -33,20 +35,27 @@ def spill(
     new: tuple[float, float] | None,
     weights: Reweighting,
     width: float,
+    *,
+    is_diluted: bool,
 ) -> Spill | None:
     """An edge past which more of the new posterior lies than the Monte Carlo error allows for.
 
     `old` and `new` are the supports, where they are known. `width` is that of a uniform law with
-    the fitted log prior, if it is constant.
+    the fitted log prior, if it is constant. A new prior `is_diluted` if it is the fitted one times
+    a constant under 1, which says that the rest of its mass lies where there are no draws.
     """
+    assumed = None
     for sign, edge, doubt in _edges(x, old, width):
-        if new is None:
-            goes_on = min(abs(edge - natural) for natural in _NATURAL) > doubt
-        else:
-            goes_on = sign * (new[sign > 0] - edge) > doubt
-        if goes_on and _matters(sign * (edge - x), weights):
-            return Spill(edge, old is not None)
-    return None
+        if new is not None and not sign * (new[sign > 0] - edge) > doubt:
+            continue
+        if _matters(sign * (edge - x), weights):
+            natural = min(_NATURAL, key=lambda each: abs(edge - each))
+            if new is not None or abs(edge - natural) > doubt:
+                return Spill(edge, old is not None)
+            if is_diluted:
+                return Spill(natural, certain=False)
+            assumed = Spill(natural, certain=False, stays=True)
+    return assumed
 
 
 def _edges(
