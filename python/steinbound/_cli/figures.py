@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from steinbound._cli.options import require_writable
 from steinbound._cli.terminal import printable
 from steinbound._input.extras import require
@@ -12,6 +14,8 @@ from steinbound._saved.atomic import write_atomically
 
 _FORMATS = ("png", "svg", "pdf")
 _PANEL_INCHES = (6.0, 4.2)
+#: Further out, Matplotlib overflows as it lays out an axis.
+_LARGEST = 1e305
 
 
 def label(text: str) -> str:
@@ -35,9 +39,13 @@ def save(panels: Sequence[Callable[[Any], object]], path: str) -> None:
     figure = require("matplotlib.figure", "plot").Figure(
         figsize=(width * len(panels), height), layout="constrained"
     )
-    for draw, axes in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
-        draw(axes)
-    picture = io.BytesIO()
+    picture, row = io.BytesIO(), figure.subplots(1, len(panels), squeeze=False)[0]
+    with np.errstate(over="ignore", invalid="ignore"):
+        for draw, axes in zip(panels, row, strict=True):
+            draw(axes)
+    for ends in (np.abs(axes.dataLim.extents) for axes in figure.axes):
+        if (np.isfinite(ends) & (ends > _LARGEST)).any():
+            raise ValueError(f"--plot cannot draw values beyond {_LARGEST:g}; rescale the data")
     figure.savefig(picture, format=_format(path), dpi=150)
     write_atomically(path, picture.getvalue(), private=False)
 
