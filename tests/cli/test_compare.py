@@ -124,3 +124,64 @@ def test_headers_match_in_any_letter_case(command, tables):
     assert "'AGE' is taken to be 'Age', and so on for 6 columns" in found.err
     assert command("sketch u.csv loud.csv -o both.sb --json").json["columns"] == list(tables[0])
     assert len(command("compare loud.csv both.sb --json").json["rows"]) == 6
+
+
+@pytest.mark.parametrize("rows", [500, 4000], ids=["row by row", "by Arrow"])
+def test_a_frame_does_not_drift_from_itself(command, rng, rows):
+    spans = pd.to_timedelta(rng.integers(-(10**14), 10**15, rows))
+    frame = pd.DataFrame(
+        {
+            "clock": (pd.Timestamp(0) + spans.round("ms")).time,
+            "span": spans.where(rng.random(rows) < 0.9),
+            "days": spans.round("D"),
+            "region": rng.choice(["NA", "EU", "None", None], rows),
+            "note": rng.choice(["", "x"], rows),
+            "sparse": rng.choice(["", "x", None], rows, p=[0.01, 0.5, 0.49]),
+            "code": pd.Categorical(rng.integers(3, size=rows)),
+        }
+    )
+    frame.to_feather("a.arrow")
+    frame.to_csv("a.csv", index=False)
+    command("sketch a.arrow -o a.sb --by code")
+    for sides in ("a.arrow a.csv", "a.csv a.arrow", "a.sb a.csv"):
+        outcome = command(f"compare {sides} --json")
+        assert (outcome.json["drifted"], outcome.err) == ([], "")
+        for row in outcome.json["rows"]:
+            found = (row["kolmogorov"] or row["total_variation"])["estimate"]
+            assert found + row["missing"]["estimate"] <= 0.07 * (row["column"] == "sparse")
+
+
+@pytest.mark.parametrize("reference", ["u.csv", "u.parquet", "u.sb"])
+def test_a_column_that_turns_to_text_does_not_stop_the_rest(command, refusal, tables, reference):
+    command("sketch u.parquet -o u.sb --by shop")
+    frame = tables[0].assign(new=1).astype(object)
+    frame.loc[3000:, ["items", "paid", "day", "new"]] = "err"
+    frame.to_csv("half.csv", index=False)
+    outcome = command(f"compare {reference} half.csv --json --by shop --fail-on-drift")
+    reasons = {r["column"]: r["reason"] for r in outcome.json["rows"] if r["status"] == "drifted"}
+    assert (outcome.code, outcome.err.count("has 'err'")) == (1, 4)
+    assert reasons == {
+        "items": "changed its type from numbers to categories",
+        "paid": "changed its type from numbers to categories",
+        "day": "changed its type from times to categories",
+        "new": "appeared",
+    }
+    assert "line 3002" in refusal(f"compare half.csv {reference}")
+    tables[0].to_csv("v.csv", index=False, mode="a")
+    assert "line 4002, column 'Age': 'Age' repeats the" in refusal(f"compare {reference} v.csv")
+
+
+@pytest.mark.parametrize("empty", ["none.parquet", "none.csv"])
+def test_a_table_without_rows_has_emptied(command, refusal, tables, empty):
+    tables[0][:0].to_parquet("none.parquet")
+    tables[0][:0].to_csv("none.csv", index=False)
+    assert command(f"sketch {empty} u.parquet {empty} -o u.sb --json").json["n"] == 4000
+    for reference in ("u.parquet", "u.csv", "u.sb"):
+        outcome = command(f"compare {reference} {empty} --json --fail-on-drift")
+        assert outcome.code == 1
+        assert [row["reason"][:7] for row in outcome.json["rows"]] == ["emptied"] * 6
+    assert command(f"compare u.csv {empty} --by shop --fail-on-drift").code == 1
+    for words in (f"compare {empty} u.csv", f"sketch {empty} -o a.sb"):
+        assert f"{empty}: there are no data" in refusal(words)
+    pd.DataFrame(columns=["Not Found"]).to_csv("page.csv", index=False)
+    assert "page.csv: there are no data" in refusal("compare u.csv page.csv")

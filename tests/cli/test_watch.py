@@ -1,6 +1,7 @@
 """`steinbound watch`."""
 
 import json
+import re
 import signal
 import subprocess
 from dataclasses import asdict
@@ -184,3 +185,15 @@ def test_a_gap_counts_once_its_column_has_begun(command, refusal):
     Path("a.csv").write_text("a,b\n" + "1,\n" * 300 + "1,2\n1,\n")
     for more in ("", "--checkpoint a.sb"):
         assert "line 303, column 'b': an empty cell" in refusal(f"watch a.csv {more}")
+
+
+def test_values_too_large_to_draw(command, rng):
+    np.save("x.npy", rng.uniform(-1, 1, 600) * 1.7e308)
+    code, out, err = command("watch x.npy --plot x.png")
+    assert (code, out[:8]) == (2, "No alarm")
+    assert err == "steinbound: error: --plot cannot draw values beyond 1e+305; rescale the data\n"
+
+
+def test_the_report_names_the_columns_that_are_not_watched(command):
+    Path("a.csv").write_text(",t,host,size,x\n0,noon,a,5 kB,1\n1,night,b,1 MB,2\n")
+    assert "Not watched host, size\n" in re.sub(" +", " ", command("watch a.csv --time T").out)

@@ -91,8 +91,9 @@ def test_quick_agrees_with_careful():
             (rng.randrange(width), *rng.choices(kinds, [2, 5, 1, 1]))
             for _ in range(rng.randint(1, 2))
         ]
+        words = {0: rng.choice([(), (), ("NA",), ("",)])}
         careful = CarefulParser(
-            Layout(delimiter, [""] * width, width, [0], 0, []), columns, options
+            Layout(delimiter, [""] * width, width, [0], 0, []), columns, options, words
         )
         if (found := QuickParser(careful).parse(block)) is not None:
             agreed += 1

@@ -47,6 +47,11 @@ def typed(opened):
         ),
         (["01.02.2024", "NA"], [dt.datetime(2024, 2, 1), None]),
         (["1 Feb 2024", "NA"], [dt.datetime(2024, 2, 1), None]),
+        (
+            ["00:01:00", "", "25:00:00.5", "-1 days +23:59:59", '"1 day, 0:00:02"', "2 days"],
+            [s and dt.timedelta(seconds=s) for s in (60, None, 90000.5, -1, 86402, 172800)],
+        ),
+        (["00:01:00", "00:61:00"], ["00:01:00", "00:61:00"]),
         (["01/02/24", "A1234"], ["01/02/24", "A1234"]),
         (["", ""], [None, None]),
     ],
@@ -79,6 +84,8 @@ def test_a_table_may_have_no_numbers(typed, parser):
         "kind": ["a", "b"],
     }
     assert typed("city\nNew York\nSan Jose\n") == {"city": ["New York", "San Jose"]}
+    assert typed("t\n0 days 00:00:01\n1 days 00:00:00\n")["t"][1] == dt.timedelta(1)
+    assert typed("t\n1 Feb 2024\n2 Feb 2024\n")["t"][1] == dt.datetime(2024, 2, 2)
 
 
 @pytest.mark.parametrize("usual", ["1.5", "2024-01-02", "true"])
@@ -92,7 +99,8 @@ def test_a_cell_of_another_kind_is_located(typed, parser, usual):
 
 def test_a_caller_may_know_that_a_column_is_text(opened):
     with opened("zip,x\n01234,1\n", text=()) as source:
-        [batch] = source.record_batches(text=["zip"])
+        source.table.words = {0: ()}
+        [batch] = source.record_batches()
     assert batch.to_pylist() == [{"zip": "01234", "x": 1}]
 
 

@@ -84,7 +84,10 @@ def run(args: Namespace) -> Report:
         order = -1 if files[1].is_typed and not files[0].is_typed else 1
         first, second = files[::order]
         leader = first.read(by, columns, hold, None)
-        sides = [leader, second.read(by, columns, hold, leader)][::order]
+        sides = [leader, second.read(by, columns, hold, leader, is_current=order > 0)][::order]
+        # A current table without rows is a finding, but a stray line of text is no table.
+        for file in files[: 1 + set(files[0].labels).isdisjoint(files[1].labels)]:
+            file.require_rows()
     found = compare(
         *sides,
         tolerance=tolerance,

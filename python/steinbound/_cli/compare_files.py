@@ -8,10 +8,14 @@ from itertools import chain
 from typing import Any
 
 from steinbound._cli.files import is_saved
+from steinbound._cli.files.table import quoted
+from steinbound._cli.files.text.notation import MISSING
 from steinbound._cli.options import add_file_options, source_of
 from steinbound._cli.terminal import remark
+from steinbound._compare.summary import Heading, TableSummary
 from steinbound._compare.table_sketch import TableSketch
 from steinbound._compare.words import folded
+from steinbound._core.compare import TextColumn
 from steinbound._input.extras import require
 from steinbound._saved.load import load
 
@@ -79,11 +83,17 @@ class TableFile:
         return bool(self.saved or self._source.table.is_typed)
 
     def read(
-        self, by: Sequence[Hashable], columns: Sequence[Hashable] | None, hold: bool, like: Any
+        self,
+        by: Sequence[Hashable],
+        columns: Sequence[Hashable] | None,
+        hold: bool,
+        like: Any,
+        is_current: bool = False,
     ) -> Any:
         """An Arrow table if that is to be held and is small enough, and otherwise a sketch.
 
         What is text in `like`, a result of this method or None, is text here: a zip code, say.
+        In a table that `is_current`, a word among other values changes its column's type.
         """
         if self.saved:
             return self.saved
@@ -94,15 +104,34 @@ class TableFile:
                 )
         chosen = {*(columns or ()), *by}
         names = [name for name, label in self._labels.items() if columns and label in chosen]
-        text = [name for name, label in self._labels.items() if _is_text(like, label)]
+        table, labels = self._source.table, [self._labels[name] for name in self._source.names]
+        if like is not None and not self.is_typed:
+            words = _words_in(like)
+            table.words = {i: words[label] for i, label in enumerate(labels) if label in words}
+            table.lenient = [i for i, label in enumerate(labels) if is_current and label not in by]
         # A file with none of the columns is still read, for its count of rows.
-        batches = self._source.record_batches(names or None, text)
+        found = self._gathered(self._source.record_batches(names or None), by, hold)
+        for column, word in sorted(getattr(table, "strays", {}).items()):
+            remark(
+                f"warning: {self.name}: column {table.label(column)} has {quoted(word)}, unlike "
+                "its other values; if that marks a missing value, name it with --na"
+            )
+            heading = _summary(like, [labels[column]]).headings.get(labels[column])
+            found = _as_text(found, labels[column]) if heading and heading.kind else found
+        return found
+
+    def require_rows(self) -> None:
+        """To be called once it has been read."""
+        if not self.saved:
+            self._source.require_data()
+
+    def _gathered(self, batches: Iterator[Any], by: Sequence[Hashable], hold: bool) -> Any:
         if self.labels != list(self._labels):
             batches = (b.rename_columns([self._labels[n] for n in b.column_names]) for b in batches)
         held, room = [], MOST_BYTES_HELD * hold
         for batch in batches:
             held.append(batch)
-            if (room := room - batch.nbytes) < 0:
+            if (room := room - batch.nbytes) <= 0:
                 sketch = TableSketch(by=by)
                 return sketch.update(chain(_drained(held), batches), workers=self._workers)
         arrow = require("pyarrow", "cli")
@@ -128,12 +157,41 @@ def _by_folding(labels: Iterable[Hashable]) -> dict[str, str]:
     return {key: label for label, key in keys.items() if counts[key] == 1}
 
 
-def _is_text(table: Any, name: str) -> bool:
+def _summary(table: Any, labels: Iterable[Hashable]) -> TableSummary:
+    """That of a sketch, or of at least these columns of an Arrow table."""
     if isinstance(table, TableSketch):
-        heading = table._summary.headings.get(name)
-        return heading is not None and heading.kind == "categories"
-    has_it = table is not None and name in table.column_names
-    return has_it and "string" in str(table.schema.field(name).type)
+        return table._summary
+    present = list(set(labels).intersection(table.column_names))
+    return TableSketch().update(table.select(present))._summary
+
+
+def _words_in(table: Any) -> dict[Hashable, set[str]]:
+    """The columns of text, each with its categories that a text file would take for gaps."""
+    is_primitive = require("pyarrow", "cli").types.is_primitive
+    fields = () if isinstance(table, TableSketch) else table.schema
+    summary = _summary(table, [field.name for field in fields if not is_primitive(field.type)])
+    words = {f: set[str]() for f, head in summary.headings.items() if head.kind == "categories"}
+    marks, lead = {mark.lower().encode() for mark in MISSING}, Counter[Hashable]()
+    for (_, label), column in summary.summaries.items():
+        if label in words and isinstance(column, TextColumn):
+            lead[label] += column.count
+            for place, count in enumerate(column.counts()[1]):
+                if (name := column.name(place)).lower() in marks:
+                    words[label].add(name.decode())
+                    lead[label] += count * (not name)
+    # An empty cell is a gap or the empty text, whichever the table has more of.
+    rows = sum(summary.sizes.values())
+    return {label: kept - {""} if lead[label] <= rows else kept for label, kept in words.items()}
+
+
+def _as_text(table: Any, label: Hashable) -> Any:
+    """With a column that stands for any text, which is all that a change of type needs."""
+    if isinstance(table, TableSketch):
+        headings = {**table._summary.headings, label: Heading("categories")}
+        table._summary = table._summary._replace(headings=headings)
+        return table
+    text = require("pyarrow", "cli").repeat("", len(table))
+    return table.set_column(table.column_names.index(label), label, text)
 
 
 def _drained(batches: list[Any]) -> Iterator[Any]:

@@ -49,7 +49,8 @@ def run(args: Namespace) -> Report:
                 total.merge(file.read(total.by, columns, hold=False, like=total))
             except TypeError as error:
                 raise ValueError(f"{file.name}: {error}") from None
-    assert total is not None
+    if total is None or not total.n:
+        raise ValueError(f"{args.files[-1]}: there are no data")
     total.save(args.output)
 
     size = os.path.getsize(args.output)

@@ -105,6 +105,8 @@ def run(args: Namespace) -> Report:
             raise ValueError(words)
         remark(f"warning: {words}")
     rows = [*reading.report_rows(), *[("Columns", _listed(names))] * (len(names) > 2)]
+    if others := not args.columns and _unwatched(reading.source, names, args.time):
+        rows.append(("Not watched", _listed(others)))
     rows += [("Reference", args.reference)] * (args.reference is not None)
     if raised and not args.json:
         say("")
@@ -134,6 +136,11 @@ def _names(args: Namespace, source: Source, watch: Watch) -> list[str]:
     if not names:
         raise ValueError(f"{source.name}: there is no column of numbers to watch")
     return names
+
+
+def _unwatched(source: Source, names: list[str], time: str | None) -> list[str]:
+    used = {*names, time and source.spelled(time)}
+    return [n for i, n in enumerate(source.names) if not (n in used or source.table.is_filler(i))]
 
 
 def _listed(names: list[str]) -> str:

@@ -145,11 +145,9 @@ class Source:
             size += rows.size
         return rows._replace(columns=[Data(column[:size]) for column in whole])
 
-    def record_batches(
-        self, columns: Sequence[str] | None = None, text: Sequence[str] = ()
-    ) -> Iterator[Any]:
-        """`columns`, or else all but a data frame's index, for Arrow. `text` adds to --text."""
-        from steinbound._cli.files.arrow import record_batch
+    def record_batches(self, columns: Sequence[str] | None = None) -> Iterator[Any]:
+        """`columns`, or else all but a data frame's index, for Arrow. There is at least one."""
+        from steinbound._cli.files.arrow import pa, record_batch
 
         table = self.table
         with self._named_errors():
@@ -163,11 +161,12 @@ class Source:
             else:
                 from steinbound._cli.files.text.kinds import typed_batches
 
-                batches = typed_batches(cast(Any, table), chosen, text)
+                batches = typed_batches(cast(Any, table), chosen)
             for batch in filter(None, self._guarded(batches)):
                 self.bookmark = self.bookmark._replace(used=self.used + len(batch.columns[0]))
                 yield record_batch(batch.columns, names, self.options)
-        self.require_data()
+        if not self.used:
+            yield pa.RecordBatch.from_arrays([pa.nulls(0)] * len(names), names)
 
     def arrivals(
         self, columns: Sequence[str] | None, label: str | None, gappy: Sequence[str]

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 from unicodedata import normalize
 
@@ -116,6 +117,9 @@ class Table(ABC):
     empty: Sequence[int] = ()
     #: For text: the columns in which a word is to be read as a gap, and not refused.
     lenient: Sequence[int] = ()
+    #: For text: columns that are known to hold words, each with the marks, such as NA, that are
+    #: among its words and are not gaps.
+    words: Mapping[int, Collection[str]] = MappingProxyType({})
     #: What was inferred about the file, in words for a report.
     remarks: Sequence[str] = ()
     #: The number of rows, where the file states it.

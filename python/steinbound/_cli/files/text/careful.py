@@ -1,8 +1,9 @@
 """Reads a block row by row. This is the definition of what a file means."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -26,15 +27,20 @@ class CarefulParser:
     #: Columns with their notations, or with None for one that stays text.
     columns: Sequence[tuple[int, Notation | None]]
     options: ReadOptions
+    #: As `Table.words`.
+    words: Mapping[int, Collection[str]] = field(default_factory=dict)
 
     def parse(self, block: Block) -> list[Any]:
         """An array of floats for each column of numbers, and a list for each of text."""
         is_marked, width = Notation(self.options).is_marked, len(self.layout.names)
 
-        def text(cell: str) -> str | None:
-            return None if is_marked(cell := cell.strip()) else cell
+        def text(kept: Collection[str], cell: str) -> str | None:
+            return None if is_marked(cell := cell.strip()) and cell not in kept else cell
 
-        readers = [(column, how.number if how else text) for column, how in self.columns]
+        readers = [
+            (column, how.number if how else partial(text, self.words.get(column, ())))
+            for column, how in self.columns
+        ]
         values = []
         for row in self._data(block):
             cells = row.cells

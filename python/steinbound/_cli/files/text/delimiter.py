@@ -1,5 +1,6 @@
 """Finds what separates the columns, from the first lines of a file."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from steinbound._cli.files.text.rows import LONE, SPACES, Row, rows_of
 
 # In order of preference: a comma or a space may well stand inside a cell.
 _CANDIDATES = ("\t", ";", "|", ",", SPACES, LONE)
+#: "0 days 00:00:01" and "1 Feb 2024" are each one cell.
+_SPACED_TIME = r"-?\d+ (?:days?,? \+?\d+:|[A-Z][a-z]{2} \d{4}$)"
 
 
 class Split(NamedTuple):
@@ -67,7 +70,11 @@ def rows_of_words(lines: Sequence[str], start: int, options: ReadOptions) -> Spl
         body = max(
             (list(run) for _, run in groupby(rows, lambda r: len(r.cells))), key=len, default=[]
         )
-        if 2 * len(body) > len(rows) > 1 and (len(body[0].cells) > 1 or delimiter == LONE):
+        if len(rows) == 1:  # A header alone, unless it has values.
+            if found.body or (delimiter == LONE and _split(lines, start, SPACES, options).body):
+                return None
+            return found._replace(body=rows)
+        if 2 * len(body) > len(rows) and (len(body[0].cells) > 1 or delimiter == LONE):
             columns = zip(*(row.cells for row in body[1:]), strict=True)
             said = ([c for c in cells if not Notation(options).is_missing(c)] for cells in columns)
             if any(
@@ -78,7 +85,8 @@ def rows_of_words(lines: Sequence[str], start: int, options: ReadOptions) -> Spl
             spaced = delimiter == LONE and len(
                 _split(lines, start, SPACES, options).body
             ) * 2 > len(rows)
-            return None if spaced else found._replace(body=body)
+            dated = re.match(_SPACED_TIME, rows[-1].text)
+            return None if spaced and not dated else found._replace(body=body)
     return None
 
 

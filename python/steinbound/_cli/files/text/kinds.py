@@ -28,17 +28,23 @@ _TIMES = [pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "
 _DATES = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y")
 _EITHER_WAY = {"day": ("%d/%m/%Y", "%d-%m-%Y"), "month": ("%m/%d/%Y", "%m-%d-%Y")}
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_DURATION = pa.duration("ns")
+#: A time of day, or a duration as pandas and Python write it. None of these overflows.
+_CLOCK_OR_DAYS = (
+    r"^(?:(?P<days>-?\d{1,5}) days?(?:,? \+?|$))?"
+    r"(?:(?P<hours>\d{1,4}):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d)(?:\.(?P<part>\d{1,9}))?)?$"
+)
 _CELLS = 200
 #: Among numbers, so many different words are spoilt cells or marks of missing values.
 _STRAY_WORDS = 2
 _ADVICE = "; --text {} reads the column as text"
 
 
-def typed_batches(table: TextTable, columns: Sequence[int], text: Sequence[str]) -> Batches:
+def typed_batches(table: TextTable, columns: Sequence[int]) -> Batches:
     """Each column is typed by its first values. Until it has one, it is all nulls of no type."""
     sample, is_marked = table.layout.sample, Notation(table.options).is_marked
     kinds: dict[int, Any] = dict.fromkeys(
-        map(table.find, [*(table.options.text or ()), *text]), pa.string()
+        [*map(table.find, table.options.text or ()), *table.words], pa.string()
     )
     for column in columns:
         cells = [row.cells[column] for row in sample if not is_marked(row.cells[column])]
@@ -49,6 +55,8 @@ def typed_batches(table: TextTable, columns: Sequence[int], text: Sequence[str])
 
     def typed(batch: Batch, index: int, column: int) -> Any:
         cells = to_arrow(batch.columns[index])
+        if column in table.strays:
+            return pa.nulls(len(cells))
         if column not in kinds:
             if cells.null_count == len(cells):
                 return pa.nulls(len(cells))
@@ -62,9 +70,13 @@ def typed_batches(table: TextTable, columns: Sequence[int], text: Sequence[str])
         try:
             return convert(cells)
         except ValueError:
+            row = batch.first_refused(lambda cells: convert(to_arrow(cells)), index)
+            if column in table.lenient:
+                with suppress(ValueError):
+                    table.note_stray(column, batch.text(row, index))
+                    return pa.nulls(len(cells))
             reason = "is not of one kind with the values above it; if it marks a missing value, "
             reason += "name it with --na" + _ADVICE.format(table.label(column))
-            row = batch.first_refused(lambda cells: convert(to_arrow(cells)), index)
             raise FileError(table.blame(batch, row, index, column, reason)) from None
 
     try:
@@ -85,6 +97,8 @@ def _kind(table: TextTable, column: int, cells: list[str]) -> Any:
         return _first_that_fits(cells, [pa.int64(), pa.uint64()]) or pa.string()
     if all(map(is_truth, cells)):
         return pa.bool_()
+    if re.fullmatch(_CLOCK_OR_DAYS, cells[0]) and _first_that_fits(cells, [_DURATION]):
+        return _DURATION
     numbers = cells if all_simple(cells) else list(filter(is_plain, cells))
     words = set(cells).difference(numbers)
     worded = sum(cell in words and any(map(str.isalnum, cell)) for cell in cells) if words else 0
@@ -131,4 +145,20 @@ def _first_that_fits(cells: list[str], kinds: list[Any]) -> Any:
 def _converted(kind: Any, cells: Any) -> Any:
     if isinstance(kind, Notation):
         return np.array([kind.number(cell or "") for cell in cells.to_pylist()])
+    if kind is _DURATION:
+        return _durations(cells)
     return compute.strptime(cells, kind, "us") if isinstance(kind, str) else cells.cast(kind)
+
+
+def _durations(cells: Any) -> Any:
+    found = compute.extract_regex(cells, _CLOCK_OR_DAYS)
+    if found.null_count > cells.null_count:
+        raise ValueError("not a duration")
+    total, *smaller, part = found.flatten()
+    total = compute.ascii_lpad(total, 1, "0").cast(pa.int64())
+    for ratio, digits in zip(
+        (24, 60, 60, 10**9), [*smaller, compute.ascii_rpad(part, 9, "0")], strict=True
+    ):
+        count = compute.ascii_lpad(digits, 1, "0").cast(pa.int64())
+        total = compute.add(compute.multiply(total, ratio), count)
+    return total.cast(_DURATION)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Collection
 from itertools import product
 from typing import Any
 
@@ -22,7 +23,7 @@ class QuickParser:
 
     def __init__(self, careful: CarefulParser) -> None:
         self._columns, layout, options = careful.columns, careful.layout, careful.options
-        self._delimiter = layout.delimiter
+        self._delimiter, self._words = layout.delimiter, careful.words
         self._names = list(map(str, range(len(layout.names))))
         self._decimal = next((how.decimal for _, how in self._columns if how), ".")
         #: A column of numbers that Arrow cannot be trusted with is read as text, and cell by cell.
@@ -35,7 +36,7 @@ class QuickParser:
                 if how and not how.is_marked(cell := row.cells[column])
             )
             first = next(said, "")
-            plain = plain and how and (first or not how.stray)
+            plain = plain and how and bool(first or not how.stray)
             truths = plain and is_truth(first)
             real = pa.int64() if how and how.in_doubt else pa.float64()
             kind = pa.bool_() if truths else real if plain else pa.string()
@@ -76,11 +77,12 @@ class QuickParser:
         except ValueError:
             return None
         all_have_gaps = all(
-            np.isnan(c.min()) if isinstance(c, np.ndarray) else c.null_count for c in columns
+            np.isnan(c.min()) if how else c.null_count or "" in self._words.get(column, ())
+            for c, (column, how) in zip(columns, self._columns, strict=True)
         )
         return None if all_have_gaps and self._has_empty_row(data) else columns
 
-    def _table(self, data: bytes, types: dict[str, Any]) -> Any:
+    def _table(self, data: bytes, types: dict[str, Any], nulls: bool = True) -> Any:
         return csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(column_names=self._names, use_threads=False, block_size=len(data) + 1),
@@ -89,7 +91,7 @@ class QuickParser:
                 include_columns=list(types),
                 column_types=types,
                 null_values=self._missing,
-                strings_can_be_null=True,
+                strings_can_be_null=nulls,
                 decimal_point=self._decimal,
             ),
         )
@@ -98,7 +100,9 @@ class QuickParser:
         name = str(column)
         array = table[name].chunk(0)
         if how is None:
-            return self._stripped(array)
+            if kept := self._words.get(column, ()):
+                array = self._table(data, {name: pa.string()}, nulls=False)[name].chunk(0)
+            return self._stripped(array, kept)
         if array.type == pa.string():
             coded = array.dictionary_encode(null_encoding="encode")
             distinct = np.array([how.number(cell or "") for cell in coded.dictionary.to_pylist()])
@@ -111,13 +115,13 @@ class QuickParser:
                 how.number(cells[row].as_py())
         return values
 
-    def _stripped(self, cells: Any) -> Any:
+    def _stripped(self, cells: Any, kept: Collection[str]) -> Any:
         from pyarrow import compute
 
         stripped = compute.utf8_trim_whitespace(cells)
-        if stripped.nbytes == cells.nbytes:
+        if stripped.nbytes == cells.nbytes and not kept:
             return cells
-        missing = "|".join(map(re.escape, self._missing))
+        missing = "|".join(re.escape(mark) for mark in self._missing if mark not in kept)
         absent = compute.match_substring_regex(stripped, f"^(?:{missing})$")
         return compute.if_else(absent, pa.nulls(len(cells), pa.string()), stripped)
 

@@ -71,7 +71,9 @@ class TextTable(Table):
     def quantities(self) -> Sequence[int]:
         def holds(column: int) -> bool:
             said = [c for row in self.layout.sample if not is_missing(c := row.cells[column])]
-            return 0 < len(said) <= 2 * sum(is_truth(c) or bool(unit_of(c)) for c in said)
+            units = list(filter(None, map(unit_of, said)))
+            readable = sum(map(is_truth, said)) + len(units) * (len(set(units)) == 1)
+            return 0 < len(said) <= 2 * readable
 
         numeric, is_missing = set(self.numeric), Notation(self.options).is_missing
         return [column for column in range(len(self.names)) if column in numeric or holds(column)]
@@ -89,9 +91,10 @@ class TextTable(Table):
         lenient = set(self.lenient)
         for column, how in zip(numbers, notations, strict=True):
             self._require_one_unit(column)
-            how.stray = partial(self.strays.setdefault, column) if column in lenient else None
+            how.stray = partial(self.note_stray, column) if column in lenient else None
         columns = [*zip(numbers, notations, strict=True), *((column, None) for column in others)]
-        careful, self._width = CarefulParser(self.layout, columns, self.options), len(columns)
+        careful = CarefulParser(self.layout, columns, self.options, self.words)
+        self._width = len(columns)
         self.sums = sums = list(self.sums or [0.0] * (len(columns) + 1))
         totals, doubt, held = Totals(careful, sums), None, None
         try:
@@ -115,6 +118,11 @@ class TextTable(Table):
         if doubt:
             raise doubt
         totals.warn_of_subtotals()
+
+    def note_stray(self, column: int, word: str) -> None:
+        if word == self.names[column]:
+            raise ValueError("repeats the header; take this line out")
+        self.strays.setdefault(column, word)
 
     def notation(self, cells: list[str], lines: list[int], beside: Sequence[int]) -> Notation:
         """Where `cells` leave the decimal mark open, the columns `beside` may settle it."""
