@@ -29,6 +29,8 @@ class Fit(NamedTuple):
     #: The MLE of a standard deviation that is unknown, but is not the parameter.
     nuisance: float | None = None
     sample: Statistics | None = None
+    #: With no `sample`, what the values themselves showed that the model rules out.
+    misfit: str | None = None
 
     @property
     def rows(self) -> int:

@@ -19,6 +19,7 @@ from steinbound._numerics.roots import root_beyond
 from steinbound.mle._expansion import Expansion
 from steinbound.mle._family import Crossing, Fit, berry_esseen
 from steinbound.mle._implicit import ImplicitFamily, Smoothness
+from steinbound.mle._models.misfit import misfit
 from steinbound.mle._models.user import Model
 from steinbound.mle._nodes import HUGE, MOST_DOUBT, Spread, Variable
 from steinbound.mle._statistics import Statistics
@@ -77,7 +78,7 @@ class Custom(ImplicitFamily):
         estimate = self._maximiser(values, start)
         if estimate not in self.space:
             self._check_score(estimate)
-        return Fit(values.size, estimate)
+        return Fit(values.size, estimate, misfit=self._misfit(values, self._inside(estimate)))
 
     def deviation(self, theta: float) -> float:
         _, std, _, doubt = self._own_spread(self._inside(theta))
@@ -142,6 +143,17 @@ class Custom(ImplicitFamily):
         size = max(abs(mean) / std - doubt, 0.0) / (1 + doubt) if std else 0.0
         shift, errors = math.copysign(size, -mean), (berry_esseen(tilted_rho), berry_esseen(rho))
         return Crossing(divergence, steepness, errors[0], shift, errors[1], score.lost)
+
+    def _misfit(self, values: Floats, estimate: float) -> str | None:
+        """The truth is looked for up to 4,096 standard errors from the estimate."""
+
+        def ladder() -> list[float]:
+            steps = 2.0 ** np.arange(13) * self.deviation(estimate) / math.sqrt(values.size)
+            thetas = (estimate + np.r_[-steps, 0, steps]).clip(*map(self._inside, self.space))
+            return list(np.unique(thetas).tolist())
+
+        values.sort()
+        return misfit(values, self._law, estimate, ladder)
 
     def _own_spread(self, theta: float) -> Spread:
         """That of s(X; θ) under θ."""
