@@ -13,6 +13,7 @@ import warnings
 from argparse import Action, ArgumentError, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from signal import SIGINT
 from typing import Any, NoReturn
@@ -55,10 +56,15 @@ class _Help(RawDescriptionHelpFormatter):
 
 class Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        super().__init__(allow_abbrev=False, formatter_class=_Help, **options)
+        # argparse makes a formatter for each option, and would import shutil to find it a width.
+        super().__init__(allow_abbrev=False, formatter_class=partial(_Help, width=80), **options)
         self.register("action", None, _Once)
         # argparse would take -1e-3 for an option.
         self._negative_number_matcher = re.compile(r"-\.?\d|-inf")
+
+    def format_help(self) -> str:
+        self.formatter_class = _Help
+        return super().format_help()
 
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message} (see {self.prog} --help)")
