@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import math
 import re
 import subprocess
 from dataclasses import asdict
@@ -159,3 +160,10 @@ def test_memory_does_not_grow_with_a_piped_stream(rng):
     done = subprocess.run(words, input=rng.normal(size=10**5).tobytes() * 100, capture_output=True)
     assert json.loads(done.stdout)["n"] == 10**7
     assert int(done.stderr) < 20e6  # A quarter of the stream.
+
+
+def test_a_mean_far_from_zero_keeps_its_digits(command, rng):
+    x = 1.7e12 + rng.normal(size=2000)
+    np.save("x.npy", x)
+    out = command("asclt x.npy --mean 1700000000000.25").out
+    assert f"{math.fsum(x) / 2000:.15g} observed, 1700000000000.25 given" in out

@@ -8,6 +8,7 @@ import steinbound as sb
 from steinbound._cli.report import Report, enclosure
 from steinbound._display import number
 from steinbound._stream import Monitor
+from steinbound._stream.checks import precisely
 from steinbound._stream.kinds import KINDS
 from steinbound._stream.verdict import ANY_TIME, LEVEL, ONE_LOOK, Verdict
 
@@ -103,21 +104,21 @@ def _monitor_rows(monitor: Monitor) -> list[tuple[str, str]]:
     if exponent:
         path.append(f"weight exponent {exponent}")
     rows = [("Path", f"{', '.join(path)}, computed with {sb.simd.active()}")]
+    # Enough digits to show a mean's error, however far from 0 it lies.
+    error = (monitor.observed_std or 0) / math.sqrt(monitor.n)
     for label, seen, given in (
         ("Mean", monitor.observed_mean, mean),
         ("Standard deviation", monitor.observed_std, std),
     ):
-        parts = [f"{number(seen, 10)} observed"] if seen is not None else []
-        parts += [f"{number(given, 10)} given"] if given is not None else []
+        parts = [f"{precisely(seen, error)} observed"] if seen is not None else []
+        parts += [f"{precisely(given)} given"] if given is not None else []
         rows += [(label, ", ".join(parts))] if parts else []
     if monitor.long_run_variance is not None:
         rows.append(("Long-run variance", number(monitor.long_run_variance)))
     if (size := monitor.effective_sample_size) is not None:
         rows.append(("Effective sample size", f"{size:,.0f}"))
     elif KINDS[kind].has_memory:
-        rows.append(
-            ("Effective sample size", "unknown: the stream is too short to show its memory")
-        )
+        rows.append(("Effective sample size", "unknown: the stream does not show its memory"))
     return [
         *rows,
         ("Wasserstein distance", enclosure(monitor.wasserstein())),

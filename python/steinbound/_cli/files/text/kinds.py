@@ -31,7 +31,7 @@ _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _DURATION = pa.duration("ns")
 #: A time of day, or a duration as pandas and Python write it. None of these overflows.
 _CLOCK_OR_DAYS = (
-    r"^(?:(?P<days>-?\d{1,5}) days?(?:,? \+?|$))?"
+    r"^(?:(?P<days>-?\d{1,5})[ \xa0]days?(?:,?[ \xa0]\+?|$))?"
     r"(?:(?P<hours>\d{1,4}):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d)(?:\.(?P<part>\d{1,9}))?)?$"
 )
 _CELLS = 200
