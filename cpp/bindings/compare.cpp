@@ -5,6 +5,8 @@
 #include "compare/both_distances.hpp"
 #include "compare/contrast.hpp"
 #include "compare/fill.hpp"
+#include "compare/group_order.hpp"
+#include "compare/paired_counts.hpp"
 
 namespace steinbound::bindings::for_compare {
 namespace {
@@ -78,6 +80,7 @@ py::class_<Summary> bind_summary(py::module_& m, const char* name) {
 }
 
 void bind(py::module_& m) {
+  m.attr("LISTED_ALIKE") = PairedCounts::kListed;
   m.attr("LONGEST_NAME") = TextColumn::kLongestName;
   bind_summary<PackedColumn>(m, "PackedColumn")
       .def("opened", &PackedColumn::opened)
@@ -114,14 +117,14 @@ void bind(py::module_& m) {
       .def(py::init())
       .def("__len__", [](const Dictionary& self) { return self.entries().size(); })
       .def("name", name_in)
-      .def("count",
-           [](Dictionary& self, const TextArrays& arrays) {
-             const TextView text = view_of(arrays);
-             unlocked([&] { self.add(text, 0, text.rows(), nullptr); });
-             Doubles counts(std::ssize(self.entries()));
-             std::ranges::transform(self.entries(), counts.mutable_data(),
-                                    &Dictionary::Entry::count);
-             return counts;
+      .def("paired_counts",
+           [](Dictionary& self, const TextArrays& first, const TextArrays& second) {
+             const TextView u = view_of(first), v = view_of(second);
+             PairedCounts found = unlocked([&] { return paired_counts(self, u, v); });
+             Plain<std::size_t> places(std::ssize(found.places), found.places.data());
+             return py::make_tuple(places, array_of(std::move(found.first)),
+                                   array_of(std::move(found.second)),
+                                   array_of(std::move(found.repeats)));
            })
       .def("number", [](Dictionary& self, const TextArrays& arrays) {
         const TextView text = view_of(arrays);
@@ -131,20 +134,25 @@ void bind(py::module_& m) {
         return numbers;
       });
   m.def("fill", fill);
+  m.def("group_order", [](const Plain<std::int32_t>& numbers, std::size_t groups) {
+    Plain<std::int64_t> order(numbers.size());
+    const std::span out(order.mutable_data(), all_of(numbers).size());
+    return py::make_tuple(order,
+                          unlocked([&] { return group_order(all_of(numbers), groups, out); }));
+  });
   m.def("both_distances", [](const py::array& x, const py::array& y, std::size_t workers) {
     const Values u = values_of(x), v = values_of(y);
     const auto found = unlocked([&] { return both_distances(u, v, workers); });
     return found ? std::optional(std::pair(found->area, found->gap)) : std::nullopt;
   });
-  m.def("contrast",
-        [](const NumberColumn& u, const NumberColumn& v, double n, double count, double band) {
-          if (!u.finite().count() || !v.finite().count())
-            throw py::value_error("expected finite values");
-          Contrast c = unlocked([&] { return contrast_of(u, v, n, count, band); });
-          return py::make_tuple(c.means, c.deviations, c.noises, c.area, c.gap, c.beyond_band,
-                                c.heaviest, c.bulk, std::tuple{c.widest.x, c.widest.f, c.widest.g},
-                                array_of(std::move(c.outline)));
-        });
+  m.def("contrast", [](const NumberColumn& u, const NumberColumn& v, double n, double count,
+                       double band) {
+    if (!u.finite().count() || !v.finite().count()) throw py::value_error("expected finite values");
+    Contrast c = unlocked([&] { return contrast_of(u, v, n, count, band); });
+    return py::make_tuple(c.means, c.deviations, c.kurtoses, c.noises, c.area, c.gap, c.beyond_band,
+                          c.heaviest, c.bulk, std::tuple{c.widest.x, c.widest.f, c.widest.g},
+                          array_of(std::move(c.outline)));
+  });
 }
 
 const Area area{"compare", bind};

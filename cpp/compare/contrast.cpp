@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
-#include <utility>
 
 #include "distance/overlay.hpp"
 
@@ -13,8 +12,8 @@ namespace {
 // The outline gains a point when either CDF has risen by this much.
 constexpr double kOutlineStep = 1.0 / 64;
 
-// The mean and the standard deviation, with each cell's mass at its own mean.
-std::pair<double, double> moments_of(const CellArrays& cells, double count) {
+// The mean, the standard deviation and the kurtosis, with each cell's mass at its own mean.
+std::tuple<double, double, double> moments_of(const CellArrays& cells, double count) {
   // Counted from the first cell, a constant has no spread at all. In this unit no square overflows.
   const double size = std::max(std::abs(cells.left.front()), std::abs(cells.right.back()));
   const double unit = std::ldexp(1.0, std::ilogb(std::max(size, 0x1p-1022)));
@@ -23,13 +22,15 @@ std::pair<double, double> moments_of(const CellArrays& cells, double count) {
     const double left = cells.left[i] / unit, right = cells.right[i] / unit;
     return (right - origin) - cells.share[i] * (right - left);
   };
-  double mean = 0, squares = 0;
+  double mean = 0, squares = 0, fourths = 0;
   for (std::size_t i = 0; i < cells.mass.size(); ++i) mean += cells.mass[i] / count * position(i);
   for (std::size_t i = 0; i < cells.mass.size(); ++i) {
     const double away = position(i) - mean;
     squares += cells.mass[i] * away * away;
+    fourths += cells.mass[i] * (away * away) * (away * away);
   }
-  return {(origin + mean) * unit, std::sqrt(squares / std::max(count - 1, 1.0)) * unit};
+  return {(origin + mean) * unit, std::sqrt(squares / std::max(count - 1, 1.0)) * unit,
+          squares > 0 ? count * (fourths / squares) / squares : INFINITY};
 }
 
 // F (1 - F), whether the level is F or F - 1.
@@ -43,7 +44,8 @@ Contrast contrast_of(const NumberColumn& u, const NumberColumn& v, double n, dou
   const CellArrays cells[] = {u.finite().cells(), v.finite().cells()};
   for (std::size_t side : {0, 1}) {
     const auto count = static_cast<double>((side ? v : u).finite().count());
-    std::tie(found.means[side], found.deviations[side]) = moments_of(cells[side], count);
+    std::tie(found.means[side], found.deviations[side], found.kurtoses[side]) =
+        moments_of(cells[side], count);
     found.heaviest = std::max(found.heaviest, std::ranges::max(cells[side].mass) / count);
   }
 

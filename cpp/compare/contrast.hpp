@@ -16,6 +16,7 @@ struct CdfPoint {
 
 struct Contrast {
   std::array<double, 2> means{}, deviations{};
+  std::array<double, 2> kurtoses{};  // infinite without any spread
   // ∫ √(F(1 - F) / n + G(1 - G) / m) where |F - G| is within the band; then with n and m exchanged.
   std::array<double, 2> noises{};
   // The two distances, if every cell is a point. Otherwise they are lower bounds.

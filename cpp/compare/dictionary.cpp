@@ -53,6 +53,23 @@ inline std::string_view string_at(const TextView& text, std::size_t i) {
 // Slots from this many on are out of the cache.
 constexpr std::size_t kLargeTable = 1 << 16;
 
+// Fresh memory can take seconds a gigabyte to touch, so it is done in steps that an interrupt ends.
+constexpr std::size_t kStep = 1 << 18;
+
+// Leaves room for at least `size` items.
+template <class Items>
+void make_room(Items& items, std::size_t size, std::size_t spare) {
+  if (size <= items.capacity()) return;
+  Items moved;
+  moved.reserve(size + spare);
+  for (std::size_t first = 0; first < items.size(); first += kStep) {
+    if (first > 0) check_interrupt();
+    const auto* const from = items.data() + first;
+    moved.insert(moved.end(), from, from + std::min(kStep, items.size() - first));
+  }
+  items = std::move(moved);
+}
+
 }  // namespace
 
 std::string_view Dictionary::name(std::size_t place) const {
@@ -66,7 +83,12 @@ void Dictionary::reindex(std::size_t more) {
   // A small table is kept sparse, since each collision is a mispredicted branch.
   const std::size_t wanted =
       std::max({3 * size, 2 * (size + more), std::min(64 * (size + 1), kLargeTable)});
-  slots_.assign(std::bit_ceil(wanted), 0);
+  slots_.clear();
+  slots_.reserve(std::bit_ceil(wanted));
+  while (slots_.size() < std::bit_ceil(wanted)) {
+    if (!slots_.empty()) check_interrupt();
+    slots_.resize(std::min(slots_.size() + kStep, std::bit_ceil(wanted)));
+  }
   const std::size_t mask = slots_.size() - 1;
   for (std::size_t place = 0; place < size; ++place) {
     check_interrupt_at(place);
@@ -85,7 +107,10 @@ std::int32_t Dictionary::add(std::uint64_t hash, std::string_view name, std::uin
   std::size_t slot = hash & mask;
   while (slots_[slot] && entries_[slots_[slot] - 1].hash != hash) slot = (slot + 1) & mask;
   if (!slots_[slot]) {
-    names_.append(name.substr(0, longest_));
+    name = name.substr(0, longest_);
+    make_room(names_, names_.size() + name.size(), names_.size());
+    make_room(entries_, entries_.size() + 1, entries_.size());
+    names_.append(name);
     entries_.push_back({hash, 0, 0, names_.size()});
     slots_[slot] = static_cast<std::int32_t>(entries_.size());
   }
@@ -113,7 +138,10 @@ void Dictionary::add(const TextView& column, std::size_t first, std::size_t stop
 
   if (text.coded && text.strings() <= stop - first) {
     std::vector<std::uint64_t> tallies(text.strings() + 1);
-    for (std::size_t row = first; row < stop; ++row) ++tallies[place_of(row)];
+    for (std::size_t row = first; row < stop; ++row) {
+      check_interrupt_at(row);
+      ++tallies[place_of(row)];
+    }
     std::vector<std::int32_t> renumbered(tallies.size());
     for (std::size_t i = 1; i < tallies.size(); ++i) {
       check_interrupt_at(i);
@@ -122,6 +150,7 @@ void Dictionary::add(const TextView& column, std::size_t first, std::size_t stop
         renumbered[i] = add(hash_of(name, readable_end), name, tallies[i]);
     }
     for (std::size_t row = first; numbers && row < stop; ++row) {
+      check_interrupt_at(row);
       numbers[row] = renumbered[place_of(row)];
     }
     return;
@@ -163,9 +192,16 @@ void Dictionary::add(const TextView& column, std::size_t first, std::size_t stop
 void Dictionary::reserve(std::size_t more) {
   const std::size_t size = entries_.size() + more, bytes = names_.size() / entries_.size() + 1;
   // Twice over, so that the other side's need no copy. Pages that stay unused cost nothing.
-  if (size > entries_.capacity()) entries_.reserve(2 * size + kLargeTable);
-  if (size * bytes > names_.capacity()) names_.reserve(2 * (size + kLargeTable) * bytes);
+  make_room(entries_, size, size + kLargeTable);
+  make_room(names_, size * bytes, (size + 2 * kLargeTable) * bytes);
   reindex(more);
+}
+
+void Dictionary::charge_all() {
+  for (std::size_t place = 0; place < entries_.size(); ++place) {
+    check_interrupt_at(place);
+    entries_[place].charged = entries_[place].count;
+  }
 }
 
 void Dictionary::rest() {

@@ -26,7 +26,7 @@ class Dictionary {
  public:
   struct Entry {
     std::uint64_t hash, count;
-    std::uint64_t charged;   // a part of the count; see TextColumn
+    std::uint64_t charged;   // a part of the count; see TextColumn and paired_counts
     std::uint64_t name_end;  // in `names_`; the name starts where the last one ended
   };
 
@@ -42,6 +42,8 @@ class Dictionary {
   std::span<const Entry> entries() const { return entries_; }
   std::string_view name(std::size_t place) const;
   std::size_t bytes() const { return entries_.size() * sizeof(Entry) + names_.size(); }
+  // Charges each entry its whole count.
+  void charge_all();
   // Frees the index and all spare room. The next `add` builds the index again.
   void rest();
 

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import steinbound as sb
+from steinbound._compare import margins
 from tests.compare import twins
 from tests.compare.twins import only
 
@@ -134,3 +135,17 @@ def test_long_columns_of_objects_are_read_as_short_ones(odd):
     short = pd.Series(["a", "b", odd, "a"], dtype=object)
     row = only(short, pd.Series(short.tolist() * 20_000, dtype=object))
     assert (row.total_variation.estimate, row.missing.estimate) == (0, 0)
+
+
+def test_many_rare_categories_count_as_if_each_were_listed(rng):
+    u, v = rng.integers(9000, size=30_000), rng.integers(4000, 15_000, size=40_000)
+    u[:5000], v[:100] = 0, 20_000
+    x, y = (np.bincount(side, minlength=20_001).astype(float) for side in (u, v))
+    row, alpha = only(u.astype(str), v.astype(str)), 0.05 * 0.95 / 2
+    floor = margins.variation_floor(x, y, np.ones(x.size), alpha)
+    assert row.total_variation.estimate == pytest.approx(abs(x / u.size - y / v.size).sum() / 2)
+    assert row.total_variation.low == pytest.approx(floor)
+    assert floor > 0
+    assert (row.n_reference, row.n_current) == (u.size, v.size)
+    assert row.n_new == np.count_nonzero(y[x == 0])
+    assert [y[int(name)] for name in row.new] == sorted(y[x == 0])[::-1][:20]

@@ -52,7 +52,7 @@ def test_the_estimate_of_a_counts_error_is_not_too_low_on_average():
         k = np.arange(n + 1)
         chances = stats.binom.pmf(k, n, p)
         # With alpha = 1 the bound is the statistic itself.
-        estimates = [2 * margins._most_bias(np.array([float(x)]), 1) for x in k]
+        estimates = [2 * margins._most_bias(np.array([float(x)]), np.ones(1), 1) for x in k]
         assert chances @ estimates >= chances @ np.abs(k - n * p) - 1e-15
 
 
@@ -63,7 +63,9 @@ def test_the_floor_of_the_total_variation_holds(rng, size, n, m):
     p = rng.dirichlet(np.ones(size))
     for q in (p, (p + rng.dirichlet(np.ones(size))) / 2):
         floors = [
-            margins.variation_floor(1.0 * rng.multinomial(n, p), 1.0 * rng.multinomial(m, q), 0.2)
+            margins.variation_floor(
+                1.0 * rng.multinomial(n, p), 1.0 * rng.multinomial(m, q), np.ones(len(p)), 0.2
+            )
             for _ in range(60)
         ]
         assert np.mean(np.array(floors) > np.abs(p - q).sum() / 2) <= 0.2

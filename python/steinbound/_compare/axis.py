@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._compare.columns import NANOSECONDS, ColumnKind, Numbers
+from steinbound._compare.stretches import stretches
 from steinbound._input.options import MAX_COUNT
 
 _FEW_ROUNDINGS = 2.0**-50
 # A difference from this size on may not fit in 64 bits once it is rounded.
 _WIDEST = 2**63 - 512
-# Rows are converted this many at a time, which keeps them in the cache and lets an interrupt in.
-_STRETCH = 1 << 15
 
 
 def finer(*units: str | None) -> str | None:
@@ -70,15 +69,15 @@ class ColumnAxis(NamedTuple):
         step = NANOSECONDS[column.unit] if column.unit else 1
         origin, reach, absent = self.origin // step, 0, column.absent
         if values.dtype.kind in "iu" and (values.itemsize == 8 or origin):
-            present = values if absent is None else values[~absent]
-            if present.size:
-                reach = max(int(present.max()) - origin, origin - int(present.min()))
+            for rows in stretches(values.size):
+                present = values[rows] if absent is None else values[rows][~absent[rows]]
+                if present.size:
+                    reach = max(reach, int(present.max()) - origin, origin - int(present.min()))
         if step == 1 and not origin and reach <= MAX_COUNT and absent is None:
             return values, Precision(rounded, spacing)
 
         positions, rounded = np.empty(values.size), rounded or reach >= _WIDEST
-        for first in range(0, values.size, _STRETCH):
-            rows = slice(first, first + _STRETCH)
+        for rows in stretches(values.size):
             part, out = values[rows], positions[rows]
             if reach >= _WIDEST:
                 out[:] = part - float(origin)

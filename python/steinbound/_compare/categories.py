@@ -10,16 +10,18 @@ from steinbound._compare.evidence import Evidence, Measured
 from steinbound._compare.margins import Risk, hoeffding, variation_floor
 from steinbound._compare.results import Distance, Shares
 from steinbound._compare.words import decoded, folded, from_to, quoted
-from steinbound._core.compare import LONGEST_NAME, TextColumn
+from steinbound._core.compare import LISTED_ALIKE, LONGEST_NAME, TextColumn
 from steinbound._input.data import Floats
 
-_MOVED, _NEW = 8, 20
+_MOVED, _NEW = 8, LISTED_ALIKE
 
 
 class CategoryPair(NamedTuple):
     """The two sides' counts of the same categories."""
 
     counts: tuple[Floats, Floats]
+    #: How many categories each entry stands for. See ``paired_counts.hpp``.
+    repeats: Floats
     name_of: Callable[[int], str]
     #: Where a sketch has lost names, `counts` are only lower bounds. These are then the exact
     #: totals of the buckets that the categories fall in.
@@ -39,24 +41,25 @@ class CategoryPair(NamedTuple):
             name = u.name(first[i]) if first[i] < size else v.name(first[i] - size)
             return decoded(name) + "..." * (len(name) == LONGEST_NAME)
 
-        return cls(
-            (x, y), name_of, None if u_exact and v_exact else (u_buckets, v_buckets), u_exact
-        )
+        buckets = None if u_exact and v_exact else (u_buckets, v_buckets)
+        return cls((x, y), np.ones(x.size), name_of, buckets, u_exact)
 
     def measured(self, risk: Risk) -> Measured:
         x, y = self.buckets or self.counts
-        n, m = float(x.sum()), float(y.sum())
+        repeats = np.ones(x.size) if self.buckets else self.repeats
+        n, m = float((repeats * x).sum()), float((repeats * y).sum())
         alpha = risk.at(n, m) / 2
         p, q = self.counts[0] / n, self.counts[1] / m
         change = np.abs(p - q)
-        estimate = min(float((np.abs(x / n - y / m) if self.buckets else change).sum()) / 2, 1.0)
+        estimate = min(float((repeats * np.abs(x / n - y / m)).sum()) / 2, 1.0)
         slack = max(1 - float(np.minimum(p, q).sum()) - estimate, 0) if self.buckets else 0.0
-        floor, above = variation_floor(x, y, alpha), hoeffding(n, m, alpha)
+        floor, above = variation_floor(x, y, repeats, alpha), hoeffding(n, m, alpha)
         distance = Distance(estimate, max(floor, 0.0), min(estimate + slack + above, 1.0), True)
 
         both = x + y
-        singles, pooled = int(np.count_nonzero(both == 1)), both[both > 1] / (n + m)
-        spread = float(np.sqrt(pooled * (1 - pooled)).sum()) + singles / math.sqrt(n + m)
+        singles, pooled = int(repeats[both == 1].sum()), both * (both > 1) / (n + m)
+        spread = float((repeats * np.sqrt(pooled * (1 - pooled))).sum())
+        spread += singles / math.sqrt(n + m)
         noise = 0.4 * spread * math.sqrt(1 / n + 1 / m)
         # Where nearly every value was seen once, more rows only bring more categories.
         all_distinct = singles > 0.9 * (n + m) >= 30
@@ -68,8 +71,9 @@ class CategoryPair(NamedTuple):
         moved = tuple(
             Shares(self.name_of(i), float(p[i]), float(q[i])) for i in _largest(change, _MOVED)
         )
-        fresh = q * (p == 0) if self.knows_new else q[:0]
-        new, count = tuple(map(self.name_of, _largest(fresh, _NEW))), int(np.count_nonzero(fresh))
+        fresh = q * (p == 0) * self.knows_new
+        new = tuple(map(self.name_of, _largest(fresh, _NEW)))
+        count = int(self.repeats[fresh > 0].sum())
         n_new = None if self.buckets else count
         changes = [
             f"{quoted(s.value)} {from_to(s.reference, s.current)}"
@@ -93,9 +97,5 @@ class CategoryPair(NamedTuple):
 
 def _largest(sizes: Floats, most: int) -> list[int]:
     """The places of the largest sizes above 0, in order."""
-    places = np.arange(0, sizes.size, sizes.size // 1000 + 1)
-    if places.size < sizes.size:  # Whatever is not above a thin sample's best can be left out.
-        places = places[np.argsort(-sizes[places], kind="stable")[:most]]
-        places = np.union1d(places, np.flatnonzero(sizes > sizes[places[-1]]))
-    places = places[np.argsort(-sizes[places], kind="stable")[:most]]
+    places = np.argsort(-sizes, kind="stable")[:most]
     return list(places[sizes[places] > 0].tolist())

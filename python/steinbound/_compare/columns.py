@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from steinbound._compare.stretches import STRETCH, mapped, picked, stretches
 from steinbound._input.containers import as_data
 from steinbound._input.data import Data, Flags
 from steinbound._input.tables import library_of
@@ -20,9 +21,6 @@ from steinbound._input.tables import library_of
 ColumnKind = Literal["numbers", "times", "zoned times", "durations", "categories", "other"]
 Codes: TypeAlias = NDArray[np.int32]
 Selection: TypeAlias = slice | NDArray[np.intp]
-
-# Python objects are numbered this many at a time, between which an interrupt is seen.
-_STRETCH = 1 << 16
 
 #: The units in which times are counted, from the finest, and the nanoseconds in each.
 NANOSECONDS = {
@@ -47,14 +45,14 @@ class Numbers(NamedTuple):
     rounded: bool = False
 
     def taken(self, rows: Selection) -> "Numbers":
-        absent = None if self.absent is None else self.absent[rows]
-        return Numbers(self.kind, self.values[rows], absent, self.unit, self.rounded)
+        absent = None if self.absent is None else picked(self.absent, rows)
+        return Numbers(self.kind, picked(self.values, rows), absent, self.unit, self.rounded)
 
     def is_blank(self) -> bool:
         """Whether every value is missing."""
         if self.values.dtype.kind != "f":
             return not self.values.size or (self.absent is not None and bool(self.absent.all()))
-        return all(np.isnan(values).all() for values in (self.values[:1], self.values))
+        return all(np.isnan(self.values[rows]).all() for rows in stretches(self.values.size))
 
 
 class Texts(NamedTuple):
@@ -68,15 +66,18 @@ class Texts(NamedTuple):
 
     def taken(self, rows: Selection) -> "Texts":
         if self.codes is not None:
-            return self._replace(codes=self.codes[rows])
+            return self._replace(codes=picked(self.codes, rows))
         if not isinstance(rows, slice):
-            return self._replace(codes=rows.astype(np.int32))
+            return self._replace(codes=mapped(np.asarray, np.int32, rows))
         valid = None if self.valid is None else self.valid[rows]
         return self._replace(offsets=self.offsets[rows.start : rows.stop + 1], valid=valid)
 
     def is_blank(self) -> bool:
         valid = np.ones(self.offsets.size - 1, bool) if self.valid is None else self.valid
-        return not (valid if self.codes is None else np.append(valid, False)[self.codes]).any()
+        if self.codes is None:
+            return not valid.any()
+        valid = np.append(valid, False)
+        return not any(valid[self.codes[rows]].any() for rows in stretches(self.codes.size))
 
 
 AnyColumn: TypeAlias = Numbers | Texts
@@ -97,7 +98,7 @@ def read_column(x: Any, *, decode: bool = False) -> AnyColumn:
             return read_column(np.asarray(array.to_timestamp()))
         if getattr(x.dtype, "storage", "").startswith("pyarrow"):
             return _from_arrow(array.__arrow_array__())
-        if x.dtype.kind == "O" and len(x) > _STRETCH and (pa := sys.modules.get("pyarrow")):
+        if x.dtype.kind == "O" and len(x) > STRETCH and (pa := sys.modules.get("pyarrow")):
             # Arrow reads Python's strings in half the time that a dict takes to number them.
             with suppress(TypeError, ValueError):
                 return _from_arrow(pa.array(np.asarray(x), pa.large_string(), from_pandas=True))
@@ -140,7 +141,9 @@ def _numbers(data: Data) -> Numbers:
     if data.masked is not None:
         absent = data.masked if absent is None else absent | data.masked
     if values.dtype.kind == "f":
-        return Numbers("numbers", values if absent is None else np.where(absent, np.nan, values))
+        if absent is not None:
+            values = mapped(lambda x, gaps: np.where(gaps, np.nan, x), values.dtype, values, absent)
+        return Numbers("numbers", values)
     if values.dtype.kind not in "mM":
         return Numbers("numbers", values, absent)
     unit = np.datetime_data(values.dtype)[0]
@@ -185,10 +188,10 @@ def _from_objects(items: list[Any] | NDArray[Any]) -> AnyColumn:
     places: defaultdict[Any, int] = defaultdict(count().__next__)
     codes = np.empty(len(items), np.int32)
     try:
-        for first in range(0, len(items), _STRETCH):
-            part = items[first : first + _STRETCH]
+        for rows in stretches(len(items)):
+            part = items[rows]
             part = part.tolist() if isinstance(part, np.ndarray) else part
-            codes[first : first + _STRETCH] = np.fromiter(map(places.__getitem__, part), np.int32)
+            codes[rows] = np.fromiter(map(places.__getitem__, part), np.int32)
     except TypeError:  # Lists, dicts and arrays have no hash.
         return _opaque(np.array([not _is_missing(item) for item in items]))
     present = [type(item) is str or not _is_missing(item) for item in places]

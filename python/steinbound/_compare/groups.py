@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from steinbound._compare.columns import Codes, Numbers, Selection, Texts, read_column
 from steinbound._compare.frames import LabelledColumns
+from steinbound._compare.stretches import mapped, picked, stretches
 from steinbound._compare.words import decoded, time_text
-from steinbound._core.compare import Dictionary
+from steinbound._core.compare import Dictionary, group_order
 from steinbound._input.data import Data
 from steinbound._input.rows import require_same_labels
 
@@ -43,13 +44,11 @@ class Grouping(NamedTuple):
             if column.kind == "other":
                 raise TypeError(f"by names the column {label!r}, whose values cannot be keys")
             values, codes = _of_texts(column) if isinstance(column, Texts) else _of_numbers(column)
-            used, numbers = _renumbered(numbers * len(values) + codes, len(keys) * len(values))
+            used, numbers = _crossed(numbers, len(keys), codes, len(values))
             require_few(used.size)
             keys = [(*keys[i // len(values)], values[i % len(values)]) for i in used.tolist()]
-        stops = np.cumsum(np.bincount(numbers)).tolist()
-        spans = dict(zip(keys, map(slice, [0, *stops], stops), strict=False))
-        # Only keys as short as these are sorted by radix.
-        return cls(np.argsort(numbers.astype(np.uint16), kind="stable"), spans)
+        order, stops = group_order(numbers, len(keys))
+        return cls(order, dict(zip(keys, map(slice, [0, *stops], stops), strict=True)))
 
     def is_whole(self) -> bool:
         return isinstance(self.order, slice)
@@ -66,40 +65,43 @@ def require_few(groups: int) -> None:
         )
 
 
-def _renumbered(numbers: NDArray[Any], limit: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The numbers that occur, and the place of each row's among them."""
-    occurs = np.zeros(limit, bool)
-    occurs[numbers] = True
+def _crossed(first: Codes, height: int, second: Codes, width: int) -> tuple[NDArray[Any], Codes]:
+    """The values of ``first * width + second`` that occur, and the place of each row's among them."""
+    numbers = mapped(lambda a, b: a * width + b, np.int32, first, second)
+    occurs = np.zeros(height * width, bool)
+    for rows in stretches(numbers.size):
+        occurs[numbers[rows]] = True
     used = np.flatnonzero(occurs)
-    places = np.zeros(limit, np.int32)
+    places = np.zeros(occurs.size, np.int32)
     places[used] = np.arange(used.size)
-    return used, places[numbers]
+    return used, picked(places, numbers)
 
 
-def _numbered(column: Texts) -> tuple[list[bytes], Codes]:
-    """The distinct values, and the place of each row's from 1, or 0 for a missing one."""
-    dictionary = Dictionary()
-    codes = dictionary.number(column[1:])
-    require_few(len(dictionary))
-    return list(map(dictionary.name, range(len(dictionary)))), codes
+def _names(dictionary: Dictionary) -> list[bytes]:
+    return list(map(dictionary.name, range(len(dictionary))))
 
 
 def _of_texts(column: Texts) -> tuple[list[Hashable], Codes]:
-    names, codes = _numbered(column)
-    return [None, *map(decoded, names)], codes
+    """The distinct values after None, and the place of each row's among them."""
+    dictionary = Dictionary()
+    codes = dictionary.number(column[1:])
+    require_few(len(dictionary))
+    return [None, *map(decoded, _names(dictionary))], codes
 
 
 def _of_numbers(column: Numbers) -> tuple[list[Hashable], Codes]:
     """Numbers are told apart as texts are, by their bytes."""
     values = column.values
-    # The sum turns -0 into 0.
-    values = (
-        values.astype(float) + 0.0 if values.dtype.kind == "f" else np.ascontiguousarray(values)
-    )
-    valid = values == values if column.absent is None else ~column.absent
-    offsets = np.arange(0, values.nbytes + 1, values.itemsize)
-    names, codes = _numbered(Texts("categories", offsets, values.view(np.uint8), valid))
-    distinct = np.frombuffer(b"".join(names), values.dtype)
+    dtype = np.dtype(float) if values.dtype.kind == "f" else values.dtype.newbyteorder("=")
+    dictionary, codes = Dictionary(), np.empty(values.size, np.int32)
+    for rows in stretches(values.size):
+        # The sum turns -0 into 0.
+        part = values[rows].astype(dtype) + dtype.type(0)
+        valid = part == part if column.absent is None else ~column.absent[rows]
+        offsets = np.arange(0, part.nbytes + 1, part.itemsize)
+        codes[rows] = dictionary.number((offsets, part.view(np.uint8), valid, None))
+        require_few(len(dictionary))
+    distinct = np.frombuffer(b"".join(_names(dictionary)), dtype)
     if column.unit:
         kind = "m" if column.kind == "durations" else "M"
         return [None, *map(time_text, distinct.view(f"{kind}8[{column.unit}]"))], codes

@@ -1,7 +1,6 @@
 """Pairing the columns of two tables that are in memory, whose distances are then exact."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from steinbound._compare.groups import Grouping
 from steinbound._compare.number_side import NumberSide
 from steinbound._compare.numbers import NumberPair
 from steinbound._compare.rows import PairedColumn, PairedGroup
+from steinbound._compare.stretches import picked
 from steinbound._compare.words import decoded
 from steinbound._core.compare import Dictionary
 
@@ -51,14 +51,17 @@ class HeldTables:
         if isinstance(u, Numbers) and isinstance(v, Numbers):
             axis = ColumnAxis.shared_by(u, v)
             (x, x_precision), (y, y_precision) = axis.positions(u), axis.positions(v)
-            for key, a, b in self._split(x, y, getitem):
+            for key, a, b in self._split(x, y, picked):
                 sides = NumberSide.of_values(a, x_precision), NumberSide.of_values(b, y_precision)
                 present = sides[0].size(), sides[1].size()
                 yield PairedGroup(key, (a.size, b.size), present, NumberPair(*sides, axis, workers))
             return
         for key, a, b in self._split(u, v, Texts.taken):
             pair = _counted(a, b)
-            present = int(pair.counts[0].sum()), int(pair.counts[1].sum())
+            present = (
+                int((pair.repeats * pair.counts[0]).sum()),
+                int((pair.repeats * pair.counts[1]).sum()),
+            )
             yield PairedGroup(key, (self.sizes[0][key], self.sizes[1][key]), present, pair)
 
     def _split(self, x: Any, y: Any, taken: Callable[[Any, Any], Any]) -> Iterator[tuple[Any, ...]]:
@@ -72,11 +75,8 @@ class HeldTables:
 
 def _counted(u: Texts, v: Texts) -> CategoryPair:
     dictionary = Dictionary()
-    first, y = dictionary.count(u[1:]), dictionary.count(v[1:])
-    x = np.zeros(y.size)
-    x[: first.size] = first
-    y -= x
-    return CategoryPair((x, y), lambda i: decoded(dictionary.name(i)))
+    places, x, y, repeats = dictionary.paired_counts(u[1:], v[1:])
+    return CategoryPair((x, y), repeats, lambda i: decoded(dictionary.name(places[i])))
 
 
 def _is_strided(column: Any) -> bool:

@@ -65,18 +65,21 @@ def share_interval(k: int, n: float, j: int, m: float, risk: Risk) -> tuple[floa
     return max(0.0, -above, -below, estimate - reach), min(max(above, below), estimate + reach, 1.0)
 
 
-def variation_floor(x: Floats, y: Floats, alpha: float) -> float:
-    """A lower end for the total variation, from the counts of each category. It may be negative."""
-    n, m = float(x.sum()), float(y.sum())
-    change = x / n - y / m
-    bias = _most_bias(x, alpha / 6) / n + _most_bias(y, alpha / 6) / m
+def variation_floor(x: Floats, y: Floats, repeats: Floats, alpha: float) -> float:
+    """A lower end for the total variation, which may be negative.
+
+    Each pair of counts is that of `repeats` categories.
+    """
+    n, m = float((repeats * x).sum()), float((repeats * y).sum())
+    change = repeats * (x / n - y / m)
+    bias = _most_bias(x, repeats, alpha / 6) / n + _most_bias(y, repeats, alpha / 6) / m
     of_all = float(np.abs(change).sum()) / 2 - bias - hoeffding(n, m, alpha / 6)
 
     # A few frequent categories show more on their own. To choose one costs -log of its true share.
     frequent = np.flatnonzero((counts := x + y) > 1)
     counts, change = counts[frequent], change[frequent]
     costs = counts * (1 + np.log((n + m) / counts)) + math.log(4 / alpha)
-    costs /= counts - 1
+    costs *= repeats[frequent] / (counts - 1)
     order = np.argsort(change / costs, kind="stable")
     for chosen in (order, order[::-1]):
         spent = np.cumsum(costs[chosen]) + (1 + math.log(8 / alpha))
@@ -85,10 +88,10 @@ def variation_floor(x: Floats, y: Floats, alpha: float) -> float:
     return of_all
 
 
-def _most_bias(counts: Floats, alpha: float) -> float:
+def _most_bias(counts: Floats, repeats: Floats, alpha: float) -> float:
     """An upper end for the mean of ½ Σ |count - its mean|."""
-    frequent = counts[counts > 1]
-    seen = np.count_nonzero(counts == 1) + float((frequent / np.sqrt(frequent - 1)).sum()) / 2
+    each = np.where(counts == 1, 2, counts / np.sqrt(np.maximum(counts - 1, 1)))
+    seen = float((repeats * each).sum()) / 2
     log = -math.log(alpha)
     return float(seen + log + math.sqrt(log * (log + 2 * seen)))
 

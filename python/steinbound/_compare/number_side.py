@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._compare.axis import Precision
+from steinbound._compare.stretches import finite_values
 from steinbound._core.compare import NumberColumn
 from steinbound._laws import Law
 from steinbound._sketch.sketch import cells_of
@@ -41,7 +42,7 @@ class NumberSide(NamedTuple):
         if self.values is None:
             return self.law
         has_infinities = any(self.summary.infinities)
-        return self.values[np.isfinite(self.values)] if finite and has_infinities else self.values
+        return finite_values(self.values) if finite and has_infinities else self.values
 
     def cells(self, *, finite: bool) -> tuple[Any, float]:
         """For an enclosure: cells or a law, and their relative error."""

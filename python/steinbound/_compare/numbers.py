@@ -32,6 +32,7 @@ class _Contrast(NamedTuple):
 
     means: list[float]
     sds: list[float]
+    kurtoses: list[float]
     noises: list[float]
     area: float
     gap: float
