@@ -84,3 +84,6 @@ def test_a_burst_is_a_change_and_no_outlier():
     verdict = sb.asclt(spoilt(NOISE, slice(5000, 7000), 100 * NOISE[:2000])).test(0)
     assert verdict.findings[0].startswith("The spread rose between about values 5,000 and 7,000")
     assert "of the variance" not in " ".join(verdict.findings)
+    verdict = sb.asclt(CHAIN + 200 * (np.arange(N) >= 90_000)).test(0)
+    assert verdict.findings[0].startswith("The level rose from about value 90,000")
+    assert "set aside" not in " ".join(verdict.findings)

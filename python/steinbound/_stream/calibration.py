@@ -122,8 +122,8 @@ def _profile_checks(
     if (outliers := state.outliers) and (rest := state.rest) and rest.std > 0:
         # The rest are exchangeable too. The claims are not of them, but of all the values.
         whole = [_yielding(check, outliers) for check in (*checks, *correlations)]
-        checks, correlations = ([*map(_set_aside, each)] for each in of_order(rest))
-        if outliers.fill(outliers.starts.min(), outliers.starts.max()):  # A burst is told first.
+        checks, correlations = ([_set_aside(c, outliers) for c in part] for part in of_order(rest))
+        if outliers.are_a_burst:
             checks = [*whole, *checks]
         else:
             correlations += whole
@@ -134,10 +134,13 @@ def _profile_checks(
     return [*checks, *correlations]
 
 
-def _set_aside(check: Check) -> Check:
+def _set_aside(check: Check, outliers: Outliers) -> Check:
+    """A burst is itself the fault to tell of, and what is left around it is not."""
+
     def describe() -> Sighting:
-        seen = check.describe()
-        return seen._replace(text=f"with the outliers set aside, {seen.text}")
+        text, start, stop, is_side_effect = check.describe()
+        text = f"with the outliers set aside, {text}"
+        return Sighting(text, start, stop, is_side_effect or outliers.are_a_burst)
 
     return check._replace(describe=describe)
 

@@ -49,6 +49,10 @@ class Outliers(NamedTuple):
         """Whether the stream's mean and variance are mostly those of a few values."""
         return self.are_few and self.share > 0.5
 
+    @property
+    def are_a_burst(self) -> bool:
+        return self.fill(self.starts.min(), self.starts.max())
+
     def fill(self, start: float, stop: float) -> bool:
         """Whether they make up most of these values, and so are a fault with a place."""
         inside = (self.starts >= start) & (self.starts < stop)

@@ -152,7 +152,7 @@ def _outliers(state: State, symptoms: list[Symptom]) -> list[str]:
     outliers = state.outliers
     if outliers is None or outliers.share < 0.25:
         return []
-    if any(outliers.fill(symptom.start, symptom.stop) for symptom in symptoms):
+    if outliers.are_a_burst and any(outliers.fill(s.start, s.stop) for s in symptoms):
         return []
     if not (outliers.are_few or (state.rest and state.rest.std > 0)):
         return []  # These are the events of a stream that is otherwise constant.
