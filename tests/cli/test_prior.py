@@ -156,3 +156,11 @@ def test_real_files(command, real_data):
     )
     names = [row["parameter"] for row in stan.json["parameters"]]
     assert names == ["mu", "tau", *(f"theta.{j}" for j in range(1, 9))]
+
+
+def test_a_term_that_the_fit_lacks_is_asked_for_by_its_option(command, refusal, rng):
+    tau = rng.exponential(size=200)
+    np.savetxt("fit.csv", np.c_[tau, -tau], delimiter=",", header="tau,lprior", comments="")
+    words = "prior draws fit.csv --new-log-prior tau=halfnorm"
+    assert "with --log-prior NAME=LAW" in refusal(words)
+    assert command(f"{words} --log-prior tau=halfcauchy").code == 0

@@ -1,9 +1,11 @@
 """Measure how far a prior moves the posterior, in the parameter's own units.
 
-steinbound prior binomial --successes 437 --trials 980 --prior jeffreys
-steinbound prior poisson --total 122 --n 200 --prior 2,2 --baseline jeffreys
-steinbound prior normal-mean --mean 1 --std 1 --n 10 --prior cauchy:0,1
-steinbound prior draws fit.csv --new-log-prior tau=halfnorm:scale=5
+  steinbound prior binomial --successes 437 --trials 980 --prior jeffreys
+  steinbound prior poisson --total 122 --n 200 --prior 2,2 --baseline jeffreys
+  steinbound prior normal-mean --mean 1 --std 1 --n 10 --prior cauchy:0,1
+  steinbound prior draws fit.csv --log-prior tau=halfcauchy --new-log-prior tau=halfnorm
+
+Each of these has its own --help.
 """
 
 import math

@@ -8,7 +8,7 @@ or from columns `lprior_NAME` or `log_prior_NAME`, unless --log-prior says other
 A TERM is a COLUMN of log-densities, or NAME=COLUMN, NAME=flat or NAME=LAW for the prior of the
 parameter NAME. With NAME= in --new-log-prior, the other terms stay as they were.
 
-  steinbound prior draws fit.csv --new-log-prior tau=halfnorm:scale=5
+  steinbound prior draws fit.csv --log-prior tau=halfcauchy --new-log-prior tau=halfnorm
   steinbound prior draws chain_*.csv --log-prior mu=norm:0,5 --new-log-prior mu=norm:0,2
 """
 
@@ -61,13 +61,18 @@ def run(args: Namespace) -> Report:
         sources.append(source)
         if tables[-1].keys() != tables[0].keys():
             raise ValueError(f"{source.name} and {sources[0].name} have different columns")
-    table = sb.prior.from_draws(
-        _joined(tables),
-        request.log_prior,
-        0.0 if request.new_log_prior is None else request.new_log_prior,
-        var_names=request.variables,
-        workers=args.workers,
-    )
+    try:
+        table = sb.prior.from_draws(
+            _joined(tables),
+            request.log_prior,
+            0.0 if request.new_log_prior is None else request.new_log_prior,
+            var_names=request.variables,
+            workers=args.workers,
+        )
+    except ValueError as error:  # The library's advice, in the command's terms.
+        words = str(error).replace("new_log_prior changes", "--new-log-prior changes")
+        advice = "give its fitted prior with --log-prior NAME=LAW"
+        raise ValueError(words.replace("give log_prior as a mapping that has it", advice)) from None
     rows = [row for source in sources for row in source_rows(source)]
     if request.not_numbers:
         rows += [("Not numbers", _names.listed(request.not_numbers))]
