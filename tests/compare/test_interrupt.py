@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import steinbound as sb
+from tests.interrupts import ctrl_c
 
 pytestmark = pytest.mark.slow
 
@@ -22,14 +23,8 @@ CALLS = {
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("name", CALLS)
 def test_an_endless_call_stops(name, workers):
-    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.15)
-        with pytest.raises(KeyboardInterrupt):
-            CALLS[name](workers)
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+    with pytest.raises(KeyboardInterrupt), ctrl_c():
+        CALLS[name](workers)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

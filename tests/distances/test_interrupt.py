@@ -1,11 +1,11 @@
 """Long calls answer a signal from inside the core."""
 
-import signal
 
 import numpy as np
 import pytest
 
 import steinbound as sb
+from tests.interrupts import ctrl_c
 
 # Each would run for a minute or more, on inputs that take no memory.
 ROWS = np.broadcast_to(np.linspace(0, 1, 20_000), (10**6, 20_000))
@@ -24,11 +24,5 @@ CALLS = {
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("name", CALLS)
 def test_an_endless_call_stops(name, workers):
-    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
-        with pytest.raises(KeyboardInterrupt):
-            CALLS[name](workers)
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+    with pytest.raises(KeyboardInterrupt), ctrl_c():
+        CALLS[name](workers)

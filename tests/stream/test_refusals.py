@@ -1,15 +1,14 @@
 """Bad input gets a clear error and leaves the monitor as it was."""
 
 import multiprocessing
-import signal
 import threading
-import time
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
 import steinbound as sb
+from tests.interrupts import ctrl_c
 from tests.stream.kinds import KINDS
 from tests.stream.twin import assert_same
 
@@ -93,15 +92,8 @@ def test_python_threads_lose_no_single_numbers():
 
 def test_a_long_test_can_be_interrupted(rng):
     monitor = sb.asclt(rng.normal(size=10_000))
-    handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
-        began = time.process_time()
-        with pytest.raises(KeyboardInterrupt):
-            monitor.test(paths=10**6)
-    finally:
-        signal.signal(signal.SIGVTALRM, handler)
-    assert time.process_time() - began < 2  # Of the 15 s or so that it would take.
+    with pytest.raises(KeyboardInterrupt), ctrl_c(heard=8):
+        monitor.test(paths=10**6)
 
 
 def test_integers_that_float64_would_round():
@@ -183,12 +175,8 @@ def test_no_points_yet(monitor, reason):
 def test_interrupt():
     monitor = sb.asclt([1, 2, 3], mean=0, std=1)
     endless = np.broadcast_to(1.0, 10**13)
-    handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+    with ctrl_c():
         assert_refused(monitor, None, endless, workers=2, error=KeyboardInterrupt)
-    finally:
-        signal.signal(signal.SIGVTALRM, handler)
     assert monitor.update([4]).n == 4
 
 

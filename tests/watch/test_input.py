@@ -1,6 +1,5 @@
 """What a watch takes, and what it refuses."""
 
-import signal
 import threading
 
 import dask.array
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 import steinbound as sb
+from tests.interrupts import ctrl_c
 
 
 @pytest.fixture
@@ -187,14 +187,9 @@ def test_bad_settings(settings, words):
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("shape", [10**15, (10**15, 3), (10**12, 1000)])
 def test_an_endless_update_stops(shape, workers):
-    watch, previous = sb.Watch(), signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
-        with pytest.raises(KeyboardInterrupt):
-            watch.update(np.broadcast_to(1.0, shape), workers=workers)
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+    watch = sb.Watch()
+    with pytest.raises(KeyboardInterrupt), ctrl_c():
+        watch.update(np.broadcast_to(1.0, shape), workers=workers)
     assert watch.to_bytes() == sb.Watch().to_bytes()
 
 
