@@ -303,6 +303,11 @@ def test_one_huge_score_gets_no_pass(rng):
         ksd_test(x, score, rng=0)
 
 
+def test_a_very_skewed_target_s_large_scores_are_no_strays():
+    g = np.random.default_rng(0).gamma(0.05, size=(4000, 2))
+    assert not ksd_test(np.log(g), 0.05 - g, rng=0).rejected
+
+
 def test_chains_that_cannot_be_tested(rng):
     x = rng.normal(size=(4, 500, 1))
     for draws, message in [

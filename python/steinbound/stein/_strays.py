@@ -14,7 +14,8 @@ from steinbound.stein._scored import Scored
 
 # In ninth deciles: a huge score, a draw that is far out, and one so far that its tail is a power.
 _HUGE, _FAR, _REMOTE = 5, 4, 10
-_MOST_SHARE = 1 / 3
+# Huge scores may hold this share of the squares if they are few, and nearly all if they are many.
+_FEW, _SHARE_OF_FEW, _SHARE_OF_MANY = 10, 1 / 3, 0.999
 # The deciles and medians are taken from about this many draws.
 _ENOUGH = 500
 
@@ -53,7 +54,9 @@ def _too_steep(score: Floats) -> NDArray[np.intp]:
     sizes /= np.maximum(sizes.mean(axis=0), 1e-300)
     squares = np.vecdot(sizes, sizes)
     rows = np.flatnonzero(squares > _HUGE**2 * _quantile(squares, 0.9))
-    return rows if squares[rows].sum() > _MOST_SHARE * squares.sum() else rows[:0]
+    shares = squares[rows] / squares.sum()
+    are_few = shares.sum() ** 2 < _FEW * (shares @ shares)
+    return rows if shares.sum() > (_SHARE_OF_FEW if are_few else _SHARE_OF_MANY) else rows[:0]
 
 
 def _quantile(values: Floats, share: float) -> Floats:
