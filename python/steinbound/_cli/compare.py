@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from steinbound._cli.compare_files import TableFile, add_table_options, spelled_in
+from steinbound._cli.files import is_saved
 from steinbound._cli.options import FILE_HELP, add_output_options, require_writable
 from steinbound._cli.report import Report
 from steinbound._cli.terminal import printable
@@ -66,6 +67,8 @@ def run(args: Namespace) -> Report:
         raise ValueError("only one side can be standard input")
     if args.html is not None:
         require_writable("--html", args.html, paths)
+        if is_saved(args.html):
+            raise ValueError(f"--html would overwrite {args.html}, which steinbound saved")
         if args.html == args.plot:
             raise ValueError(f"--html and --plot would both write {args.html}")
     with ExitStack() as resources:

@@ -17,6 +17,7 @@ from steinbound._cli.files import is_saved
 from steinbound._cli.options import FILE_HELP, add_output_options, require_writable
 from steinbound._cli.report import Report
 from steinbound._compare.table_sketch import TableSketch
+from steinbound._saved.load import load
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,8 +29,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Report:
     require_writable("--output", args.output, [path for path in args.files if not is_saved(path)])
-    if os.path.isfile(args.output) and os.path.getsize(args.output) and not is_saved(args.output):
-        raise ValueError(f"--output would overwrite {args.output}, which is not a saved sketch")
+    taken = os.path.isfile(args.output) and os.path.getsize(args.output)
+    if taken and not (is_saved(args.output) and isinstance(load(args.output), TableSketch)):
+        raise ValueError(f"--output would overwrite {args.output}, which is not a table's sketch")
     for path in args.files:
         if path != "-":
             os.stat(path)  # A misspelt name should not wait for the files before it.
