@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -105,7 +106,9 @@ def test_terminal_escapes_are_spelled_out(command):
         ("compare u.sb v.csv --by shop", "u.sb was not made with this --by"),
         ("compare other.sb v.csv", "holds a Sketch"),
         ("sketch u.csv -o u.csv", "would overwrite u.csv"),
-        ("sketch u.csv -o v.csv", "not a saved sketch"),
+        ("sketch u.csv -o v.csv", "not a table's sketch"),
+        ("sketch u.csv -o other.sb", "not a table's sketch"),
+        ("compare u.csv v.csv --html other.sb", "would overwrite other.sb"),
         ("sketch u.csv none.csv -o a.sb", "none.csv"),
         ("sketch u.sb -o a.sb --by shop", "shop"),
     ],
@@ -185,3 +188,21 @@ def test_a_table_without_rows_has_emptied(command, refusal, tables, empty):
         assert f"{empty}: there are no data" in refusal(words)
     pd.DataFrame(columns=["Not Found"]).to_csv("page.csv", index=False)
     assert "page.csv: there are no data" in refusal("compare u.csv page.csv")
+
+
+@pytest.mark.parametrize("rows", [300, 30_000], ids=["row by row", "by Arrow"])
+@pytest.mark.parametrize("cell", ["1.25", "north"])
+@pytest.mark.filterwarnings("always::UserWarning")
+def test_blank_lines_are_the_gaps_of_a_lone_column(command, rows, cell):
+    def compared(text):
+        Path("b.csv").write_bytes(text.encode())
+        outcome = command("compare a.csv b.csv --json")
+        return outcome.json["rows"][0]["missing_current"], outcome.err
+
+    Path("a.csv").write_text("x\n" + f"{cell}\n" * rows)
+    warning = f"steinbound: warning: {rows:,} blank lines count as gaps\n"
+    assert compared("x\n" + f"\n{cell}\n" * rows) == (0.5, warning)
+    assert compared("x\r\n" + f"{cell}\r\n" * rows + "\r\n" * rows) == (0.5, warning)
+    assert compared("x\n" + f"{cell}\n" * rows + "\n\n") == (0, "")
+    assert compared("x\r\r\n" + f"{cell}\r\r\n" * rows) == (0, "")
+    assert "bare separators are left out" in compared("x,y\n" + f"{cell},1\n,\n" * rows)[1]

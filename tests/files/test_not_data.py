@@ -102,3 +102,8 @@ DRAWS = np.arange(300) + 0.5
 def test_only_stans_draws_are_read(read, monkeypatch, text):
     monkeypatch.setattr("steinbound._cli.files.text.blocks.BLOCK_BYTES", 1000)
     assert read(text, column="mu") == DRAWS.tolist()
+
+
+def test_a_run_that_stopped_in_its_warm_up(read):
+    with pytest.raises(ValueError, match="there are no data without Stan's warm-up"):
+        read("# num_warmup = 9\n# save_warmup = 1\nlp__,mu\n-1.5,2\n-1.25,3\n", column="mu")

@@ -273,3 +273,8 @@ def test_an_endless_line_is_refused_at_the_limit():
     with pytest.raises(FileError, match="line 1 is longer than the limit of 16 MiB"):
         TextTable(stream, ReadOptions(), seekable=True)
     assert stream.given <= blocks.MAX_LINE_BYTES + blocks.BLOCK_BYTES
+
+
+def test_bare_names_above_quoted_row_names(read):
+    text = 'x v\n"0" 0.5 7\n"1" 1.5 8\n'
+    assert read(text, column="X") == read(text, column="2", header=True) == [0.5, 1.5]

@@ -204,7 +204,8 @@ class Source:
     def require_data(self) -> None:
         if not self.used:
             reason = "every row has a missing value" if self.dropped else "there are no data"
-            raise ValueError(f"{self.name}: {reason}")
+            left_out = [words for words in self.table.remarks if words.startswith("without")]
+            raise ValueError(" ".join([f"{self.name}: {reason}", *left_out]))
         if self.options.diff and self.used < 2:
             raise ValueError(f"{self.name}: --diff needs at least two values")
 

@@ -37,6 +37,8 @@ _CLOCK_OR_DAYS = (
 _CELLS = 200
 #: Among numbers, so many different words are spoilt cells or marks of missing values.
 _STRAY_WORDS = 2
+#: So many empty rows are only somebody's spacing.
+_PADDING = 2
 _ADVICE = "; --text {} reads the column as text"
 
 
@@ -88,6 +90,13 @@ def typed_batches(table: TextTable, columns: Sequence[int]) -> Batches:
         if error.column is None:
             raise
         raise FileError(f"{error}{_ADVICE.format(table.label(error.column))}") from None
+    if table.bare_rows > _PADDING:
+        # A blank line is how Polars and Arrow write a lone column's null.
+        is_lone = len(table.names) == 1
+        words = "blank lines count as gaps" if is_lone else "rows of bare separators are left out"
+        warnings.warn(f"{table.bare_rows:,} {words}", stacklevel=1)
+        if is_lone:
+            yield Batch([pa.nulls(table.bare_rows)], 0)
 
 
 def _kind(table: TextTable, column: int, cells: list[str]) -> Any:

@@ -189,7 +189,8 @@ class _Search:
             and self.filled == self.width
         ):
             # R leaves the column of row names out of the header. It quotes them, and the names.
-            return row._replace(cells=["", *cells]) if row.text.startswith('"') else None
+            told = self.options.header or matches(self.options.column or "", cells)
+            return row._replace(cells=["", *cells]) if told or row.text.startswith('"') else None
         return row if len(cells) >= self.filled and not any(cells[self.width :]) else None
 
     def _has_words(self, row: Row) -> bool:

@@ -51,6 +51,8 @@ class TextTable(Table):
         _check(options)
         self.options, self._width = options, 0
         pieces = pieces_of(stream, options.encoding, lambda: self._width)
+        if options.text is not None:  # Then a blank line may count, and a doubled CR is none.
+            pieces = (p.replace(b"\r\r\n", b"\r\n") if b"\r" in p else p for p in pieces)
         arriving = pieces if seekable else in_background(pieces)
         self._unread = blocks_of(arriving, options.skip, options.until)
         self._head: list[Block] = []
@@ -61,6 +63,8 @@ class TextTable(Table):
         self.names, self.numeric, self.empty = layout.names, layout.numeric, layout.empty
         #: A word from each `lenient` column that has had one.
         self.strays: dict[int, str] = {}
+        #: For a command that counts gaps: the lines so far that may be rows of nothing else.
+        self.bare_rows = 0
         self.remarks: list[str] = []
         if layout.sample and layout.sample[0].line > (2 if any(self.names) else 1):
             self.remarks.append(f"from line {layout.sample[0].line}")
@@ -99,6 +103,8 @@ class TextTable(Table):
         totals, doubt, held = Totals(careful, sums), None, None
         try:
             for parsed in self._parsed(self._blocks(after), careful):
+                if parsed and self.options.text is not None:
+                    self._count_bare(parsed[0], len(parsed[1][0]))
                 if parsed and not len(parsed[1][0]):
                     continue
                 if held:
@@ -131,6 +137,11 @@ class TextTable(Table):
             asked = self.numeric if delimiter == ";" else beside
             self._hint = sure_mark(row.cells[column] for row in sample for column in asked)
         return infer_notation(cells, lines, self.options, delimiter, self._hint)
+
+    def _count_bare(self, block: Block, rows: int) -> None:
+        if block.end - block.start > rows:
+            bare = re.escape(self.layout.delimiter * (len(self.names) - 1)).encode()
+            self.bare_rows += len(re.findall(rb"(?m)^%s\r?\n" % bare, block.data))
 
     def _require_one_unit(self, column: int) -> None:
         """Where spaces part the cells, a number's unit stands in the next, which has no name."""
