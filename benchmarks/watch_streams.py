@@ -59,6 +59,24 @@ DEPENDENT = {
     "sine, period 2,016": seasonal(sine, 2016),
 }
 
+
+def working_week(phase):
+    return (1 - np.cos(14 * np.pi * phase)) * np.where(phase < 5 / 7, 1, 0.4)
+
+
+#: A shape and its period.
+LONG_SEASONS = {
+    "sine, 1,440": (sine, 1440),
+    "sine, 2,016": (sine, 2016),
+    "sine, 10,080": (sine, 10_080),
+    "square wave, 1,440": (lambda phase: phase < 0.4, 1440),
+    "sawtooth, 3,000": (lambda phase: phase, 3000),
+    "pulse of 43 in 1,440": (lambda phase: phase < 0.03, 1440),
+    "working week, 336": (working_week, 336),
+    "working week, 2,016": (working_week, 2016),
+    "working week, 10,080": (working_week, 10_080),
+}
+
 #: The law before and the law after.
 CHANGES = {
     "mean + 0.25 sd": (normal, lambda rng, n: normal(rng, n) + 0.25),

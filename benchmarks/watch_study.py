@@ -1,6 +1,6 @@
 """How often the watch alarms falsely and how soon it sees a change, beside its peers.
 
-    python -m benchmarks.watch_study [quiet] [delays] [late] [real] [--nab FOLDER]
+    python -m benchmarks.watch_study [quiet] [delays] [late] [seasons] [real] [--nab FOLDER]
 
 The peers are river's ADWIN and PageHinkley with their defaults, and a two-sided CUSUM that takes
 its mean and standard deviation from 500 values. Each sees the same streams, but the slow ones see
@@ -18,7 +18,7 @@ import pandas as pd
 from river import drift
 
 import steinbound as sb
-from benchmarks.watch_streams import CHANGES, DEPENDENT, INDEPENDENT, normal
+from benchmarks.watch_streams import CHANGES, DEPENDENT, INDEPENDENT, LONG_SEASONS, normal, seasonal
 
 AFTER = 5000
 RATE = 10**6
@@ -166,6 +166,26 @@ def late():
     print("False alarms in the long streams:", sum(len(d.watch.alarms) for _, d in starts[1]))
 
 
+def season_counts(shape, period, rng):
+    """Of 40 turns, with a jump of twice the stream's range after about 30."""
+    x, change = seasonal(shape, period)(rng, 40 * period), int(rng.uniform(29, 31) * period)
+    x[change:] += rng.choice([-2, 2]) * np.ptp(np.quantile(x, [0.01, 0.99]))
+    at = np.array([alarm.at for alarm in sb.Watch().update(x).alarms])
+    early, late, caught, later = np.histogram(at, [0, 5 * period, change + 1, change + 65, np.inf])[
+        0
+    ]
+    return early, late, caught > 0, later - (later > 0 and not caught)
+
+
+def seasons():
+    rng, rows = np.random.default_rng(2031), []
+    for name, season in LONG_SEASONS.items():
+        early, late, caught, later = np.mean([season_counts(*season, rng) for _ in range(100)], 0)
+        rows.append((name, [f"{early:.1f}", f"{late:.2f}", f"{caught:.0%}", f"{later:.2f}"]))
+    columns = ["alarms in 5 turns", "in the next 25", "jump seen within 64", "alarms after that"]
+    show("Season", rows, columns)
+
+
 def real(folder):
     """The Numenta Anomaly Benchmark's series, with the windows that its team labelled."""
     places = {name: [] for name in DETECTORS}
@@ -187,11 +207,11 @@ def real(folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["quiet", "delays", "late", "real"])
+    parser.add_argument("parts", nargs="*", default=["quiet", "delays", "late", "seasons", "real"])
     parser.add_argument("--nab", type=Path, help="a folder of series, with their windows.json")
     args = parser.parse_args()
     for part in args.parts:
         if part != "real":
-            {"quiet": quiet, "delays": delays, "late": late}[part]()
+            {"quiet": quiet, "delays": delays, "late": late, "seasons": seasons}[part]()
         elif args.nab:
             real(args.nab)

@@ -44,4 +44,11 @@ class ScoreLaw {
 // The least chance of success under which so many `hits` have a probability above exp(-exponent).
 double least_share(Count hits, Count trials, double exponent);
 
+// A lower confidence bound on how much more often the first kind of trial succeeds.
+inline double least_excess(Count hits, Count trials, Count other_hits, Count others,
+                           double exponent) {
+  return least_share(hits, trials, exponent) + least_share(others - other_hits, others, exponent) -
+         1;
+}
+
 }  // namespace steinbound::watch

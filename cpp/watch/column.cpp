@@ -46,11 +46,15 @@ struct ColumnWatch::Feed {
   std::size_t done = 0, kept = 0;
 
   Values next(std::size_t size) const { return values.slice(done, size); }
-  void keep_in(Recent& recent) {
-    if (alarms && done > kept) recent.append(values.slice(kept, done - kept));
-    kept = done;
-  }
 };
+
+void ColumnWatch::keep(Feed& feed) {
+  const std::size_t first = std::exchange(feed.kept, feed.done);
+  if (!feed.alarms || first == feed.done) return;
+  const Values taken = feed.values.slice(first, feed.done - first);
+  recent_.append(taken);
+  if (seasons_) seasons_->append(taken);
+}
 
 std::size_t ColumnWatch::take(const Values& values, const Promise& promise,
                               std::vector<Alarm>& alarms, std::size_t workers) {
@@ -67,8 +71,10 @@ std::size_t ColumnWatch::take(const Values& values, const Promise& promise,
 void ColumnWatch::push(double x, const Promise& promise, std::vector<Alarm>& alarms) {
   const Count stop_at = next_stop();
   recent_.push(x);
+  if (seasons_) seasons_->append(Values::of({&x, 1}));
   if (tracker_) tracker_->step(x, found_);
   if (!found_.empty() && settle(promise, alarms)) return;
+  if (glance(promise, alarms)) return;
   if (t() == stop_at) stop(promise, alarms);
 }
 
@@ -87,17 +93,32 @@ void ColumnWatch::advance(Feed& feed) {
   while (feed.done < feed.values.size) {
     if (feed.workers > 1) check_interrupt();
     const Count stop_at = next_stop(), earlier = earlier_;
-    const std::size_t room = std::min<Count>(feed.values.size - feed.done, stop_at - t());
+    const std::size_t done = feed.done;
+    const bool fenced = feed.alarms && fences_.at(t()).is_set();
+    std::size_t room = std::min<Count>(feed.values.size - feed.done, stop_at - t());
+    if (fenced) room = to_fence(feed, room);
     if (tracker_ && to_run_end() == 0 && room >= kRun) {
       skim(feed, room - room % kRun);
     } else {
       step_through(feed, std::min<Count>(room, kRun - t() % kRun));
     }
-    if (!tracker_ || t() == stop_at) feed.keep_in(recent_);
-    if (t() != stop_at || earlier != earlier_) continue;
+    if (!tracker_ || fenced || t() == stop_at) keep(feed);
+    if (earlier != earlier_ || feed.done == done) continue;
+    if ((fenced && glance(feed.promise, *feed.alarms)) || t() != stop_at) continue;
     feed.alarms ? stop(feed.promise, *feed.alarms) : remember();
   }
-  feed.keep_in(recent_);
+  keep(feed);
+}
+
+// How many of the next `room` values, and at most a tile, can be taken before a glance may matter.
+std::size_t ColumnWatch::to_fence(const Feed& feed, std::size_t room) const {
+  double buffer[kTile];
+  const auto ahead = feed.next(std::min(room, to_run_end() ? to_run_end() : kTile)).read(buffer);
+  const Band band = fences_.at(t());
+  for (std::size_t size = kGlance - t() % kGlance; size < ahead.size(); size += kGlance) {
+    if (band.excludes(ahead[size - 1])) return size;
+  }
+  return ahead.size();
 }
 
 // Takes at most a run, value by value. Returns whether it came to the end of that.
@@ -112,7 +133,7 @@ bool ColumnWatch::step_through(Feed& feed, std::size_t size) {
     if (!tracker_) continue;
     tracker_->step(x, found_);
     if (found_.empty()) continue;
-    feed.keep_in(recent_);
+    keep(feed);
     if (!feed.alarms) found_.clear();
     if (feed.alarms && settle(feed.promise, *feed.alarms)) return false;
   }
@@ -166,7 +187,7 @@ bool ColumnWatch::adopt(Feed& feed, const Survey& survey) {
     tracker_->take(run, found_);
     feed.done += kRun;
     if (found_.empty()) continue;
-    feed.keep_in(recent_);
+    keep(feed);
     if (feed.alarms && settle(feed.promise, *feed.alarms)) return false;
     found_.clear();
   }
@@ -178,33 +199,78 @@ bool ColumnWatch::settle(const Promise& promise, std::vector<Alarm>& alarms) {
   const Judge now = judge(promise);
   for (const Candidate& candidate : found_) {
     if (!now.convicts(candidate)) continue;
+    if (in_season(length_of(candidate.window))) continue;
     if (candidate.test == trend_ && is_slope(now, candidate)) {
       restart(kWary, trend_);
       return true;
     }
-    const Alarm& alarm = alarms.emplace_back(now.describe(candidate));
+    const Alarm alarm = now.describe(candidate);
     const bool trusted = t() > kWary &&
                          looks_independent(now, std::max<std::size_t>(candidate.window, 4), 0) &&
                          !is_slope(now, candidate);
-    restart(trusted ? kEager : kWary, std::min<std::size_t>(alarm.kind, kNoTrend));
+    raise(alarm, trusted ? kEager : kWary, alarms);
+    fences_.follow(alarm);
     return true;
   }
   found_.clear();
   return false;
 }
 
+// Tests for a step. Returns whether the column has started afresh.
+bool ColumnWatch::glance(const Promise& promise, std::vector<Alarm>& alarms) {
+  if (t() % kGlance != 0 || !fences_.at(t()).is_set()) return false;
+  const Count lag = fences_.step(promise, recent_, t(), t() - known_);
+  if (lag == 0 || in_season(lag)) return false;
+  raise(describe_step(recent_, seen(), lag), kWary, alarms);
+  return true;
+}
+
+void ColumnWatch::start_history() {
+  if (!seasons_) seasons_.emplace().append(Values::of(recent_.held()));
+}
+
+// Whether a season explains the last `length` values. Every test that fires asks this first, so a
+// column has a history before it starts afresh.
+bool ColumnWatch::in_season(Count length) {
+  start_history();
+  const double level = level_of_last(std::max(length, kGlance));
+  if (seasons_->expect(level, t())) return true;
+  seasons_->learn();
+  return seasons_->expect(level, t());
+}
+
+double ColumnWatch::level_of_last(Count length) const {
+  const std::vector<double> latest = recent_.last(std::min<Count>(length, 32));
+  double mean = 0;
+  for (const double x : latest) mean += x / latest.size();
+  return mean;
+}
+
+void ColumnWatch::raise(const Alarm& alarm, Count first_fit, std::vector<Alarm>& alarms) {
+  alarms.push_back(alarm);
+  seasons_->move_to(level_of_last(alarm.at - alarm.since), alarm.at - alarm.since);
+  restart(first_fit, std::min<std::size_t>(alarm.kind, kNoTrend));
+}
+
 void ColumnWatch::stop(const Promise& promise, std::vector<Alarm>& alarms) {
   const bool doubled = std::has_single_bit(t());
   if (doubled && t() <= kLastFit) {
     refit(promise);
+    if (t() == kLastFit && wanders(judge(promise))) start_history();
     if (t() == kLastFit) recent_.release();
   } else {
     remember();
   }
   if (t() >= known_ && doubled) set_floors(promise, tracker_->counts());
   if (t() < kFirstDrift || t() <= known_) return;
+  if (seasons_ && (seasons_->any() || fences_.season.is_set() || doubled)) {
+    seasons_->learn();
+    fences_.season = seasons_->fence();
+    if (!seasons_->any() && t() - known_ >= kSettled) seasons_.reset();
+  }
   if (const auto test = judge(promise).drift()) {
-    if (*test != trend_) alarms.push_back(judge(promise).describe_drift(*test));
+    if (!in_season(kRecent) && *test != trend_)
+      alarms.push_back(judge(promise).describe_drift(*test));
     restart(kWary, *test);
   }
 }
@@ -233,7 +299,10 @@ void ColumnWatch::set_floors(const Promise& promise, const Counts& counts) {
 
 void ColumnWatch::restart(Count first_fit, std::size_t trend) {
   const Count earlier = seen();
+  std::optional<Seasons> seasons = std::move(seasons_);
   *this = ColumnWatch();
+  seasons_ = std::move(seasons);
+  fences_.season = seasons_->fence();
   earlier_ = earlier;
   first_fit_ = first_fit;
   trend_ = trend;
@@ -251,10 +320,15 @@ std::size_t ColumnWatch::hold_back(const Values& values) {
 }
 
 void ColumnWatch::take_opening(const Promise& promise) {
+  if (opening_.empty()) return;
+  // The history needs the values in their own order.
+  Seasons seasons;
+  seasons.append(Values::of(opening_));
   const std::vector<double> values = head_first(std::exchange(opening_, {}));
   std::vector<Alarm> none;
   Feed feed{Values::of(values), promise, &none};
   advance(feed);
+  seasons_ = std::move(seasons);
 }
 
 void ColumnWatch::begin_reference() {
@@ -269,6 +343,8 @@ Count ColumnWatch::end_reference(const Promise& promise) {
     first_fit_ = kWary;
     return known_;
   }
+  seasons_->learn();
+  fences_.season = seasons_->fence();
   if (pasts_.back().t != known_) remember();
   set_floors(promise, tracker_->counts());
   trend_ = escape_of(tracker_->counts()).value_or(kNoTrend);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "watch/judge.hpp"
+#include "watch/steps.hpp"
 
 namespace steinbound::watch {
 
@@ -30,6 +31,7 @@ class ColumnWatch {
 
  private:
   static constexpr Count kFirstDrift = 2048, kInReference = UINT64_MAX;
+  static constexpr Count kSettled = 1 << 21;  // with no season by now, the history is dropped
   static constexpr std::size_t kPasts = 7, kNoTrend = 2, kOpening = 1 << 16;
 
   struct Feed;
@@ -39,10 +41,17 @@ class ColumnWatch {
   Judge judge(const Promise& promise) const;
 
   void advance(Feed& feed);
+  void keep(Feed& feed);
+  std::size_t to_fence(const Feed& feed, std::size_t room) const;
   bool step_through(Feed& feed, std::size_t size);
   void skim(Feed& feed, std::size_t size);
   bool adopt(Feed& feed, const Survey& survey);
   bool settle(const Promise& promise, std::vector<Alarm>& alarms);
+  bool glance(const Promise& promise, std::vector<Alarm>& alarms);
+  void start_history();
+  bool in_season(Count length);
+  double level_of_last(Count length) const;
+  void raise(const Alarm& alarm, Count first_fit, std::vector<Alarm>& alarms);
   void stop(const Promise& promise, std::vector<Alarm>& alarms);
   void remember();
   void refit(const Promise& promise);
@@ -62,6 +71,9 @@ class ColumnWatch {
   std::vector<Past> pasts_;
   Counts floor_counts_{};  // those that the floors were set from
   std::vector<Candidate> found_;
+  // These outlive a stage. Independent values pay for no history until a test has fired.
+  std::optional<Seasons> seasons_;
+  Fences fences_;
 };
 
 }  // namespace steinbound::watch

@@ -2,7 +2,7 @@
 #include <tuple>
 
 #include "watch/chernoff.hpp"
-#include "watch/judge.hpp"
+#include "watch/yardstick.hpp"
 
 namespace steinbound::watch {
 namespace {
@@ -62,12 +62,11 @@ class Sample {
   std::vector<std::pair<double, double>> points_;
 };
 
-Alarm alarm_of(const Judge& judge, Count lag, std::size_t kind, const Sample& before,
-               const Sample& after) {
+Alarm alarm_of(Count seen, Count lag, std::size_t kind, const Sample& before, const Sample& after) {
   // The median of counts or of booleans moves in steps, if at all.
   const bool by_mean = before.share_at(before.quantile(0.5)) > 0.1;
-  return {judge.seen,
-          judge.seen - std::min(lag, judge.seen),
+  return {seen,
+          seen - std::min(lag, seen),
           0,
           static_cast<std::uint32_t>(kind),
           before.typical(by_mean),
@@ -78,7 +77,9 @@ Alarm alarm_of(const Judge& judge, Count lag, std::size_t kind, const Sample& be
 Count lag_of(const Judge& judge, const Candidate& candidate) {
   const Tracker& tracker = judge.tracker;
   const Bins& bins = tracker.bins();
-  const Count longest = std::min(judge.live(), tracker.counted() * 3 / 4);
+  // A short window saw something sudden, however long a season had been climbing towards it.
+  const Count furthest = length_of(candidate.window) < 64 ? kRecent : judge.live();
+  const Count longest = std::min({judge.live(), tracker.counted() * 3 / 4, furthest});
   std::vector<std::pair<Count, double>> sums;
   const std::vector<double> latest = judge.recent.last(std::min(longest, kRecent));
   double sum = 0;
@@ -134,22 +135,32 @@ std::size_t kind_of(const Tracker& tracker, const Counts& within) {
 }  // namespace
 
 Alarm Judge::describe(const Candidate& candidate) const {
-  const Count lag = trimmed(*this, candidate.test, lag_of(*this, candidate));
+  const Count stuck = std::min({stuck_for(*this), live(), tracker.counted()});
+  const Count lag = stuck ? stuck : trimmed(*this, candidate.test, lag_of(*this, candidate));
   const Counts within = counts_of_last(lag);
   const std::size_t kind = kind_of(tracker, within);
   const std::vector<double> held = recent.last(kRecent);
   const std::span<const double> pool(held);
   if (lag <= kRecent / 4) {
-    return alarm_of(*this, lag, kind, Sample(pool.first(pool.size() - lag)),
-                    Sample(pool.last(lag)));
+    return alarm_of(seen, lag, kind, Sample(pool.first(pool.size() - lag)), Sample(pool.last(lag)));
   }
-  return alarm_of(*this, lag, kind, Sample(tracker.bins(), tracker.counts() - within, pool),
+  return alarm_of(seen, lag, kind, Sample(tracker.bins(), tracker.counts() - within, pool),
                   lag <= kRecent ? Sample(pool.last(lag)) : Sample(tracker.bins(), within, pool));
+}
+
+Alarm describe_step(const Recent& recent, Count seen, Count lag) {
+  const std::vector<double> held = recent.last(lag + 128);
+  const std::span<const double> pool(held);
+  Alarm alarm =
+      alarm_of(seen, lag, 0, Sample(pool.first(pool.size() - lag)), Sample(pool.last(lag)));
+  const double old = alarm.before.middle;
+  alarm.kind = alarm.after.low > old ? 0 : alarm.after.high < old ? 1 : 2;
+  return alarm;
 }
 
 Alarm Judge::describe_drift(std::size_t test) const {
   const Bins& bins = tracker.bins();
-  Alarm alarm = alarm_of(*this, tracker.counted(), test, Sample(recent.last(kRecent / 4)),
+  Alarm alarm = alarm_of(seen, tracker.counted(), test, Sample(recent.last(kRecent / 4)),
                          Sample(recent.last(kRecent / 4)));
   alarm.before = {value_at(bins, 3), value_at(bins, 7), value_at(bins, 11)};
   return alarm;

@@ -10,12 +10,6 @@ namespace {
 constexpr double kMostSlack = 2;
 constexpr Count kLongestSharpened = 3072;
 
-// A lower confidence bound on how much more often the first kind of trial succeeds.
-double least_excess(Count hits, Count trials, Count other_hits, Count others, double exponent) {
-  return least_share(hits, trials, exponent) + least_share(others - other_hits, others, exponent) -
-         1;
-}
-
 // Whether the two laws are more than `tolerance` apart at some edge, but for the chance `budget`.
 bool are_apart(const Counts& a, const Counts& b, double tolerance, double budget) {
   const Count m = total_of(a), n = total_of(b);
@@ -43,13 +37,13 @@ bool Judge::convicts(const Candidate& candidate) const {
   const double exponent = law.exponent(sum, length);
   if (!(exponent + kMostSlack >= threshold)) return false;
   // The promise needs only that the exponent, with its slack, reaches the threshold.
-  const bool stands_out = exponent >= threshold
-                              ? outdoes_past(*this, candidate, exponent / threshold) ||
-                                    looks_independent(*this, window, test) ||
-                                    is_leap(*this, candidate) || has_left_head(*this, candidate)
-                              : length <= kLongestSharpened &&
-                                    looks_independent(*this, window, test) &&
-                                    exponent + law.slack(sum, length) >= threshold;
+  const bool stands_out =
+      exponent >= threshold
+          ? outdoes_past(*this, candidate, exponent / threshold) ||
+                looks_independent(*this, window, test) || is_leap(*this, candidate) ||
+                has_left_head(*this, candidate) || stuck_for(*this) > 0
+          : length <= kLongestSharpened && looks_independent(*this, window, test) &&
+                exponent + law.slack(sum, length) >= threshold;
   if (!stands_out || promise.tolerance == 0) return stands_out;
   const Counts within = counts_of_last(length);
   return are_apart(within, tracker.counts() - within, promise.tolerance, budget);

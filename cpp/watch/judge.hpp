@@ -38,6 +38,9 @@ struct Judge {
   Counts counts_of_last(Count length) const;
 };
 
+// The alarm for a step in the last `lag` of a column's `seen` values.
+Alarm describe_step(const Recent& recent, Count seen, Count lag);
+
 // The test of the level that the counts point to, if most lie in one of the outermost bins.
 std::optional<std::size_t> escape_of(const Counts& counts);
 

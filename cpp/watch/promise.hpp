@@ -24,8 +24,9 @@ struct Promise {
   }
 };
 
-// The parts of that budget. Those of the windows and the drift sum to 1, as do those of the tests.
-inline constexpr double kDriftPart = 0.001;
+// The parts of that budget. Those of the drift, the steps and the windows, of which there are fewer
+// than 128, sum to at most 1, as do those of the tests.
+inline constexpr double kDriftPart = 0.001, kStepPart = 0.03;
 inline constexpr double kTestParts[kTests] = {0.25, 0.25, 0.15, 0.15, 0.05, 0.05, 0.05, 0.05};
 inline double part_of(std::size_t window) {
   return window < 16 ? 0.045 : 0.279 * 16 / (window * (window + 1.0));

@@ -95,6 +95,10 @@ Tracker Tracker::read(ByteReader& in, Count t, std::span<const double> recent) {
 
 void ColumnWatch::write(ByteWriter& out) const {
   for (const Count field : {earlier_, t(), known_, first_fit_, Count{trend_}}) out.integer(field);
+  const auto& [season, centre, radius] = fences_;
+  for (const double field : {season.low, season.high, centre, radius}) out.real(field);
+  out.integer(seasons_.has_value());
+  if (seasons_) seasons_->write(out);
   out.reals(recent_.held());
   if (!tracker_) return;
   write_counts(out, floor_counts_);
@@ -118,6 +122,9 @@ ColumnWatch ColumnWatch::read(ByteReader& in, const Promise& promise) {
       column.first_fit_ == kWary || column.first_fit_ == kEager || column.first_fit_ == kVouched,
       "its first fit is unknown");
   column.trend_ = in.integer("trend", kNoTrend);
+  auto& [season, centre, radius] = column.fences_;
+  for (double* field : {&season.low, &season.high, &centre, &radius}) *field = in.real("fences");
+  if (in.integer("number of histories", 1)) column.seasons_ = Seasons::read(in);
   const std::vector<double> held = in.finites("values", kLastFit);
   in.require(held.size() == (t < kLastFit ? t : kRecent), "its values do not match its count");
   column.recent_ = Recent(t, held);

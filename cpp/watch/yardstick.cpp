@@ -1,6 +1,8 @@
 // The constants here were chosen on the simulated streams of benchmarks/watch_streams.py.
 #include "watch/yardstick.hpp"
 
+#include <utility>
+
 #include "watch/chernoff.hpp"
 
 namespace steinbound::watch {
@@ -115,6 +117,27 @@ bool has_left_head(const Judge& judge, const Candidate& candidate) {
   const Count within = judge.counts_of_last(length)[outer];
   const Count earlier = judge.tracker.counts()[outer] - within;
   return 4 * within >= 3 * length && 4 * earlier <= judge.tracker.counted() - length;
+}
+
+Count stuck_for(const Judge& judge) {
+  const std::vector<double> held = judge.recent.last(kRecent);
+  std::size_t run = 1, longest = 0;
+  for (std::size_t i = 1; i < held.size(); ++i, ++run) {
+    if (held[i] != held[i - 1]) longest = std::max(longest, std::exchange(run, 0));
+  }
+  // A value that was common already is the stream at rest.
+  const bool rare = 8 * (std::ranges::count(held, held.back()) - run) <= held.size() - run;
+  return rare && run >= std::max<std::size_t>(24, 8 * longest) && 2 * run <= held.size() ? run : 0;
+}
+
+bool wanders(const Judge& judge) {
+  constexpr std::size_t kWindow = 10;
+  const Past& past = judge.pasts.back();
+  const auto exponent = [&](std::size_t test) {
+    const ScoreLaw law(judge.tracker.bins(), past.counts, test);
+    return law.exponent(past.records[kWindow][test], length_of(kWindow));
+  };
+  return std::max(exponent(0), exponent(1)) > 10;
 }
 
 bool is_slope(const Judge& judge, const Candidate& candidate) {

@@ -20,6 +20,12 @@ bool is_leap(const Judge& judge, const Candidate& candidate);
 // would excuse any height.
 bool has_left_head(const Judge& judge, const Candidate& candidate);
 
+// For how long one value has come over and over, in a stream that had not repeated itself; or 0.
+Count stuck_for(const Judge& judge);
+
+// Whether the level over 128 values has moved further than a few thousand independent ones allow.
+bool wanders(const Judge& judge);
+
 // Whether the level had been moving this way ever since the head, so that the window is one more
 // stretch of a slope and no step.
 bool is_slope(const Judge& judge, const Candidate& candidate);

@@ -26,4 +26,12 @@ def streams():
         "long season": np.arange(13_000) % 3000 / 300
         + normal(13_000)
         + np.repeat([0, 20], [12_500, 500]),
+        "outages": normal(4000) - np.repeat([0, 9, 0, 5, 0], [1500, 30, 1200, 100, 1170]),
+        "frozen": join([season[:2500], np.full(90, season[2500]), season[2590:]]),
+        "days": 10 * np.sin(np.arange(18_000) * 2 * np.pi / 1440)
+        + normal(18_000)
+        + np.repeat([0, 30, 0], [11_000, 4000, 3000]),
+        "shifts": 8 * (np.arange(16_000) % 2016 < 700)
+        + normal(16_000)
+        - np.repeat([0, 8, 0], [12_300, 200, 3500]),
     }

@@ -83,6 +83,49 @@ def test_a_reference_teaches_a_long_season(rng):
     )
 
 
+def waves(rng, period, turns):
+    return 10 * np.sin(np.arange(period * turns) * 2 * np.pi / period) + rng.normal(
+        size=period * turns
+    )
+
+
+@pytest.mark.parametrize("period", [1440, 2016, 10_080])
+@pytest.mark.parametrize("taught", [0, 4])
+def test_a_long_season_is_learnt_and_outlives_an_alarm(rng, period, taught):
+    x, change, known = waves(rng, period, 30), 15 * period + 123, taught * period
+    x[change:] += 40
+    watch = sb.Watch(x[:known] if known else None).update(x[known:])
+    (alarm,) = (a for a in watch.alarms if taught or a.at > 5 * period)
+    assert (alarm.kind, alarm.since + known) == ("level up", pytest.approx(change, abs=5))
+    assert alarm.at + known <= change + 32
+
+
+def test_a_short_season_does_not_pass_for_a_long_one(rng):
+    # Blocks that nearly hold a whole number of turns have means that beat slowly.
+    for period in (62, 66, 122, 125, 131, 134, 250, 262):
+        assert kinds(waves(rng, period, 60_000 // period)) == []
+
+
+def test_steps_are_not_taken_for_a_season(rng):
+    stairs = np.repeat(8 * np.array([0, 5, 1, 6, 3, 9, 2, 7, 11, 4]), 2000)
+    outages = np.repeat(
+        np.arange(10) % 2 * -8, [2000, 900, 4100, 700, 1500, 1900, 3000, 800, 5000, 900]
+    )
+    for levels in (stairs, outages):
+        alarms = sb.Watch().update(rng.normal(levels)).alarms
+        assert [a.since for a in alarms] == pytest.approx(
+            np.flatnonzero(np.diff(levels)) + 1, abs=3
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "starts"), [("outages", [1500, 1530, 2730, 2830]), ("frozen", [2500, 2590])]
+)
+def test_a_short_fault_has_a_start_and_an_end(name, starts):
+    alarms = sb.Watch().update(streams()[name]).alarms
+    assert [a.since for a in alarms] == pytest.approx(starts, abs=5)
+
+
 def test_a_tolerance_divides_the_changes(rng):
     # Shifts of 0.24 and 0.4 sd are Kolmogorov distances of 0.096 and 0.159.
     x, later = rng.standard_normal(200_000), np.arange(200_000) >= 50_000

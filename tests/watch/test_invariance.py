@@ -122,12 +122,17 @@ def test_any_offset_or_scale(offset, scale):
     assert [(a.after - offset) / scale for a in moved] == [a.after for a in plain]
 
 
-def test_the_state_stays_small(rng):
-    x = np.repeat(np.arange(1100) % 2, 700)
+def test_a_history_of_the_largest_values_is_saved():
+    x = np.repeat([-1, 1, -1], 3000) * np.finfo(float).max
+    assert len(sb.Watch.from_bytes(sb.Watch().update(x).to_bytes()).alarms) == 2
+
+
+def test_the_state_stays_small():
+    x = np.repeat(np.arange(1100), 700)
     watch = sb.Watch().update(x)
     assert len(watch.new_alarms) == 1099
     assert watch.alarms == watch.new_alarms[-1000:]
-    watch.update(np.ones(4095 - (watch.n - watch.alarms[-1].at)))
+    watch.update(np.full(4095 - (watch.n - watch.alarms[-1].at), x[-1]))
     assert 100_000 < len(watch.to_bytes()) < 128_000
 
 

@@ -4,15 +4,19 @@ It has no floors, so agreeing with it also shows that the core's floors lose no 
 """
 
 import math
+import statistics
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri, rel_entr
 
+from tests.watch.twin_seasons import Seasons
+
 LENGTHS = [strides << level for level in range(30) for strides in (4, 6)]
 TEST_PARTS = [0.25, 0.25, 0.15, 0.15, 0.05, 0.05, 0.05, 0.05]
-DRIFT_PART = 0.001
+DRIFT_PART, STEP_PART = 0.001, 0.03
+START, GLANCE, STOP = 200, 201, 202  # at one count, these come after the windows
 
 
 def window_part(i):
@@ -190,6 +194,7 @@ class Stage:
                 or self.looks_independent(t, i, test)
                 or self.is_leap(t, i, test)
                 or self.has_left_head(t, i, test)
+                or is_stuck(self.x[self.held_from(t) : t])
             )
         else:
             stands_out = (
@@ -207,6 +212,13 @@ class Stage:
             for a, b in below.T
         )
 
+    def wanders(self):
+        ends, _, records = self.windows[10]
+        laws = ((self.counts(self.head, 4096), self.scores[test]) for test in (0, 1))
+        return any(
+            tilt(*law, records[k, ends <= 4096][-1], 128)[0] > 10 for k, law in enumerate(laws)
+        )
+
     def escape(self, t):
         shares = self.counts(self.head, t) / (t - self.head)
         return 0 if shares[-1] > 0.5 else 1 if shares[0] > 0.5 else None
@@ -222,25 +234,88 @@ class Stage:
         return test if excess > self.promise.tolerance else None
 
 
-def first_event(x, promise, known, earlier, first_fit, trend):
-    """When the watch next starts afresh, whether by an alarm, and its new first fit and trend."""
+def is_stuck(held):
+    *earlier, last = np.diff(np.flatnonzero(np.r_[True, held[1:] != held[:-1], True]))
+    is_long = max(24, 8 * max(earlier, default=0)) <= last <= len(held) / 2
+    return is_long and np.mean(held[:-last] == held[-1]) <= 1 / 8
+
+
+def streak(heights, bar, budget, tolerance, most_earlier=1):
+    """The length of the last streak above the bar, if it passes the test of a step, or 0."""
+    n, m = len(heights), int(np.argmin(heights[::-1] > bar))
+    if m < 16:
+        return 0
+    j = int(np.sum(heights >= heights[-m:].min()))
+    if n * math.comb(j, m) / math.comb(n, m) > budget or j - m > most_earlier * m:
+        return 0
+    level = math.log(n * (n + 2) / budget)
+    return m * (not tolerance or least_excess(m, m, j - m, n - m, level) > tolerance)
+
+
+def step(x, live, promise, fence, last):
+    """How many of a stage's last values make a step. `last` is the alarm to return from."""
+    held, rules = x[-1024:], (promise.budget(16, live) * STEP_PART / 3, promise.tolerance)
+    if m := streak(held, fence[1], *rules) or streak(-held, -fence[0], *rules):
+        return m
+    if last is None or len(x) > 768:
+        return 0
+    jump, away = abs(last.after - last.before), abs(held - last.after)
+    if jump and not np.ptp(last.after_range):
+        radius = 0
+    elif jump > 1.5 * abs(last.before_range[int(last.after > last.before)] - last.before):
+        radius = jump / 2
+    else:
+        return 0
+    if not (m := streak(away, radius, *rules, 1024)):
+        return 0
+    before, after = (statistics.median_high(each) for each in (away[:-m][-8:], away[-m:][:8]))
+    return m * (after - before > radius)
+
+
+def events(x, promise, known, earlier, first_fit):
+    """A stage's moments in order, with what the tests of that moment need."""
+    yield from ((t, GLANCE) for t in range(16, min(first_fit, len(x)) + 1, 16) if t >= known + 16)
     for fit_at in (1 << j for j in range(6, 13) if first_fit <= 1 << j <= len(x)):
         end = len(x) if fit_at == 4096 else min(len(x), 2 * fit_at)
         stage = Stage(x[:end], fit_at // 4, promise, known, earlier)
         if fit_at <= known and (known < 2 * fit_at or fit_at == 4096):
-            trend = stage.escape(known)
-        events = [each for each in stage.new_records() if each[0] > max(fit_at, known)]
+            yield known, START, stage
+        found = [(*each, stage) for each in stage.new_records() if each[0] > max(fit_at, known)]
+        found += [(t, GLANCE) for t in range(fit_at + 16, end + 1, 16) if t >= known + 16]
         # At a refit the windows are tested under the old bins, and the drift under the new.
         stops = [t for t in epochs(end) if t < 2 * fit_at or fit_at == 4096]
-        events += [(t, 99, 0, 0) for t in stops if t >= max(fit_at, 2048, known + 1)]
-        for t, i, test, total in sorted(events):
-            if i == 99:
-                if (way := stage.drift(t)) is not None:
-                    return t, way != trend, 512, way
-            elif stage.convicts(t, i, test, total):
+        found += [(t, STOP, stage) for t in stops if t >= max(fit_at, 2048, known + 1)]
+        yield from sorted(found)
+
+
+def first_event(x, promise, known, earlier, first_fit, trend, seasons, last):
+    """When the watch next starts afresh, by which test's alarm if any, its first fit and trend."""
+    fence = seasons.fence(seasons.known + earlier)
+    for t, i, *rest in events(x, promise, known, earlier, first_fit):
+        now = seasons.known - known + earlier + t
+        if i == START:
+            trend = rest[0].escape(known)
+        elif i == GLANCE:
+            m = step(x[:t], t - known, promise, fence, last)
+            if m and not seasons.explain(now, t, m):
+                return t, "step", 512, trend
+        elif i == STOP:
+            if t == 4096 and seasons.origin is None and rest[0].wanders():
+                seasons.origin = now - t
+            is_due = seasons.alive(now) or np.isfinite(fence).any() or t.bit_count() == 1
+            if is_due and seasons.origin is not None:
+                seasons.learn(now)
+                fence = seasons.fence(now)
+            if (way := rest[0].drift(t)) is not None:
+                is_news = not seasons.explain(now, t, 32) and way != trend
+                return t, is_news and "drift", 512, way
+        else:
+            test, total, stage = rest
+            if stage.convicts(t, i, test, total) and not seasons.explain(now, t, LENGTHS[i]):
                 slope = stage.is_slope(t, i, test)
                 trusted = t > 512 and not slope and stage.looks_independent(t, max(i, 4), 0)
-                return t, not (slope and test == trend), 128 if trusted else 512, trend
+                is_news = not (slope and test == trend)
+                return t, is_news and "window", 128 if trusted else 512, trend
     return None
 
 
@@ -253,16 +328,23 @@ def head_first(reference):
     return np.concatenate([reference[places], np.delete(reference, places)])
 
 
-def alarm_times(x, kinds, reference=(), **settings):
-    """When the alarms come. `kinds` are their estimated kinds, which say what a trend continues."""
-    x, promise = np.concatenate([head_first(reference), x]), Promise(**settings)
-    known, earlier, trend, times = len(reference), 0, None, []
+def alarm_times(x, alarms, reference=(), **settings):
+    """When the alarms come. What `alarms` say of each change is taken on trust, but not when."""
+    seasons = Seasons(np.concatenate([reference, x]), len(reference))
+    x, promise = np.concatenate([head_first(reference), x], dtype=float), Promise(**settings)
+    known, earlier, trend, last, times = len(reference), 0, None, None, []
     first_fit = 64 if known >= 64 else 512
-    while event := first_event(x, promise, known, earlier, first_fit, trend):
-        t, is_alarm, first_fit, trend = event
-        x, known, earlier = x[t:], 0, earlier + t - known
-        if is_alarm:
-            kind = kinds[len(times)] if len(times) < len(kinds) else ""
-            trend = {"level up": 0, "level down": 1}.get(kind)
-            times.append(earlier)
+    while event := first_event(x, promise, known, earlier, first_fit, trend, seasons, last):
+        t, test, first_fit, trend = event
+        x, known, earlier, last = x[t:], 0, earlier + t - known, None
+        if not test:
+            continue
+        times.append(earlier)
+        if len(times) > len(alarms):
+            break
+        alarm = alarms[len(times) - 1]
+        trend = {"level up": 0, "level down": 1}.get(alarm.kind)
+        last = alarm if test == "window" else None
+        if test != "drift":
+            seasons.move(seasons.known + earlier, alarm.at - alarm.since)
     return times

@@ -37,8 +37,8 @@ class Watch(Saveable):
     ----------
     reference
         Known-good data in their own order, of any kind that `update` takes. They are learnt from,
-        and neither tested nor counted in `n`. Their missing values are left out. Seven seasons or
-        more teach a season that is too long to learn from 512 values.
+        and neither tested nor counted in `n`. Their missing values are left out. Four turns or more
+        of a long season save the alarms that its first turns would raise.
     alpha
         The most chance of any false alarm, over all the columns together.
     false_alarm_every
