@@ -7,7 +7,8 @@ namespace {
 
 // The length of the last streak of heights above `bar`, if chance does not explain it, or 0. It
 // may have `most_earlier` rivals for each of its own values.
-Count streak_above(std::span<const double> heights, double bar, Count most_earlier, double budget, double tolerance) {
+Count streak_above(std::span<const double> heights, double bar, Count most_earlier, double budget,
+                   double tolerance) {
   const Count n = heights.size();
   Count m = 0;
   while (m < n && heights[n - 1 - m] > bar) ++m;

@@ -194,7 +194,7 @@ void Watch::begin_reference() {
 Count Watch::end_reference() {
   in_reference_ = false;
   Count values = 0;
-  for (ColumnWatch& column : columns_) values += column.end_reference(promise_);
+  for (ColumnWatch& column : columns_) values = std::max(values, column.end_reference(promise_));
   return values;
 }
 

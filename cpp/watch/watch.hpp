@@ -28,7 +28,7 @@ class Watch {
   void push(std::span<const double> row);
 
   void begin_reference();
-  Count end_reference();  // returns the number of values in it
+  Count end_reference();  // returns the most values that a column had in it
 
   const Promise& promise() const { return promise_; }
   bool is_table() const { return is_table_; }

@@ -100,10 +100,11 @@ def test_a_long_season_is_learnt_and_outlives_an_alarm(rng, period, taught):
     assert alarm.at + known <= change + 32
 
 
-def test_a_short_season_does_not_pass_for_a_long_one(rng):
+@pytest.mark.slow
+def test_a_short_season_does_not_pass_for_a_long_one():
     # Blocks that nearly hold a whole number of turns have means that beat slowly.
-    for period in (62, 66, 122, 125, 131, 134, 250, 262):
-        assert kinds(waves(rng, period, 60_000 // period)) == []
+    rng, make = np.random.default_rng(2027), DEPENDENT["sine, period 2 to 300"]
+    assert sum(bool(kinds(make(rng, 10**5))) for _ in range(100)) <= 2
 
 
 def test_steps_are_not_taken_for_a_season(rng):

@@ -204,3 +204,17 @@ def test_threads_may_share_a_watch():
     for thread in threads:
         thread.join()
     assert watch.n == 200 * 3005
+
+
+def test_a_reference_too_short_to_learn_from():
+    with pytest.raises(ValueError, match="reference has 63 values, but needs at least 64"):
+        sb.Watch(np.zeros((63, 2)))
+
+
+@pytest.mark.parametrize(
+    "column", [[1.5, "err", 2.5], ["1.5", "err", "2.5"], np.arange(3).astype("m8[s]")]
+)
+def test_a_measurement_is_not_passed_over_in_silence(column):
+    with pytest.warns(UserWarning, match=r"x\['ms'\] is not watched"):
+        watch = sb.Watch().update(pd.DataFrame({"a": [1, 2, 3], "host": "b", "ms": column}))
+    assert watch.columns == ("a",)

@@ -45,7 +45,7 @@ def test_every_length_of_a_last_chunk(isa, rng):
             assert copy.copy(start).update(x[8192 : 8192 + size]).to_bytes() == stepped.to_bytes()
 
 
-@pytest.mark.parametrize("known", [40, 64, 100, 700, 4096, 4100, 4999])
+@pytest.mark.parametrize("known", [64, 100, 700, 4096, 4100, 4999])
 def test_a_reference_survives_saving(known):
     x = streams()["small steps"]
     watch = sb.Watch(iter(np.array_split(x[:known], 7)))

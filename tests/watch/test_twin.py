@@ -25,7 +25,6 @@ CASES = [
     ("days", 4500, ()),
     ("outages", 0, (("tolerance", 0.3),)),
     ("events", 70, ()),
-    ("counts", 30, ()),
 ]
 
 

@@ -1,6 +1,8 @@
 """From whatever a user passes to the columns that a watch follows."""
 
+import math
 import numbers
+import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Set
 from contextlib import suppress
@@ -118,9 +120,24 @@ def _named(x: Any, name: str, shape: Shape) -> list[tuple[Label, Data]] | None:
     named = []
     for label, column in ((_label(label), column) for label, column in columns):
         # Text and times are passed over, unless they stand where there were numbers.
-        with suppress(*[] if label in (shape or ()) else [TypeError]):
+        try:
             named.append((label, as_column(column, f"{name}[{label!r}]")))
+        except TypeError as error:
+            if label in (shape or ()):
+                raise
+            if shape is None and _looks_measured(column):
+                warnings.warn(f"{name}[{label!r}] is not watched: {error}", stacklevel=2)
     return named
+
+
+def _looks_measured(column: Any) -> bool:
+    """Whether a column that is not numeric holds durations, or mostly numbers among some text."""
+    first = np.ravel(column[:100] if hasattr(column, "dtype") and np.ndim(column) else ())
+    count = 0
+    for entry in first if first.dtype.kind in "OUT" else ():
+        with suppress(TypeError, ValueError):
+            count += math.isfinite(float(entry))
+    return first.dtype.kind == "m" or 2 * count > len(first)
 
 
 def _is_named_row(x: Any, shape: Shape) -> bool:

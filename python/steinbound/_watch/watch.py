@@ -22,6 +22,9 @@ _KINDS = list(KINDS)
 _COPIED = 1 << 22
 
 
+_LEAST_REFERENCE = 64  # the fewest that bins are fitted to
+
+
 class Watch(Saveable):
     """Raises an alarm soon after a stream's level, spread or tails change.
 
@@ -36,7 +39,7 @@ class Watch(Saveable):
     Parameters
     ----------
     reference
-        Known-good data in their own order, of any kind that `update` takes. They are learnt from,
+        At least 64 known-good values in their own order, as `update` takes. They are learnt from,
         and neither tested nor counted in `n`. Their missing values are left out. Four turns or more
         of a long season save the alarms that its first turns would raise.
     alpha
@@ -77,8 +80,10 @@ class Watch(Saveable):
         self._adopt(WatchState(alpha, every, float(tolerance), 0), None)
         if reference is not None:
             state, shape = self._drafted(reference, "reference", omit=True, threads=1)
-            if not state.end_reference():
-                raise ValueError("reference has no values")
+            if (size := state.end_reference()) < _LEAST_REFERENCE:
+                raise ValueError(
+                    f"reference has {size or 'no'} values, but needs at least {_LEAST_REFERENCE}"
+                )
             self._adopt(state, shape)
 
     def update(self, x: Any, *, nan_policy: NanPolicy = "raise", workers: int = 1) -> Self:
