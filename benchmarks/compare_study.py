@@ -1,6 +1,8 @@
 """False alarms, coverage and power of `compare`: the tables in docs/mathematics/compare.md.
 
-python -m benchmarks.compare_study [--effort 1] [size] [large] [coverage] [power] [looks] [sketch]
+python -m benchmarks.compare_study [--effort 1] [PART ...]
+
+The parts are size, large, coverage, events, skewed, power, looks and sketch.
 """
 
 import argparse
@@ -133,6 +135,52 @@ def coverage(effort):
             print(f"| {name} | {n:,} and {m:,} | {' | '.join(cells)} |", flush=True)
 
 
+def events(effort):
+    """The worst chance of a miss with events of any rarity, summed over the counts of them."""
+    print("| Level | Its share | Unchanged | Two or five times as frequent in the larger sample |")
+    for level in (0.95, 0.999):
+        worst = [
+            max(
+                _chance_of_a_miss(n, expected / n, min(ratio * expected / n, 0.5), level)
+                for n in (200, 2000)
+                for expected in (1, 3, 8, 20, 45, 70, 100, 200)
+                for ratio in ratios
+                if 2 * expected <= n
+            )
+            for ratios in ((1,), (2, 5))
+        ]
+        share = (1 - level) * 0.95 * 0.75
+        print(f"| {level:.1%} | {share:.3%} | {worst[0]:.3%} | {worst[1]:.3%} |", flush=True)
+
+
+def _chance_of_a_miss(n, p, q, level):
+    """The larger sample has ten times the rows, and its count is taken at Gauss's nodes."""
+    law, m, chance = stats.binom(n, p), 10 * n, 0
+    counts = np.arange(law.ppf(1e-6), law.isf(1e-6) + 1)
+    for z, weight in zip(*np.polynomial.hermite_e.hermegauss(5), strict=True):
+        v = np.arange(m) < round(m * q + z * np.sqrt(m * q * (1 - q)))
+        found = (sb.compare(np.arange(n) < k, v, confidence_level=level).rows[0] for k in counts)
+        misses = [not row.wasserstein.low <= q - p <= row.wasserstein.high for row in found]
+        chance += weight / np.sqrt(2 * np.pi) * law.pmf(counts) @ misses
+    return chance
+
+
+def skewed(effort):
+    """False alarms of one column among fifty, between 200 and 2,000 rows."""
+    runs = round(effort * 10_000)
+    for name in ("exponential", "lognormal", "mostly zero"):
+        rng, draw = seeded("skewed", name), COLUMNS[name]
+        alarms = sum(
+            bool(
+                sb.compare(
+                    draw(rng, 200), draw(rng, 2000), tolerance=0, confidence_level=0.999
+                ).drifted
+            )
+            for _ in range(runs)
+        )
+        print(f"{name}: {alarms} false alarms in {runs:,}, at 99.9%", flush=True)
+
+
 def _mean_size(law):
     if law.support()[0] >= 0:
         return law.mean()
@@ -171,19 +219,26 @@ def sketch(effort):
     }
     draws |= {name: COLUMNS[name] for name in ("lognormal", "mostly zero")}
     sizes = (10**5, 10**6, 10**7)
-    print(f"| Column | {' | '.join(f'{n:,}' for n in sizes)} |")
+    print(f"| Column | {' | '.join(f'{n:,}' for n in sizes)} | The last, against itself |")
     for name, draw in draws.items():
         costs = []
         for n in sizes:
             u, v = (draw(seeded(name, n, side), n) for side in "uv")
-            exact = sb.compare(u, v).rows[0].wasserstein_sd
-            rough = sb.compare(*(sb.TableSketch().update(x) for x in (u, v))).rows[0].wasserstein_sd
-            costs.append(f"{max(rough.high - exact.high, exact.low - rough.low):.4f}")
-        print(f"| {name} | {' | '.join(costs)} |", flush=True)
+            costs.append(_cost(u, v))
+        print(f"| {name} | {' | '.join(costs)} | {_cost(u, u)} |", flush=True)
+
+
+def _cost(u, v):
+    exact = sb.compare(u, v).rows[0].wasserstein_sd
+    rough = sb.compare(*(sb.TableSketch().update(x) for x in (u, v))).rows[0].wasserstein_sd
+    return f"{max(rough.high - exact.high, exact.low - rough.low):.4f}"
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (size, large, coverage, power, looks, sketch)}
+    parts = {
+        part.__name__: part
+        for part in (size, large, coverage, events, skewed, power, looks, sketch)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--effort", type=float, default=1, help="multiplies the numbers of runs")
     parser.add_argument("parts", nargs="*", help="which of them to run, if not all")

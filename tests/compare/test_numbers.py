@@ -185,6 +185,34 @@ def test_a_few_values_decide_nothing(size):
     assert "unbounded" in repr(row)
 
 
+def test_a_wider_large_sample_does_not_widen_a_light_tailed_interval(rng):
+    widths = []
+    for _ in range(20):
+        u, v = rng.normal(0, 1, 200), rng.normal(0, 1.5, 2000)
+        found = sb.compare(u, v).rows[0].wasserstein
+        widths.append((found.high - found.estimate) / np.sqrt(u.var() / 200 + v.var() / 2000))
+    assert 1 < np.mean(widths) / 1.96 < 1.35
+
+
+def test_a_mean_beyond_the_range_of_the_finer_unit():
+    far = np.array(["9999-12-31", "2020-01-01"] * 50, "M8[s]")
+    near = np.arange(100).astype("m8[h]") + np.datetime64("2020", "ns")
+    assert "mean 6009-12-31" in sb.compare(far, near).rows[0].reason
+
+
+@pytest.mark.parametrize("sketched", [False, True])
+def test_float32_keys_make_the_same_groups(sketched):
+    keys, x = np.array([0.1, 0.2, 0.1] * 300), np.arange(900)
+    narrow = keys.astype(np.float32)
+    reference = {"g": keys, "x": x}
+    reference = sb.TableSketch(by="g").update(reference) if sketched else reference
+    for other in (narrow, narrow.astype(float), np.where(x % 2, narrow, keys)):
+        found = sb.compare(reference, {"g": other, "x": x}, by="g")
+        assert {row.group: row.n_current for row in found} == {0.1: 600, 0.2: 300}
+    found = sb.compare({"g": keys / 3, "x": x}, {"g": (keys / 3).astype("f"), "x": x}, by="g")
+    assert all("the other side spells it" in row.reason for row in found)
+
+
 def test_a_rare_event_that_a_small_sample_lacks(rng):
     assert only(rng.random(5000) < 0.02, np.zeros(100, bool), tolerance=0).status == "undecided"
     assert only(rng.random(20_000) < 0.001, rng.random(20_000) < 0.03).status == "drifted"

@@ -25,13 +25,16 @@ def wasserstein_reach(u, v, alpha, band):
     quantile = stats.t(min(n, m) - 1).isf(alpha / 2)
     own = f * (1 - f), g * (1 - g), u.var(ddof=1), v.var(ddof=1)
     level, variance = (n * own[0] + m * own[1]) / (n + m), (n * own[2] + m * own[3]) / (n + m)
-    return max(
+    plain, pooled = (
         np.hypot(
             np.sqrt(2 / np.pi) * widths @ np.sqrt(a / n + b / m)[:-1],
             quantile * np.sqrt(c / n + d / m),
         )
         for a, b, c, d in (own, (level, level, variance, variance))
     )
+    kurtoses = [np.mean((x - x.mean()) ** 4) / x.var() ** 2 if x.var() else np.inf for x in (u, v)]
+    share = min(quantile**2 * (max(3, *kurtoses) - 1) / min(n, m), 1)
+    return np.sqrt(plain**2 + share * max(pooled**2 - plain**2, 0))
 
 
 def total_variation(u, v):

@@ -104,6 +104,11 @@ class ColumnAxis(NamedTuple):
         """A position as a number, a datetime64 or a timedelta64."""
         if not self.unit:
             return self.origin + round(position) if self.origin else position
-        step = NANOSECONDS[self.unit]
-        ticks = min(max(self.origin // step + round(position / step), 1 - 2**63), 2**63 - 1)
-        return np.int64(ticks).view(f"{'m' if self.kind == 'durations' else 'M'}8[{self.unit}]")
+        # The other side's times may lie beyond the range of the finer unit.
+        for unit in NANOSECONDS:
+            step = NANOSECONDS[unit]
+            ticks = self.origin // step + round(position / step)
+            if step >= NANOSECONDS[self.unit] and abs(ticks) < 2**63 + 2**12:
+                break
+        ticks = min(max(ticks, 1 - 2**63), 2**63 - 1)
+        return np.int64(ticks).view(f"{'m' if self.kind == 'durations' else 'M'}8[{unit}]")

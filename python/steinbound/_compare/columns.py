@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._compare.stretches import STRETCH, mapped, picked, stretches
+from steinbound._compare.stretches import STRETCH, converted, mapped, picked, stretches
 from steinbound._input.containers import as_data
 from steinbound._input.data import Data, Flags
 from steinbound._input.tables import library_of
@@ -68,7 +68,7 @@ class Texts(NamedTuple):
         if self.codes is not None:
             return self._replace(codes=picked(self.codes, rows))
         if not isinstance(rows, slice):
-            return self._replace(codes=mapped(np.asarray, np.int32, rows))
+            return self._replace(codes=converted(rows, np.int32))
         valid = None if self.valid is None else self.valid[rows]
         return self._replace(offsets=self.offsets[rows.start : rows.stop + 1], valid=valid)
 
@@ -252,7 +252,7 @@ def _from_arrow(x: Any, coded: Callable[[Sequence[Any], Codes], AnyColumn] = _co
     width = "int32" if x.type in (pa.string(), pa.binary()) else "int64"
     offsets = _buffer(x, width, len(x) + 1) if len(x) else np.zeros(1, np.int64)
     encoded = np.frombuffer(x.buffers()[2] or b"", np.uint8)
-    return Texts("categories", offsets.astype(np.int64, copy=False), encoded, _validity(x))
+    return Texts("categories", converted(offsets, np.int64), encoded, _validity(x))
 
 
 def _buffer(array: Any, dtype: str, count: int) -> NDArray[Any]:

@@ -124,12 +124,15 @@ def _unmatched(own: Collection[Any], other: Collection[Any]) -> dict[Any, str]:
     def bare(label: Any) -> Any:
         return label[0] if isinstance(label, tuple) and len(label) == 1 else label
 
+    def likeness(label: Any) -> str:
+        return f"{label:.5g}" if isinstance(label, float) else folded(label)
+
     hints = {
-        folded(bare(label)): f": the other side spells it {bare(label)!a}"
+        likeness(bare(label)): f": the other side spells it {bare(label)!a}"
         for label in other
         if label not in own
     }
-    return {label: hints.get(folded(bare(label)), "") for label in own if label not in other}
+    return {label: hints.get(likeness(bare(label)), "") for label in own if label not in other}
 
 
 def _measured(

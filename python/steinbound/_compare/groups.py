@@ -1,5 +1,6 @@
 """The rows of a table, sorted into groups by the values of some of its columns."""
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -66,7 +67,7 @@ def require_few(groups: int) -> None:
 
 
 def _crossed(first: Codes, height: int, second: Codes, width: int) -> tuple[NDArray[Any], Codes]:
-    """The values of ``first * width + second`` that occur, and the place of each row's among them."""
+    """Each ``first * width + second`` that occurs, and the place of each row's among those."""
     numbers = mapped(lambda a, b: a * width + b, np.int32, first, second)
     occurs = np.zeros(height * width, bool)
     for rows in stretches(numbers.size):
@@ -105,5 +106,18 @@ def _of_numbers(column: Numbers) -> tuple[list[Hashable], Codes]:
     if column.unit:
         kind = "m" if column.kind == "durations" else "M"
         return [None, *map(time_text, distinct.view(f"{kind}8[{column.unit}]"))], codes
-    keys = distinct.tolist()
-    return [None, *(int(x) if type(x) is float and x.is_integer() else x for x in keys)], codes
+    keys: list[Hashable] = [None, *map(_plain_number, distinct.tolist())]
+    places = {key: place for place, key in enumerate(keys)}
+    if len(places) < len(keys):
+        codes = picked(np.array([places[key] for key in keys], np.int32), codes)
+    return keys, codes
+
+
+def _plain_number(x: float) -> float:
+    """1.0 is the key 1. What float32 makes of a decimal of up to six digits is that decimal."""
+    if type(x) is not float or math.isinf(x):
+        return x
+    if x.is_integer():
+        return int(x)
+    decimal = float(f"{x:.6g}")
+    return decimal if float(np.float32(decimal)) == x else x

@@ -142,7 +142,7 @@ class NumberPair(NamedTuple):
             size = min(max(abs(means[0]) + sds[0], abs(means[1]) + sds[1]), 1e308)
         blur, jitter = size * 2.0**-51 * self._is_rounded(), size * u.precision.jitter(v.precision)
         low, high, is_few = cells.beyond_band, math.inf, min(n, m) < FEWEST_FOR_ASYMPTOTICS
-        reach, noise = _reach(sds, cells.noises, n, m, risk.share(_WASSERSTEIN_SHARE))
+        reach, noise = _reach(sds, cells, n, m, risk.share(_WASSERSTEIN_SHARE))
         if not is_few and max(reach, area.upper) < math.inf:
             low, high = max(low, 0 if risk.anytime else area.lower - reach), area.upper + reach
         low, high = min(max(low - blur - jitter, 0.0), area.value), high + blur
@@ -190,21 +190,27 @@ class NumberPair(NamedTuple):
 
 
 def _reach(
-    sds: list[float], noises: list[float], n: float, m: float, risk: Risk
+    sds: list[float], cells: _Contrast, n: float, m: float, risk: Risk
 ) -> tuple[float, float]:
     """How far ∫ |error of F - G| reaches, and its mean.
 
-    A small sample may show no spread at all. So this is also worked out with the variance of the
-    two together standing for each, which comes to exchanging n and m, and the greater is taken.
+    A small sample may show too little spread, or none. So this is also worked out with the variance
+    of the two together standing for each, which comes to exchanging n and m. Where that is greater,
+    it counts as far as the small sample's variance is in doubt.
     """
     from scipy.special import stdtrit
 
     if math.inf in sds:
         return math.inf, 0.0
     quantile = -float(stdtrit(max(min(n, m), FEWEST_FOR_ASYMPTOTICS) - 1, risk.at(n, m) / 2))
-    biases = [math.sqrt(2 / math.pi) * noise for noise in noises]
+    biases = [math.sqrt(2 / math.pi) * noise for noise in cells.noises]
     errors = [math.hypot(sds[0] / a**0.5, sds[1] / b**0.5) for a, b in ((n, m), (m, n))]
-    return max(map(math.hypot, biases, (quantile * error for error in errors))), max(biases)
+    own, exchanged = map(math.hypot, biases, (quantile * error for error in errors))
+    # A law's quantiles do not show its rarest values, so its kurtosis is not known.
+    kurtosis = math.inf if math.inf in (n, m) else max(*cells.kurtoses, 3)
+    doubt = min(quantile**2 * (kurtosis - 1) / min(n, m), 1)
+    blend = math.hypot(math.sqrt(1 - doubt) * own, math.sqrt(doubt) * exchanged)
+    return max(own, blend if doubt < 1 else exchanged), max(biases)
 
 
 def _unit_of_spread(means: list[float], sds: list[float], n: float, m: float) -> float:

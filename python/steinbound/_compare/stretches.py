@@ -24,6 +24,10 @@ def mapped(step: Callable[..., Any], dtype: DTypeLike, *columns: NDArray[Any]) -
     return out
 
 
+def converted(values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    return values if values.dtype == dtype else mapped(np.asarray, dtype, values)
+
+
 def picked(values: NDArray[Any], rows: slice | NDArray[Any]) -> NDArray[Any]:
     """``values[rows]``"""
     if isinstance(rows, slice):

@@ -7,6 +7,7 @@ from typing import Any, Self
 from steinbound._compare.frames import batches, is_in_memory, labelled, labels_in
 from steinbound._compare.saved import payload_of, summary_in
 from steinbound._compare.summary import TableSummary
+from steinbound._compare.words import counted
 from steinbound._input import dask
 from steinbound._input.containers import is_dask
 from steinbound._input.locks import new_lock
@@ -73,8 +74,9 @@ class TableSketch(Saveable):
 
     def __repr__(self) -> str:
         _, headings, sizes, _ = self._summary
-        groups = f", {len(sizes):,} groups by {self.by}" if self.by else ""
-        return f"<TableSketch: n = {sum(sizes.values()):,}, {len(headings):,} columns{groups}>"
+        groups = f", {counted(len(sizes), 'group')} by {self.by}" if self.by else ""
+        columns = counted(len(headings), "column")
+        return f"<TableSketch: n = {sum(sizes.values()):,}, {columns}{groups}>"
 
     def _merge(self, other: TableSummary) -> Self:
         with self._lock:
