@@ -6,6 +6,7 @@ docs/mathematics/models.md gives the reasons for the rule and for its estimate o
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -73,8 +74,7 @@ class LawNodes:
         if (atoms := law.atoms(law.few_atoms)) is None:
             return cls.of_density(law)
         x, masses = atoms
-        zeros = np.zeros((x.size, 1, 1))
-        rows = PanelRows(x, x, x[:, None], masses[:, None], zeros, zeros.ravel())
+        rows = PanelRows(x, x, x[:, None], masses[:, None], np.zeros((x.size, 1, 4)), 0 * masses)
         return cls(law, rows, rows.z, 1e-30, divisible=False)
 
     @classmethod
@@ -110,6 +110,19 @@ class LawNodes:
     def masses(self) -> Floats:
         return np.asarray(self.rows.weights.sum(axis=1))
 
+    @cached_property
+    def shares(self) -> Floats:
+        """The weights, scaled to add up to 1."""
+        return np.asarray(self.rows.weights / self.rows.weights.sum())
+
+    @cached_property
+    def stand_ins(self) -> NDArray[np.intp]:
+        """Each node's flat index, or the heaviest node's where it has no weight of its own."""
+        weights = self.rows.weights
+        return np.where(
+            weights > 0, np.arange(weights.size).reshape(weights.shape), weights.argmax()
+        )
+
     def in_order(self) -> tuple[Floats, Floats, Floats]:
         """The panels' starts, stops and masses, from left to right."""
         order = np.lexsort([self.rows.stops, self.rows.starts])
@@ -129,6 +142,8 @@ class LawNodes:
         nodes, parents = self, np.empty(0)
         for rounds_left in reversed(range(_ROUNDS)):
             result, errors, sizes = measure(nodes)
+            if not parents.size and errors.max(initial=0) <= TOLERANCE:
+                break
             shares, rows = errors / np.maximum(sizes, _TINY), nodes.rows
             if parents.size:
                 # A jump or a kink spoils one part of a panel. Noise stays in most.

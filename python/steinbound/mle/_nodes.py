@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steinbound._core.nodes import moments
 from steinbound._input.containers import Floats
 from steinbound._laws.nodes import TOLERANCE, LawNodes
 from steinbound._numerics.roots import root_beyond
 
 # Values beyond this size are left out, so that their cubes can be added.
 HUGE = 1e100
-# The third absolute moment has a kink at the mean, and needs fewer digits than the others.
-_THIRD_MOMENT_WEIGHT = 1e-6
 # A panel on which the function is partly undefined is split until it holds no more than this.
 _LEAST_LOSS = 1e-30
 #: Moments in doubt by this share of a standard deviation are of no use.
@@ -97,37 +96,30 @@ class Variable:
 
     def _measure(self, rate: float, nodes: LawNodes) -> tuple[_Weighed, Floats, Floats]:
         """The moments of Y tilted by exp(rate Y), and the error and size in each panel."""
-        weights, values = nodes.rows.weights, self._function(nodes.points, *self._arguments)
-        lost, partly = nodes.lost, np.zeros(len(weights), bool)
-        usable = np.abs(values) < HUGE
-        if not usable.all():
-            masses, spoilt = nodes.masses, np.asarray((~usable & (weights > 0)).any(axis=1))
+        weights, values = nodes.shares, self._function(nodes.points, *self._arguments)
+        lost, partly = nodes.lost, None
+        held = weights.size and weights.flat[0] >= 0  # It is NaN if no node has any weight.
+        if held and np.abs(plain := values.take(nodes.stand_ins)).max() < HUGE:
+            values = plain
+        else:
+            usable, masses = np.abs(values) < HUGE, nodes.masses
+            spoilt = np.asarray((~usable & (weights > 0)).any(axis=1))
+            partly = np.where(
+                spoilt & usable.any(axis=1) & (masses > _LEAST_LOSS), 2 * TOLERANCE, 0
+            )
+            weights = nodes.rows.weights * ~spoilt[:, None]
+            if not (total := weights.sum()) > 0:
+                nothing = _Weighed(weights, weights, 1.0, Spread(0.0, 0.0, math.inf, 0.0))
+                return nothing, partly, np.zeros(len(weights))
             lost += float(masses[spoilt].sum() / masses.sum())
-            partly = spoilt & usable.any(axis=1) & (masses > _LEAST_LOSS)
-            weights = weights * ~spoilt[:, None]
-        if not (total := weights.sum()) > 0:
-            nothing = _Weighed(weights, weights, 1.0, Spread(0.0, 0.0, math.inf, 0.0))
-            return nothing, 2 * TOLERANCE * partly, np.zeros(len(weights))
-        weights = weights / total
-        values = np.where(weights > 0, values, values.flat[weights.argmax()])
+            weights = weights / total
+            values = np.where(weights > 0, values, values.flat[weights.argmax()])
         tilted = _tilted(values, weights, rate)[0] if rate else weights
-        mean = float(np.vdot(tilted, values))
-        centred = values - mean
-        std = math.sqrt(np.vdot(tilted, centred * centred))
-        std *= std > 1e-100
-        u = centred / (std or math.inf)
-        terms = np.stack(
-            [tilted, first := tilted * u, second := first * u, second * abs(u)], axis=1
-        )
-        errors, sizes = nodes.errors(terms), np.abs(terms).sum(axis=2)
-        *lower, third = errors.sum(axis=0).tolist()
-        doubt = sum(lower) + _ROUNDING * (4 + abs(mean) / (std or math.inf))
-        rho = (sizes[:, 3].sum() + third) / (1 - doubt) ** 4 if std and doubt < 0.5 else math.inf
-        # A spread that is lost in the rounding of the mean needs no digits.
-        worth = (std / (std + 1e-3 * abs(mean)) if std else 0.0) ** np.arange(4)
-        worth[3] *= _THIRD_MOMENT_WEIGHT
-        found = _Weighed(values, weights, lost, Spread(mean, std, float(rho), doubt))
-        return found, errors @ worth + 2 * TOLERANCE * partly, sizes @ worth
+        mean, std, third, doubt, errors, sizes = moments(values, tilted, nodes.rows.probes)
+        doubt += _ROUNDING * (4 + abs(mean) / (std or math.inf))
+        rho = third / (1 - doubt) ** 4 if std and doubt < 0.5 else math.inf
+        found = _Weighed(values, weights, lost, Spread(mean, std, rho, doubt))
+        return found, errors if partly is None else errors + partly, sizes
 
 
 def _tilted(values: Floats, weights: Floats, rate: float) -> tuple[Floats, float]:
@@ -158,6 +150,18 @@ def _minimiser(values: Floats, weights: Floats, guess: float) -> float:
         return float(tilted @ values / tilted.sum())
 
     start = math.log(min(guess, 1500 / max(values.max(), 1e-100)))
+    # Newton's steps are the quicker wherever the tilted law is roughly normal.
+    rate, squares = math.exp(start), values * values
+    for _ in range(6):
+        exponents = logs + rate * values
+        tilted = np.exp(exponents - exponents.max())
+        total, first, second = tilted.sum(), tilted @ values, tilted @ squares
+        step = float(first / (second - first * first / total))
+        if not abs(step) < rate / 2:
+            break
+        rate -= step
+        if abs(step) < 1e-7 * rate:
+            return rate
     way, limit = (0.25, 400.0) if mean(start) < 0 else (-0.25, -700.0)
     root = root_beyond(lambda v: -way * mean(v), start, way, 1e-12, limit) if mean(start) else start
     return math.exp(root if math.isfinite(root) else start)

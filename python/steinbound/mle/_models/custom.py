@@ -53,6 +53,7 @@ class Custom(ImplicitFamily):
         )
         self._nodes = lru_cache(4)(lambda theta: LawNodes.of(self._law(theta)))
         self._at_truth = lru_cache(8)(lambda function, theta: self._of(function, theta, theta))
+        self._divergences: dict[tuple[float, float, float], float] = {}
         #: The sample size of an expansion, which multiplies the errors of quadrature.
         self._n = 1.0
 
@@ -127,8 +128,11 @@ class Custom(ImplicitFamily):
         return shifts, errors
 
     def divergence(self, theta: float, y: float) -> float:
-        score = self._crossing_score(theta, y, self.deviation(theta))
-        return score.tilt(_DECISIVE / self._n).divergence if self._n * score.lost < 1e-9 else 0.0
+        if (key := (theta, y, self._n)) not in self._divergences:
+            score = self._crossing_score(theta, y, self.deviation(theta))
+            known = self._n * score.lost < 1e-9
+            self._divergences[key] = score.tilt(_DECISIVE / self._n).divergence if known else 0.0
+        return self._divergences[key]
 
     def crossing(self, theta: float, y: float) -> Crossing:
         try:
