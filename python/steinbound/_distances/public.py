@@ -8,11 +8,14 @@ from steinbound._core.exact import distances
 from steinbound._distances.call import DistanceCall
 from steinbound._distances.metrics import BOUNDED, KOLMOGOROV, WASSERSTEIN, Metric
 from steinbound._distances.sketched import unsketched
+from steinbound._distances.ticks import are_ticks, in_place
 from steinbound._input.containers import as_data
 from steinbound._input.options import NanPolicy, omits_nan, thread_count
 from steinbound._input.tables import is_table
 
 _INFINITY = float("inf")
+# Beyond this many large integers, a second try at those that are declined would cost too much.
+_FEW = 1000
 
 
 def wasserstein(
@@ -112,7 +115,7 @@ def _distance(
     workers: int,
 ) -> Any:
     omit, threads = omits_nan(nan_policy), thread_count(workers)
-    # Two vectors of floats go straight to the core, which takes less time than preparing a call.
+    # Two plain vectors go straight to the core, which takes less time than preparing a call.
     kind = type(u)
     if kind is type(v) and u_weights is v_weights is None and axis in (0, -1):
         a, b = u, v
@@ -121,8 +124,12 @@ def _distance(
         ):
             u, v = as_data(u, "u", times=True), as_data(v, "v", times=True)
             a, b = (u, v) if u.has_gaps or v.has_gaps else (u.values, v.values)
-        if type(a) is ndarray and a.ndim == b.ndim == 1 and a.dtype.kind == b.dtype.kind == "f":
-            distance = distances(metric.number, a, b, None, None, omit, threads)
+        if type(a) is ndarray and a.ndim == b.ndim == 1 and (of := a.dtype.kind) == b.dtype.kind:
+            distance = _INFINITY
+            if of == "f":
+                distance = distances(metric.number, a, b, None, None, omit, threads)
+            elif of == "i" and a.size < _FEW and are_ticks(a):
+                distance = in_place(metric.number, a, b, None, None, threads)
             if distance < _INFINITY:
                 return float64(distance)
     u, u_weights = unsketched(u, u_weights, "u", metric.name)
