@@ -13,6 +13,8 @@ namespace {
 constexpr double kTolerance = 6e-11, kSlopedTolerance = 1e-7, kGuessTolerance = 1e-7;
 // Above this many steps, a thinned problem says where to search.
 constexpr std::size_t kFewSteps = 4096;
+// Above this many, there are enough stretches for a sample of them.
+constexpr std::size_t kManySteps = 1 << 17;
 
 std::optional<double> price_of(const PriceRange& found) {
   return found.best().is_real() ? std::optional(found.best().price) : std::nullopt;
@@ -23,6 +25,22 @@ std::optional<double> guess_price(const Steps& steps) {
   const StepArrays thinned = Thinning(steps).steps();
   VariationFit fit(thinned.view());
   return price_of(search_price(fit, guess_price(thinned.view()), kGuessTolerance));
+}
+
+// Where the fit follows the steps closely, averaging them misleads, but short stretches of them are
+// a fair sample. Each stretch goes on from the level at which the last one ended.
+std::optional<double> guess_from_stretches(const Steps& steps) {
+  constexpr std::size_t kLength = 256, kEvery = 24 * kLength;
+  StepArrays joined{{0}, {}};
+  for (std::size_t first = kEvery / 2; first + kEvery / 2 < steps.levels.size(); first += kEvery) {
+    const double shift = (joined.levels.empty() ? 0 : joined.levels.back()) - steps.levels[first];
+    for (std::size_t i = first + 1; i <= first + kLength; ++i) {
+      joined.edges.push_back(joined.edges.back() + steps.width(i));
+      joined.levels.push_back(steps.levels[i] + shift);
+    }
+  }
+  VariationFit fit(joined.view());
+  return price_of(search_price(fit, std::nullopt, 1e-5));
 }
 
 // The steepest slope, and the greatest size, of a test function at a price.
@@ -110,6 +128,10 @@ double bounded_distance(const Steps& steps) {
         return found.upper();
       }
       guess = price_of(found);
+      if (spent < steps.levels.size() / 3 && thinning.size() > steps.levels.size() / 2) {
+        if (steps.levels.size() > kManySteps) guess = guess_from_stretches(steps);
+        break;
+      }
     }
   }
   VariationFit fit(steps);
@@ -118,9 +140,14 @@ double bounded_distance(const Steps& steps) {
 
 BoundedSolution solve_bounded(const Steps& steps) {
   const std::size_t size = steps.levels.size();
-  VariationFit fit(steps);
-  const PriceRange found = search_price(fit, guess_price(steps), kTolerance);
-  std::vector<double> cheap = fit.levels(found.cheap.price), dear = fit.levels(found.dear.price);
+  std::vector<double> cheap, dear;
+  const PriceRange found = [&] {
+    const std::optional<double> guess = guess_price(steps);
+    VariationFit fit(steps);
+    const PriceRange range = search_price(fit, guess, kTolerance);
+    cheap = fit.levels(range.cheap.price), dear = fit.levels(range.dear.price);
+    return range;
+  }();
 
   BoundedSolution solution;
   solution.distance = found.upper();

@@ -134,6 +134,7 @@ FitCost VariationFit::at(double price) {
 }
 
 std::vector<double> VariationFit::levels(double price) {
+  for (auto* ranges : {&cheap_, &dear_}) std::vector<RankRange>().swap(*ranges);
   solve(price);
   std::vector<double> y(steps_.levels.size());
   for (std::size_t i = 0; i < y.size(); ++i) y[i] = distinct_[fit_[i]];

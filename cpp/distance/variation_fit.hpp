@@ -28,7 +28,7 @@ class VariationFit {
   // The cost of the best fit at a price from 0 to infinity. No price may lie beyond one that has
   // already proved too cheap, with less misfit than variation, or too dear.
   FitCost at(double price);
-  // The levels of that fit.
+  // The levels of that fit. This ends the search, and frees what only the search needs.
   std::vector<double> levels(double price);
 
  private:

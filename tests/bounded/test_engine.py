@@ -188,3 +188,16 @@ def test_slopes_reach_what_cutting_into_steps_proves(rng, law, shift):
     u = law.rvs(150, random_state=rng) + shift * law.ppf(0.6)
     proved = refine.solve(Overlay.of(Cells.of_sample(Sample(u)), as_law(law)), 2e-7)
     assert proved.upper * (1 - 1e-6) <= sb.bounded_wasserstein(u, law) <= proved.upper
+
+
+def test_a_price_guessed_from_stretches_leads_to_what_the_witness_attains(rng):
+    u, v = 1e4 * rng.normal(size=90_000), 1e4 * rng.normal(size=60_001)
+    h = sb.witness(u, v, bounded=True)
+    assert sb.bounded_wasserstein(u, v) == pytest.approx(h(u).mean() - h(v).mean(), rel=1e-9)
+
+
+def test_many_points_against_a_wide_lattice_match_its_atoms(rng):
+    law, atoms = stats.randint(0, 70_000), np.arange(70_000.0)
+    u = law.rvs(5000, random_state=rng)
+    expected = sb.bounded_wasserstein(u, atoms)
+    assert sb.bounded_wasserstein(u, law) == pytest.approx(expected, rel=1e-8)

@@ -1,7 +1,7 @@
 """A measure as cells, and a law seen through a partition."""
 
 import sys
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ BEFORE, AFTER, MEAN = range(3)
 
 _LARGEST = sys.float_info.max
 _MOST_ATOMS = 1 << 16
+# Quadrature takes some hundreds of bytes for each interval that it works on at once.
+_BLOCK = 1 << 13
 
 
 class Cells(NamedTuple):
@@ -84,6 +86,19 @@ def law_on(
 
     From the median on, the CDF is given less 1. The intervals are open unless the flags close them.
     """
+    rows, error = np.empty((starts.size, 3)), np.empty(starts.size)
+    given = np.broadcast_arrays(starts, stops, with_start, with_stop)
+    # A sum over a lattice holds a value for each integer of a short interval.
+    step = _BLOCK // 8 if law.discrete else _BLOCK
+    for first in range(0, starts.size, step):
+        part = slice(first, first + step)
+        rows[part], error[part] = _block_on(law, *(column[part] for column in given))
+    return rows, error
+
+
+def _block_on(
+    law: Law, starts: Floats, stops: Floats, with_start: NDArray[Any], with_stop: NDArray[Any]
+) -> tuple[Floats, Floats]:
     first, last = starts, stops
     if law.discrete:
         with np.errstate(over="ignore"):
@@ -100,6 +115,8 @@ def law_on(
         (slice(middle), 1, law.cdf, law.cdf_integral),
         (slice(middle, None), -1, law.sf, law.sf_integral),
     ):
+        if not starts[half].size:
+            continue
         before, after = sign * height(first[half]), sign * height(last[half])
         after = np.maximum(before, after)
         area = integral(a[half], b[half])

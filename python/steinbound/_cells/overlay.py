@@ -11,6 +11,8 @@ from steinbound._core import overlay as _overlay
 from steinbound._input.containers import Floats
 from steinbound._laws import Law
 
+_BLOCK = 1 << 13
+
 
 @dataclass(frozen=True, eq=False)
 class Overlay:
@@ -48,21 +50,37 @@ class Overlay:
         """Whether F is constant on each interval, which may then be cut anywhere."""
         return np.asarray(self.f[:, BEFORE] == self.f[:, AFTER])
 
+    def in_gaps(self, points: Floats) -> Floats:
+        """Those of the points that lie inside a gap, in order and without repeats."""
+        points = np.unique(points[np.isfinite(points)])
+        parents = np.searchsorted(self.edges, points) - 1
+        level = self.f[parents, BEFORE] == self.f[parents, AFTER]
+        return np.asarray(points[level & (points < self.edges[parents + 1])])
+
     def cut(self, points: Floats) -> Self:
         """With an edge at each point that lies inside a gap. G must be a law."""
         assert self.law is not None
-        points = np.unique(points[np.isfinite(points)])
-        parents = np.searchsorted(self.edges, points) - 1
-        inside = self.is_gap[parents] & (points < self.edges[parents + 1])
-        points, parents = points[inside], parents[inside]
-        if not points.size:
+        if not (points := self.in_gaps(points)).size:
             return self
+        parents = np.searchsorted(self.edges, points) - 1
         edges = np.insert(self.edges, parents + 1, points)
         parts = 1 + np.bincount(parents, minlength=len(self.f))
-        f, g, error = (np.repeat(rows, parts, axis=0) for rows in (self.f, self.g, self.error))
         new = np.flatnonzero(np.repeat(parts > 1, parts))
-        g[new], error[new] = law_on(self.law, edges[new], edges[new + 1])
+        f, g, error = (_repeated(rows, parts) for rows in (self.f, self.g, self.error))
+        for part in np.array_split(new, 1 + new.size // _BLOCK):
+            g[part], error[part] = law_on(self.law, edges[part], edges[part + 1])
         return type(self)(edges, f, g, error, self.law)
+
+
+def _level_rows(levels: Floats) -> Floats:
+    """The rows of a CDF that is constant on each interval, in the memory of one column."""
+    return np.broadcast_to(levels[:, None], (levels.size, 3))
+
+
+def _repeated(rows: Floats, counts: NDArray[np.intp]) -> Floats:
+    if rows.strides[1:] == (0,):
+        return _level_rows(np.repeat(rows[:, 0], counts))
+    return np.repeat(rows, counts, axis=0)
 
 
 def _outside(cells: Cells, points: Floats) -> Floats:
@@ -82,7 +100,7 @@ def _cdf_rows(cells: Cells, edges: Floats, middle: np.intp) -> tuple[Floats, NDA
     ended = np.searchsorted(cells.right, edges[:-1], "right")
     before = level(ended)
     if cells.share is None:
-        return np.repeat(before[:, None], 3, axis=1), np.zeros(before.size, dtype=bool)
+        return _level_rows(before), np.zeros(before.size, dtype=bool)
     begun = np.searchsorted(cells.left, edges[1:])
     after = level(begun)
     mean = before + cells.share[begun - 1] * (after - before)

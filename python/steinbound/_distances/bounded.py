@@ -56,15 +56,9 @@ def _against_continuous(u: Sample, law: Law) -> tuple[float, Floats, Floats]:
 
 def _slopes(u: Sample, law: Law) -> tuple[Floats, Floats, Floats]:
     """Edges, F between them (less 1 from the median on), and F - G at each interval's ends."""
-    (points, masses), curve = u.atoms(), LawCurve(law)
-    grid = np.unique(_straight_grid(law, curve, points))
-    places = np.searchsorted(points, grid)
-    new = points[places.clip(max=points.size - 1)] != grid
-    edges = np.insert(points, places[new], grid[new])
-    middle, passed = np.searchsorted(edges, law.median), np.searchsorted(points, edges, "right")
-    below, beyond = np.append(0, np.cumsum(masses)), np.append(np.cumsum(masses[::-1])[::-1], 0)
-    levels = np.append(below[passed[:middle]], -beyond[passed[middle:-1]])
-    parts = np.array_split(edges, 1 + edges.size // (16 * _BLOCK))
+    curve = LawCurve(law)
+    edges, levels, middle = _levels(u, law, curve)
+    parts = np.array_split(edges, 1 + edges.size // (4 * _BLOCK))
     heights = np.concatenate([curve.heights(part) for part in parts])
     starts, stops = levels - heights[:-1], levels - heights[1:]
     starts[middle] += 1
@@ -72,6 +66,18 @@ def _slopes(u: Sample, law: Law) -> tuple[Floats, Floats, Floats]:
     flat = starts - stops < np.maximum(2.0**-30 * np.abs(starts), 2.0**-60)
     flat[0] = True
     return edges, levels, np.column_stack([starts, np.where(flat, starts, stops)])
+
+
+def _levels(u: Sample, law: Law, curve: LawCurve) -> tuple[Floats, Floats, np.intp]:
+    """The edges, F between them, and the place of the median."""
+    points, masses = u.atoms()
+    grid = np.unique(_straight_grid(law, curve, points))
+    places = np.searchsorted(points, grid)
+    new = points[places.clip(max=points.size - 1)] != grid
+    edges = np.insert(points, places[new], grid[new])
+    middle, passed = np.searchsorted(edges, law.median), np.searchsorted(points, edges, "right")
+    below, beyond = np.append(0, np.cumsum(masses)), np.append(np.cumsum(masses[::-1])[::-1], 0)
+    return edges, np.append(below[passed[:middle]], -beyond[passed[middle:-1]]), middle
 
 
 def _straight_grid(law: Law, curve: LawCurve, points: Floats) -> Floats:
