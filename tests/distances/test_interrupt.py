@@ -1,6 +1,5 @@
 """Long calls answer a signal from inside the core."""
 
-
 import numpy as np
 import pytest
 
