@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 from functools import cache, cached_property
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from steinbound._core import calibration as _core
+from steinbound._core import normal
 from steinbound._input.containers import Floats
 from steinbound._stream import memory
 from steinbound._stream.checks import Check, Sighting, apart
@@ -219,8 +219,7 @@ def _normal_scores(values: Floats, rounding: Floats) -> Floats:
 
 @cache
 def _quantiles(m: int) -> Floats:
-    quantile = NormalDist().inv_cdf
-    return np.array([quantile((i + 0.5) / m) for i in range(m)])
+    return np.asarray(normal.quantile((np.arange(m) + 0.5) / m))
 
 
 def _sums(series: Floats) -> Floats:

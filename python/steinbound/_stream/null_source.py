@@ -2,11 +2,11 @@
 
 import math
 from functools import cache
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
+from steinbound._core import normal
 from steinbound._input.containers import Floats
 from steinbound._input.samples import Atoms, Sample
 
@@ -31,8 +31,8 @@ class NullSource(NamedTuple):
 @cache
 def normal_draws() -> Atoms:
     """Evenly spaced quantiles of N(0, 1), stretched to variance 1."""
-    size, quantile = 1024, NormalDist().inv_cdf
-    points = np.array([quantile((i + 0.5) / size) for i in range(size)])
+    size = 1024
+    points = np.asarray(normal.quantile((np.arange(size) + 0.5) / size))
     return Atoms(points / points.std(), np.full(size, 1 / size))
 
 
