@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import chain
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from steinbound._cli.files.pipes import Stop
 from steinbound._cli.ledger import Ledger, Mark, Start
@@ -16,8 +16,10 @@ from steinbound._cli.terminal import remark
 from steinbound._input import options
 from steinbound._input.rows import Rows
 from steinbound._saved.atomic import write_atomically
-from steinbound._saved.checkpoint import Checkpoint
 from steinbound._saved.envelope import Saveable, read_saved
+
+if TYPE_CHECKING:
+    from steinbound._saved.checkpoint import Checkpoint
 
 _State = TypeVar("_State", bound=Saveable)
 
@@ -147,7 +149,9 @@ class Run(Generic[_State]):
             if not self.source.table.unfinished:
                 self._ledger.note(arrived)
 
-    def _entered(self, arrivals: Iterator[Rows | None], saved: Checkpoint) -> Iterator[Rows | None]:
+    def _entered(
+        self, arrivals: Iterator[Rows | None], saved: "Checkpoint"
+    ) -> Iterator[Rows | None]:
         """`arrivals`, once the run has been set to the place at which they begin."""
         source, record = self.source, saved.progress
         self._require_same({"columns": self._record["columns"]}, record)
@@ -161,7 +165,7 @@ class Run(Generic[_State]):
             source.bookmark = source.bookmark._replace(position=0)
             start, repeats, held = self._ledger.placed(arrivals)
         if "whole_lines" in record and (start or repeats):  # The last line comes again.
-            self._restore(Checkpoint.from_bytes(base64.b64decode(record["whole_lines"])))
+            self._restore(saved.from_bytes(base64.b64decode(record["whole_lines"])))
         start = Start(start.mark, start.repeats) if start else Start(self._resumed, repeats)
         self._joined = start.mark.taken > 0
         self._ledger.starts = [*self._ledger.starts[: self._joined], start]
@@ -173,7 +177,9 @@ class Run(Generic[_State]):
                 rows, repeats = rows.part(repeats, rows.size), max(repeats - rows.size, 0)
             yield rows if rows is not None and rows.size else None
 
-    def _open(self) -> Checkpoint | None:
+    def _open(self) -> "Checkpoint | None":
+        from steinbound._saved.checkpoint import Checkpoint
+
         try:
             saved = Checkpoint.from_bytes(read_saved(self._path))
         except FileNotFoundError:
@@ -201,13 +207,15 @@ class Run(Generic[_State]):
                     f"and is now {value!r}"
                 )
 
-    def _restore(self, saved: Checkpoint) -> None:
+    def _restore(self, saved: "Checkpoint") -> None:
         self.state, self.notes = saved.state, saved.progress.get("notes", {})
         self._ledger = Ledger.from_json(saved.progress)
         self._resumed = self._ledger.mark
         self.source.bookmark = self._resumed.bookmark
 
     def _to_bytes(self) -> bytes:
+        from steinbound._saved.checkpoint import Checkpoint
+
         record = self._record | self._ledger.to_json() | {"notes": self.notes}
         record["totals"] = list(map(repr, self.source.table.sums))
         return Checkpoint(self.state, record).to_bytes()
