@@ -5,7 +5,7 @@ docs/mathematics/models.md gives the reasons for the rule and for its estimate o
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
@@ -25,6 +25,8 @@ TOLERANCE = 1e-12
 MOST_PANELS = 20_000
 
 _PARTS, _ROUNDS = 8, 60
+# The most splits that are kept, and the most panels in each.
+_REMEMBERED = 16
 _SIZE = panels.NODES.size
 # A relative error up to this may be noise, if splitting does not reduce it.
 _MOST_NOISE = 1e-2
@@ -67,6 +69,8 @@ class LawNodes:
     lost: float = 1e-290
     #: Whether the panels can be split, which takes a density that float64 can evaluate.
     divisible: bool = True
+    #: The parts of the panels that were last split. Similar integrands split the same ones.
+    _parts: dict[bytes, PanelRows] = field(default_factory=dict)
 
     @classmethod
     def of(cls, law: Law) -> "LawNodes":
@@ -170,11 +174,16 @@ class LawNodes:
 
     def _split(self, rough: NDArray[np.bool_]) -> Self:
         law, old = self.law, self.rows
-        cuts = _spaced(law, old.starts[rough], old.stops[rough], np.arange(_PARTS + 1) / _PARTS)[0]
-        cuts = np.rint(cuts) if law.discrete else cuts
-        noise = old.noise[rough].repeat(_PARTS)
-        new = _tabulate(law, cuts[:, :-1].ravel(), cuts[:, 1:].ravel(), noise)
-        return self._joined(old.chosen(~rough), new)
+        starts, stops, noise = old.starts[rough], old.stops[rough], old.noise[rough].repeat(_PARTS)
+        if (new := self._parts.get(key := starts.tobytes() + stops.tobytes())) is None:
+            cuts = _spaced(law, starts, stops, np.arange(_PARTS + 1) / _PARTS)[0]
+            cuts = np.rint(cuts) if law.discrete else cuts
+            new = _tabulate(law, cuts[:, :-1].ravel(), cuts[:, 1:].ravel(), noise)
+            if len(self._parts) == _REMEMBERED:
+                self._parts.clear()
+            if starts.size <= _REMEMBERED:
+                self._parts[key] = new
+        return self._joined(old.chosen(~rough), new._replace(noise=noise))
 
     def _joined(self, *parts: PanelRows) -> Self:
         rows = PanelRows(*map(np.concatenate, zip(*parts, strict=True)))

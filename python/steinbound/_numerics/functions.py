@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,8 @@ class UserFunction:
 
     function: Callable[..., Any]
     name: str
+    #: Whether the caller runs `quietly` already, which for many short calls is the quicker way.
+    hushed: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if not callable(self.function):
@@ -34,7 +36,8 @@ class UserFunction:
     def __call__(self, x: Floats, *arguments: float) -> Floats:
         """The values at x, of any shape. The function sees a flat copy, which it may change."""
         try:
-            result = quietly(self.function, x.flatten(), *arguments)
+            given = x.flatten(), *arguments
+            result = self.function(*given) if self.hushed else quietly(self.function, *given)
         except (TypeError, ValueError) as error:
             error.add_note(f"{self.name} was given an array of {x.size} points; {_VECTORISE}.")
             raise

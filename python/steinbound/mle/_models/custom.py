@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import math
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -33,6 +34,8 @@ _MOST_LOSS = 1e-3
 _DECISIVE = 200.0
 # The search for an MLE goes this near to an end at 0.
 _NEAREST = 1e-80
+# The quantiles at which the envelope is checked.
+_SPOTS = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
 
 
 class Custom(ImplicitFamily):
@@ -53,6 +56,7 @@ class Custom(ImplicitFamily):
         )
         self._nodes = lru_cache(4)(lambda theta: LawNodes.of(self._law(theta)))
         self._at_truth = lru_cache(8)(lambda function, theta: self._of(function, theta, theta))
+        self._spots = lru_cache(4)(lambda theta: self._law(theta).quantile(_SPOTS))
         self._divergences: dict[tuple[float, float, float], float] = {}
         #: The sample size of an expansion, which multiplies the errors of quadrature.
         self._n = 1.0
@@ -117,14 +121,15 @@ class Custom(ImplicitFamily):
     def shifts(self, theta: float, y: Floats) -> tuple[Floats, Floats]:
         shifts, errors, root = np.zeros(y.size), np.full(y.size, math.inf), math.sqrt(self._n)
         nodes, own = self._at_truth(self._score, theta).nodes, self._own_spread(theta)
-        for k, point in enumerate(y.tolist()):
-            score = Variable(nodes, self._score, point)
-            mean, std, rho, doubt = score.spread
+        score = replace(self._score, hushed=True)
+        each = (Variable(nodes, score, point) for point in y.tolist())
+        found = quietly(list, ((variable.spread, variable.lost) for variable in each))
+        for k, ((mean, std, rho, doubt), lost) in enumerate(found):
             if std:
                 # Φ has a slope under 0.4, and |z| φ(z) is under 0.25.
                 slack = 0.4 * root * doubt + doubt + own.doubt
                 shifts[k] = -mean / std
-                errors[k] = berry_esseen(rho) + root * (slack + self._n * score.lost)
+                errors[k] = berry_esseen(rho) + root * (slack + self._n * lost)
         return shifts, errors
 
     def divergence(self, theta: float, y: float) -> float:
@@ -289,7 +294,7 @@ class Custom(ImplicitFamily):
                 )
 
     def _check_envelope(self, theta: float, epsilon: float) -> None:
-        x = self._law(theta).quantile([0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
+        x = self._spots(theta)
         here = self._curvature(x, theta)
         allowed = self._envelope(x, theta, epsilon)
         for y in (theta - epsilon, theta + epsilon):
