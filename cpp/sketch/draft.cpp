@@ -37,6 +37,7 @@ void Draft::pass_on(const Block& block) {
 
 Sketch& Draft::finish() {
   close_window();
+  next_review_ = 0;
   return sketch_;
 }
 

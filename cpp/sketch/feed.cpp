@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::size_t kBlock = 1024;
 constexpr std::size_t kLookAhead = 4;  // in capacities
+// Fewer rows seldom outgrow a guess, and beside more a proof costs little. In capacities too.
+constexpr std::size_t kFewestToGuess = 8, kMostToGuess = 128;
 constexpr std::size_t kWorthAThread = 1 << 16;
 
 // Checks the rows, and calls take(block, its largest weight) on those that count. Unless
@@ -39,17 +41,47 @@ unsigned likely_shift(const Rows& rows, std::size_t capacity) {
   return wide - std::min(wide, k);
 }
 
-// Starts an empty sketch near the shift that it will need, or at one that is known to be needed.
-void look_ahead(Sketch& sketch, const Rows& rows, bool omit_nan, unsigned known) {
+Rows first_of(const Rows& rows, std::size_t capacity) {
+  return rows.slice(0, std::min(rows.size(), kLookAhead * capacity));
+}
+
+void take_census(Census& census, const Rows& rows, bool omit_nan) {
+  for (std::size_t done = 0; done < rows.size() && !census.overflows(); done += 8 * kBlock) {
+    const Rows part = rows.slice(done, std::min(8 * kBlock, rows.size() - done));
+    feed(part, omit_nan, [&](const Block& block, double) { census.add(block); }, omit_nan);
+  }
+}
+
+// Starts an empty sketch at the shift that is given, or else near the one that it will need.
+void look_ahead(Sketch& sketch, const Rows& rows, bool omit_nan, unsigned shift) {
   if (sketch.count() > 0 || rows.size() <= sketch.capacity()) return;
-  const Rows first = rows.slice(0, std::min(rows.size(), kLookAhead * sketch.capacity()));
+  const Rows first = first_of(rows, sketch.capacity());
   const auto expect = [&](const Block& block, double largest) { sketch.expect(block, largest); };
   feed(first, omit_nan, expect, omit_nan);
-  if (known > 0) return sketch.coarsen(known);
-  const auto upcoming = [&](Census& census) {
-    feed(first, omit_nan, [&](const Block& block, double) { census.add(block); }, omit_nan);
-  };
+  if (shift > 0) return sketch.coarsen(shift);
+  const auto upcoming = [&](Census& census) { take_census(census, first, omit_nan); };
   sketch.anticipate(0, upcoming, likely_shift(first, sketch.capacity()));
+}
+
+void feed_draft(Draft& draft, const Rows& rows, bool omit_nan, unsigned shift) {
+  look_ahead(draft.sketch(), rows, omit_nan, shift);
+  const auto add = [&](const Block& block, double largest) { draft.add(block, largest); };
+  feed(rows, omit_nan, add, omit_nan);
+}
+
+// Starts an empty draft at a guessed shift, without proof that no finer one fits. Rows that go on
+// to outgrow the guess are that proof. Leaves the draft empty, and says so, if there is none.
+bool feed_on_a_guess(Draft& draft, const Rows& rows, bool omit_nan) {
+  const std::size_t capacity = draft.sketch().capacity();
+  const unsigned guess = likely_shift(first_of(rows, capacity), capacity);
+  if (guess == 0) return false;
+  feed_draft(draft, rows, omit_nan, guess);
+  if (draft.finish().shift() > guess) return true;
+  std::vector<std::uint16_t> scratch(1 << 16);
+  Census census(scratch, guess - 1, capacity);
+  take_census(census, rows, omit_nan);
+  if (!census.overflows()) draft = Draft(0, capacity);
+  return census.overflows();
 }
 
 }  // namespace
@@ -64,9 +96,11 @@ void feed_drafts(std::span<Draft> drafts, const Rows& rows, bool omit_nan, unsig
   const std::size_t length = std::max(parts_of(rows.size(), drafts.size()), kWorthAThread / 2);
   for_each_part(rows, length, drafts.size(), [&](std::size_t index, const Rows& part) {
     Draft& draft = drafts[index];
-    look_ahead(draft.sketch(), part, omit_nan, shift);
-    const auto add = [&](const Block& block, double largest) { draft.add(block, largest); };
-    feed(part, omit_nan, add, omit_nan);
+    const std::size_t capacities = part.size() / draft.sketch().capacity();
+    const bool guesses = shift == 0 && draft.sketch().count() == 0 &&
+                         capacities >= kFewestToGuess && capacities < kMostToGuess;
+    if (!guesses || !feed_on_a_guess(draft, part, omit_nan))
+      feed_draft(draft, part, omit_nan, shift);
   });
 }
 

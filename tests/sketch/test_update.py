@@ -190,3 +190,18 @@ def test_single_numbers_are_seen_at_once_and_refused_alone(rng):
         with pytest.raises(ValueError, match="position 0"):
             sketch.update(bad)
     assert_holds(sb.Sketch().merge(sketch.update(np.nan, nan_policy="omit")), x)
+
+
+@pytest.mark.parametrize("case", ["outgrown", "proved later", "too coarse"])
+def test_a_guessed_shift_leaves_no_trace(rng, case):
+    """The guess is made from every 128th value, and does not look at their weights."""
+    x, weights = rng.standard_normal(2**20), np.ones(2**20)
+    if case == "proved later":
+        x = 1 + rng.random(x.size)
+    elif case == "too coarse":
+        weights[20_000:] = 0
+    whole, pieces = sb.Sketch().update(x, weights), sb.Sketch()
+    for first in range(0, x.size, 2**15):
+        pieces.update(x[first : first + 2**15], weights[first : first + 2**15])
+    assert (whole.n, whole.exact) == (weights.sum(), case == "too coarse")
+    np.testing.assert_array_equal(whole._state.cells()[:3], pieces._state.cells()[:3])
