@@ -1,6 +1,3 @@
-import _thread
-import threading
-import time
 import tracemalloc
 
 import mpmath
@@ -14,6 +11,7 @@ from scipy import stats
 import steinbound as sb
 from steinbound._core import discrepancy as core
 from steinbound.stein import ksd, ksd_test, thin
+from tests.interrupts import ctrl_c
 from tests.prior import changes
 from tests.stein import samplers, twin
 
@@ -367,9 +365,6 @@ def test_no_matrix_of_pairs_is_made(rng):
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("call", [ksd, lambda x, s, workers: thin(x, s, 10**6, workers=workers)])
 def test_ctrl_c_stops_minutes_of_work(rng, call, workers):
-    x, timer = rng.normal(size=10**6), threading.Timer(0.1, _thread.interrupt_main)
-    start = time.process_time()
-    timer.start()
-    with pytest.raises(KeyboardInterrupt):
+    x = rng.normal(size=10**6)
+    with pytest.raises(KeyboardInterrupt), ctrl_c(heard=8):
         call(x, -x, workers=workers)
-    assert time.process_time() - start < 10
