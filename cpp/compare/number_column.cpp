@@ -12,7 +12,8 @@ using sketch::Sketch;
 
 constexpr std::size_t kBlock = 2048;
 // A draft is twice as fast, once the cells' size is roughly known and its scratch memory is repaid.
-constexpr std::size_t kToFindTheShift = 1 << 13, kWorthADraft = 1 << 13;
+constexpr std::size_t kToFindTheShift = 1 << 13;
+constexpr std::size_t kWorthADraft = 4;  // in capacities
 
 }  // namespace
 
@@ -36,7 +37,7 @@ void NumberColumn::Filler::add(const Values& values) {
 
 void NumberColumn::Filler::add_finite(const Block& block) {
   Sketch& sketch = column_.finite_;
-  if (!draft_ && upcoming_ >= kWorthADraft && sketch.shift() > 0 &&
+  if (!draft_ && upcoming_ >= kWorthADraft * sketch.capacity() && sketch.shift() > 0 &&
       sketch.count() >= kToFindTheShift) {
     draft_.emplace(0, Sketch::kLeastCapacity).sketch() = std::move(sketch);
   }

@@ -21,8 +21,10 @@ inline char* put(char* at, std::uint64_t number) {
 }
 
 inline std::uint64_t take(const char*& at) {
-  std::uint64_t number = 0;
-  for (unsigned shift = 0; shift < 64; shift += 7) {
+  std::uint64_t number = static_cast<std::uint8_t>(*at++);
+  if (number < 128) return number;
+  number -= 128;
+  for (unsigned shift = 7; shift < 64; shift += 7) {
     const auto byte = static_cast<std::uint8_t>(*at++);
     number |= std::uint64_t{byte & 127u} << shift;
     if (byte < 128) break;
@@ -40,10 +42,17 @@ std::string packed(std::span<const Sketch::Bucket> cells, unsigned shift) {
   const auto buffer = std::make_unique_for_overwrite<char[]>(cells.size() * kLongestCell);
   char* at = buffer.get();
   std::uint64_t expected = 0;
-  const auto write = [&](const Sketch::Bucket& cell) {
+  const auto write = [&](const Sketch::Bucket& cell) __attribute__((always_inline)) {
     const std::uint64_t number = rank(cell) >> shift, skipped = number - expected;
-    at = put(at, 2 * static_cast<std::int64_t>(cell.load.mass) + (skipped > 0));
-    if (skipped > 0) at = put(at, skipped);
+    const std::uint64_t skips = skipped > 0;
+    at = put(at, 2 * static_cast<std::int64_t>(cell.load.mass) + skips);
+    // Sparse cells skip at random, so a short skip takes no branch.
+    if (skipped < 128) [[likely]] {
+      *at = static_cast<char>(skipped);
+      at += skips;
+    } else {
+      at = put(at, skipped);
+    }
     std::memcpy(at, &cell.load.moment, sizeof(double));
     at += shift > 0 ? sizeof(double) : 0;
     expected = number + 1;
@@ -65,7 +74,13 @@ struct Unpacker {
 
   Sketch::Bucket next() {
     const std::uint64_t head = take(at);
-    if (head & 1) number += take(at);
+    const std::uint64_t skips = head & 1, byte = static_cast<std::uint8_t>(*at) & (0 - skips);
+    if (byte < 128) [[likely]] {
+      number += byte;
+      at += skips;
+    } else {
+      number += take(at);
+    }
     const std::uint64_t rank = number++ << shift;
     Sketch::Bucket cell{rank & kSign ? rank ^ kSign : ~rank & ~offset_mask(shift),
                         {static_cast<double>(static_cast<std::int64_t>(head >> 1)), 0}};
