@@ -11,7 +11,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "moments are copied as they lie");
 
 constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
-constexpr std::size_t kLongestCell = 10 + 10 + sizeof(double);
+constexpr std::size_t kLongestCell = 10 + sizeof(double);
 
 // Seven bits a byte, the lowest first.
 inline char* put(char* at, std::uint64_t number) {
@@ -32,72 +32,82 @@ inline std::uint64_t take(const char*& at) {
   return number;
 }
 
-// The cells that were unpacked are still in order, so only those that came later need sorting.
-std::string packed(std::span<const Sketch::Bucket> cells, unsigned shift) {
-  const auto rank = [](const Sketch::Bucket& cell) { return rank_of(cell.key); };
-  const auto late = std::ranges::is_sorted_until(cells, {}, rank);
-  std::vector<Sketch::Bucket> later(late, cells.end());
-  std::ranges::sort(later, {}, rank);
-
-  const auto buffer = std::make_unique_for_overwrite<char[]>(cells.size() * kLongestCell);
-  char* at = buffer.get();
+// The skips stand apart from the cells, so that where a cell starts does not wait for the last one.
+struct Packer {
+  char *cells, *skips;
+  unsigned shift;
   std::uint64_t expected = 0;
-  const auto write = [&](const Sketch::Bucket& cell) __attribute__((always_inline)) {
-    const std::uint64_t number = rank(cell) >> shift, skipped = number - expected;
-    const std::uint64_t skips = skipped > 0;
-    at = put(at, 2 * static_cast<std::int64_t>(cell.load.mass) + skips);
+
+  [[gnu::always_inline]] void add(const Sketch::Bucket cell) {
+    const std::uint64_t number = rank_of(cell.key) >> shift, skipped = number - expected;
+    const std::uint64_t flag = skipped > 0;
+    cells = put(cells, 2 * static_cast<std::int64_t>(cell.load.mass) + flag);
+    std::memcpy(cells, &cell.load.moment, sizeof(double));
+    cells += shift > 0 ? sizeof(double) : 0;
     // Sparse cells skip at random, so a short skip takes no branch.
     if (skipped < 128) [[likely]] {
-      *at = static_cast<char>(skipped);
-      at += skips;
+      *skips = static_cast<char>(skipped);
+      skips += flag;
     } else {
-      at = put(at, skipped);
+      skips = put(skips, skipped);
     }
-    std::memcpy(at, &cell.load.moment, sizeof(double));
-    at += shift > 0 ? sizeof(double) : 0;
     expected = number + 1;
-  };
-  auto early = cells.begin();
-  for (const Sketch::Bucket& cell : later) {
-    while (early != late && rank(*early) < rank(cell)) write(*early++);
-    write(cell);
   }
-  while (early != late) write(*early++);
-  return {buffer.get(), at};
-}
+};
 
-// Gives the next cell each time. It may read kLongestCell bytes, whatever they are.
+// It may read kLongestCell bytes at each pointer, whatever they are.
 struct Unpacker {
-  const char* at;
+  const char *cells, *skips;
   unsigned shift;
   std::uint64_t number = 0;
 
-  Sketch::Bucket next() {
-    const std::uint64_t head = take(at);
-    const std::uint64_t skips = head & 1, byte = static_cast<std::uint8_t>(*at) & (0 - skips);
-    if (byte < 128) [[likely]] {
+  [[gnu::always_inline]] Sketch::Bucket next() {
+    const std::uint64_t head = take(cells), flag = head & 1;
+    if (const std::uint64_t byte = static_cast<std::uint8_t>(*skips) & (0 - flag); byte < 128) {
       number += byte;
-      at += skips;
+      skips += flag;
     } else {
-      number += take(at);
+      number += take(skips);
     }
     const std::uint64_t rank = number++ << shift;
     Sketch::Bucket cell{rank & kSign ? rank ^ kSign : ~rank & ~offset_mask(shift),
                         {static_cast<double>(static_cast<std::int64_t>(head >> 1)), 0}};
     if (shift == 0) return cell;
-    std::memcpy(&cell.load.moment, at, sizeof(double));
-    at += sizeof(double);
+    std::memcpy(&cell.load.moment, cells, sizeof(double));
+    cells += sizeof(double);
     return cell;
   }
 };
+
+// The cells and their skips. Those that were unpacked are still in order, so only later ones are
+// sorted.
+std::pair<std::string, std::string> packed(std::span<const Sketch::Bucket> cells, unsigned shift) {
+  const auto rank = [](const Sketch::Bucket& cell) { return rank_of(cell.key); };
+  const auto late = std::ranges::is_sorted_until(cells, {}, rank);
+  std::vector<Sketch::Bucket> later(late, cells.end());
+  std::ranges::sort(later, {}, rank);
+
+  const std::size_t room = cells.size() * kLongestCell;
+  const auto buffer = std::make_unique_for_overwrite<char[]>(2 * room);
+  char* const first = buffer.get();
+  Packer to{first, first + room, shift};
+  auto early = cells.begin();
+  for (const Sketch::Bucket& cell : later) {
+    while (early != late && rank(*early) < rank(cell)) to.add(*early++);
+    to.add(cell);
+  }
+  while (early != late) to.add(*early++);
+  return {std::string(first, to.cells), std::string(first + room, to.skips)};
+}
 
 }  // namespace
 
 PackedSketch::PackedSketch(Sketch&& sketch) {
   for (;; sketch.coarsen(sketch.shift() + 1)) {
-    std::string cells = packed(sketch.used(), sketch.shift());
-    if (cells.size() > kMostBytes && sketch.shift() < kMostShift) continue;
+    auto [cells, skips] = packed(sketch.used(), sketch.shift());
+    if (cells.size() + skips.size() > kMostBytes && sketch.shift() < kMostShift) continue;
     cells_ = std::move(cells);
+    skips_ = std::move(skips);
     state_ = sketch.state_;
     return;
   }
@@ -106,7 +116,7 @@ PackedSketch::PackedSketch(Sketch&& sketch) {
 Sketch PackedSketch::opened() const {
   Sketch sketch(0, kCapacity);
   sketch.state_ = state_;
-  Unpacker cells{cells_.data(), state_.shift};
+  Unpacker cells{cells_.data(), skips_.data(), state_.shift};
   for (Sketch::Bucket& cell : std::span(&sketch.cells_[1], state_.size)) cell = cells.next();
   sketch.index_cells();
   return sketch;
@@ -115,22 +125,27 @@ Sketch PackedSketch::opened() const {
 std::string PackedSketch::to_bytes() const {
   ByteWriter out;
   out.integer(cells_.size());
-  return out.bytes() + cells_ + opened().bytes_of({});
+  out.integer(skips_.size());
+  return out.bytes() + cells_ + skips_ + opened().bytes_of({});
 }
 
 PackedSketch PackedSketch::from_bytes(std::string_view bytes) {
-  const std::size_t length = ByteReader(bytes).integer("length of cells", bytes.size() - 8);
-  const std::string padded = std::string(bytes.substr(8, length)) + std::string(kLongestCell, 0);
-  const char* const end = padded.data() + length;
+  ByteReader in(bytes);
+  const std::size_t of_cells = in.integer("length of cells", bytes.size());
+  const std::size_t length = of_cells + in.integer("length of skips", bytes.size());
+  ByteReader::require(16 + length <= bytes.size(), "it ends within its cells");
+  const std::string padded = std::string(bytes.substr(16, length)) + std::string(kLongestCell, 0);
+  const char *const middle = padded.data() + of_cells, *const end = padded.data() + length;
   const auto read = [&](ByteReader&, unsigned shift, std::span<Sketch::Bucket> cells) {
-    Unpacker from{padded.data(), shift};
+    Unpacker from{padded.data(), middle, shift};
     for (Sketch::Bucket& cell : cells) {
       cell = from.next();
-      if (from.at > end) break;
+      if (from.cells > middle || from.skips > end) break;
     }
-    ByteReader::require(from.at == end, "its cells do not fill their length");
+    ByteReader::require(from.cells == middle && from.skips == end,
+                        "its cells do not fill their length");
   };
-  Sketch sketch = Sketch::read_with(read, bytes.substr(8 + length), 2);
+  Sketch sketch = Sketch::read_with(read, bytes.substr(16 + length), 2);
   ByteReader::require(!sketch.is_weighted(), "a column has weights");
   ByteReader::require(sketch.capacity() == kCapacity, "a column has the wrong capacity");
   return PackedSketch(std::move(sketch));

@@ -28,7 +28,7 @@ class PackedSketch {
 
  private:
   Sketch::State state_;
-  std::string cells_;
+  std::string cells_, skips_;
 
   static_assert(sizeof state_ + 256 + kMostBytes < 64'000);
 };

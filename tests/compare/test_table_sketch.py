@@ -170,9 +170,9 @@ def test_the_documented_layout(name):
 
 def test_the_documented_layout_of_numbers():
     payload = unpack(sb.TableSketch().update({"a": [0.0] * 70 + [5e-324, np.inf]}).to_bytes())[1]
-    cells = bytes([128 + 141 % 128, 1]) + b"\x80" * 9 + b"\x01" + bytes([2])
+    cells = bytes([128 + 141 % 128, 1, 2]) + b"\x80" * 9 + b"\x01"
     rest = struct.pack("<7Q", 71, 0, 7, 0, 2, 6400, 0)
-    assert payload.endswith(struct.pack("<3Q", 0, 1, len(cells)) + cells + rest)
+    assert payload.endswith(struct.pack("<4Q", 0, 1, 3, 10) + cells + rest)
 
 
 SMALL = {
