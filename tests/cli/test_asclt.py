@@ -85,6 +85,13 @@ def test_too_few_values_get_a_distance_but_no_verdict(command, refusal, x):
     assert "needs a p-value" in refusal("asclt x.npy --until 5 --fail-below 0.05")
 
 
+def test_a_sentinel_gets_no_pass(command, rng):
+    np.save("x.npy", np.insert(rng.normal(size=10_000), 5000, -9999))
+    out = " ".join(command("asclt x.npy").out.split())
+    assert "Verdict: inconclusive. Values 4," in out
+    assert command("asclt x.npy --json").json["inconclusive"]
+
+
 def test_a_rejected_stream_is_pointed_to_the_stationary_path(command, rng):
     np.save("ar.npy", lfilter([1], [1, -0.9], rng.normal(size=100_000)))
     out = " ".join(command("asclt ar.npy").out.split())

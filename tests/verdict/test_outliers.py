@@ -17,6 +17,13 @@ def spoilt(x, at, value=-9999):
     return x
 
 
+def assert_inconclusive(monitor):
+    verdict = monitor.test(0)
+    assert (verdict.inconclusive, verdict.rejected) == (True, False)
+    assert str(verdict).startswith("Inconclusive: ")
+    assert verdict.findings[0].startswith("Values 89,985 to 90,112 hold")
+
+
 @pytest.mark.parametrize("value", [-9999, 9.97e36])
 @pytest.mark.parametrize("at", [0, 20_000, -1, slice(70, None, 701)])
 @pytest.mark.parametrize(
@@ -56,15 +63,13 @@ def test_sentinels_in_every_stretch_are_said_to_swamp_the_rest(rng):
 )
 def test_no_pass_where_a_few_values_decide(monitor, x):
     monitor = monitor().update(x)
-    with pytest.raises(ValueError, match="no p-value: values 89,985 to 90,112 hold"):
-        monitor.test(0)
+    assert_inconclusive(monitor)
     assert monitor.effective_sample_size is None
 
 
 def test_a_martingale_s_term_is_set_against_its_own_variance():
     x, variances = spoilt(NOISE, 90_000, 500), np.ones(N)
-    with pytest.raises(ValueError, match="values 89,985 to 90,112 hold"):
-        sb.Monitor.martingale().update(x, variances=variances).test(0)
+    assert_inconclusive(sb.Monitor.martingale().update(x, variances=variances))
     variances[90_000] = 500**2
     assert not sb.Monitor.martingale().update(x, variances=variances).test(0).rejected
 
@@ -76,7 +81,7 @@ def test_no_law_of_the_claimed_spread_gives_such_a_value():
 
 def test_a_lesser_outlier_is_pointed_out():
     verdict = sb.asclt(spoilt(NOISE, 90_000, 224)).test(0)
-    assert not verdict.rejected
+    assert (verdict.inconclusive, verdict.rejected) == (False, False)
     assert verdict.findings[0].startswith("Values 89,985 to 90,112 hold 34% of the variance")
 
 
@@ -87,3 +92,9 @@ def test_a_burst_is_a_change_and_no_outlier():
     verdict = sb.asclt(CHAIN + 200 * (np.arange(N) >= 90_000)).test(0)
     assert verdict.findings[0].startswith("The level rose from about value 90,000")
     assert "set aside" not in " ".join(verdict.findings)
+
+
+def test_sound_heavy_tails_always_get_a_pvalue(rng):
+    for draw in (rng.lognormal, rng.standard_cauchy):
+        for _ in range(10):
+            assert 0 < sb.asclt(draw(size=100)).test(0, paths=99).pvalue <= 1

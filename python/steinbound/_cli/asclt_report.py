@@ -16,7 +16,7 @@ from steinbound._stream.verdict import ANY_TIME, LEVEL, ONE_LOOK, Verdict
 LEAST_LEVEL = 1e-4
 _PATHS = 999
 _VERDICT_KEYS = (
-    *("pvalue", "rejected", "anytime", "findings", "symptoms", "covers"),
+    *("pvalue", "rejected", "inconclusive", "anytime", "findings", "symptoms", "covers"),
     *("wasserstein_pvalue", "peak_pvalue", "typical_range", "paths"),
 )
 # The library's advice, in the command's terms.
@@ -150,6 +150,8 @@ def _in_words(verdict: Verdict, level: float, fails: bool) -> list[str]:
     if fails:
         notes = [" ".join([f"Verdict: fail at the {level * 100:g}% level.", *findings[:told]])]
         notes.append(f"Possible causes: {_with_options('; '.join(verdict.causes))}.")
+    elif verdict.inconclusive:
+        notes, told = [f"Verdict: inconclusive. {findings[0]}"], 1
     else:
         notes = [
             f"Verdict: pass at the {level * 100:g}% level. No check sets this stream apart from a "

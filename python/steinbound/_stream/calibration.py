@@ -26,7 +26,7 @@ _TYPICAL = (0.05, 0.5, 0.95)
 _UNTESTED = ("the shape of the values' law", "lone outliers", "the quality of a random generator")
 # A standard deviation this many times the interquartile range is set by the extreme values.
 _SWAMPED = 5
-# Outliers may take the standard deviation this far over its claim before a pass is withheld.
+# Outliers may take the standard deviation this far over its claim before the verdict is inconclusive.
 _MOST_EXCESS = 1.2
 
 
@@ -81,6 +81,7 @@ def test(state: State, rng: Any, paths: int) -> Verdict:
             figures[f"{check.name}_pvalue"] = its_own
     if state.kind.has_memory:
         untested.append("independence, which a stationary stream need not have")
+    figures["inconclusive"] = pvalue > LEVEL and _few_values_decide(state)
     covers = int(profile.starts[0]) if profile else n, n
     return verdict_on(state, covers, symptoms, untested, pvalue=pvalue, paths=paths, **figures)
 
@@ -187,13 +188,6 @@ def _reason_for_no_pass(state: State) -> str | None:
             f"the {profile.n:,} values are all equal, and too few to show whether that is a fault "
             "or the wait for a rare event"
         )
-    if profile and (outliers := state.outliers) and outliers.are_few:
-        claimed = state.claimed_std or math.inf
-        if outliers.decide_all or profile.std > _MOST_EXCESS * claimed:
-            return (
-                f"{outliers.describe(state.rest)}. So few cannot show whether they are faults, "
-                "such as a code for a missing value, or rare events; remove any that are faults"
-            )
     if state.kind.has_memory and state.memory.is_endless:
         return "the stream has long memory: its correlations die away too slowly to be summed"
     if state.kind.has_memory and state.memory.is_too_long:
@@ -202,6 +196,15 @@ def _reason_for_no_pass(state: State) -> str | None:
             f"{LEAST_WORTH} independent values"
         )
     return None
+
+
+def _few_values_decide(state: State) -> bool:
+    """Sound heavy-tailed streams often look so, which is why this is no error."""
+    profile, outliers = state.settled, state.outliers
+    if not (profile and outliers and outliers.are_few):
+        return False
+    most = _MOST_EXCESS * (state.claimed_std or math.inf)
+    return bool(outliers.decide_all or profile.std > most)
 
 
 def _typical(values: Floats) -> list[float]:

@@ -308,7 +308,7 @@ class Monitor(Saveable):
         Raises
         ------
         ValueError
-            With the reason, where the stream can be neither rejected nor called sound.
+            With the reason, where no p-value can be given.
         """
         if anytime:
             from steinbound._stream.anytime import test_at_any_time

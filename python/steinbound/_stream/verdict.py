@@ -40,6 +40,8 @@ class Verdict(Readable):
     pvalue: float
     #: Whether `pvalue` survives polling.
     anytime: bool = False
+    #: Whether the stream is neither rejected nor passed, since a few values decide its variance.
+    inconclusive: bool = False
     #: What was seen at the 5% level, the most telling first.
     symptoms: tuple[Symptom, ...]
     #: Sentences: each symptom, any outliers, the observed mean and std, and what was not tested.
@@ -67,11 +69,17 @@ class Verdict(Readable):
 
     def __repr__(self) -> str:
         fields = f"kind={self.kind!r}, n={self.n}, pvalue={self.pvalue:.3g}"
-        return f"Verdict({fields}, rejected={self.rejected})"
+        remark = ", inconclusive=True" * self.inconclusive
+        return f"Verdict({fields}, rejected={self.rejected}{remark})"
+
+    @property
+    def _outcome(self) -> str:
+        if self.inconclusive:
+            return "Inconclusive"
+        return f"{'Rejected' if self.rejected else 'Not rejected'} at the 5% level"
 
     def _account(self) -> Account:
-        outcome = "Rejected" if self.rejected else "Not rejected"
-        title = f"{outcome} at the 5% level: p = {self.pvalue:.3g} ({self.kind}, n = {self.n:,})"
+        title = f"{self._outcome}: p = {self.pvalue:.3g} ({self.kind}, n = {self.n:,})"
         if self.anytime:
             return Account(title, notes=[*self.findings, ANY_TIME])
         lines = list(self.findings)
@@ -98,7 +106,10 @@ def verdict_on(
     name, mean, std, _, _ = state.settings
     n, kind = state.core.n, state.kind
     findings = [f"{symptom.text[0].upper()}{symptom.text[1:]}." for symptom in symptoms]
-    findings += [*_outliers(state, symptoms), *_observations(state)]
+    findings += [
+        *_outliers(state, symptoms, figures.get("inconclusive", False)),
+        *_observations(state),
+    ]
     if covers[0] == covers[1]:
         findings.append("The profile covers no values, so level and spread were not followed.")
     elif covers[0]:
@@ -147,9 +158,14 @@ def _observations(state: State) -> list[str]:
     return [f"Observed: {', '.join(parts)}."] if parts else []
 
 
-def _outliers(state: State, symptoms: list[Symptom]) -> list[str]:
+def _outliers(state: State, symptoms: list[Symptom], decide: bool) -> list[str]:
     """No check objects to heavy tails, but the reader must know when a few values decide much."""
     outliers = state.outliers
+    if outliers and decide:
+        return [
+            f"{outliers.describe(state.rest).capitalize()}. So few cannot show whether they are "
+            "faults, such as a code for a missing value, or rare events. Remove any faults."
+        ]
     if outliers is None or outliers.share < 0.25:
         return []
     if outliers.are_a_burst and any(outliers.fill(s.start, s.stop) for s in symptoms):

@@ -90,8 +90,7 @@ def _judged(monitor: Monitor, rng: Any, verdict: Verdict | None) -> tuple[Verdic
         verdict = verdict or monitor.test(rng)
     except ValueError as error:
         return None, textwrap.fill(f"No verdict: {str(error).removeprefix('no p-value: ')}", 70)
-    outcome = "Rejected" if verdict.rejected else "Not rejected"
-    return verdict, f"{outcome} at the 5% level, p = {verdict.pvalue:.3g}"
+    return verdict, f"{verdict._outcome}, p = {verdict.pvalue:.3g}"
 
 
 def measure(monitor: Monitor, ax: "Axes | None" = None) -> "Axes":
