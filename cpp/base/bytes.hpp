@@ -1,4 +1,4 @@
-// The fields of a saved object: little-endian 64-bit words. docs/format.md draws the layouts.
+// The fields of a saved object: little-endian 64-bit words. docs/formats draws the layouts.
 #pragma once
 
 #include <bit>

@@ -26,7 +26,7 @@ _TYPICAL = (0.05, 0.5, 0.95)
 _UNTESTED = ("the shape of the values' law", "lone outliers", "the quality of a random generator")
 # A standard deviation this many times the interquartile range is set by the extreme values.
 _SWAMPED = 5
-# Outliers may take the standard deviation this far over its claim before the verdict is inconclusive.
+# Outliers that take the standard deviation further over its claim make the verdict inconclusive.
 _MOST_EXCESS = 1.2
 
 
