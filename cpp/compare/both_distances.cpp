@@ -25,7 +25,7 @@ class AreaAndGap final : public Meter {
     gap_->settle(cells, for_gap);
     // Where F might rise without limit, the sign of F - G cannot be settled.
     std::vector<double> rises(cells.rises.begin(), cells.rises.end());
-    for (std::size_t i = 0; i < rises.size(); ++i) {
+    for (std::size_t i = 0; i < for_gap.size(); ++i) {
       if (for_gap[i] == kOpen) rises[i] = INFINITY;
     }
     area_->settle({cells.edges, cells.heights, rises}, standings);
