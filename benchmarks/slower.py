@@ -32,7 +32,8 @@ def results(name: str) -> dict[str, Times]:
     for file in files:
         for row in json.loads(file.read_text())["benchmarks"]:
             best = rows.setdefault(row["fullname"], {})
-            for who, seconds in row["extra_info"]["seconds"].items():
+            times = row["extra_info"].get("seconds") or {"ours": row["stats"]["min"]}
+            for who, seconds in times.items():
                 best[who] = min(seconds, best.get(who, seconds))
     return rows
 

@@ -27,7 +27,7 @@ def is_table(x: object) -> bool:
 
 
 def is_lazy_frame(x: object) -> bool:
-    return has(type(x), "collect_schema") and isinstance(x, sys.modules["polars"].LazyFrame)
+    return library_of(x) == "polars" and isinstance(x, sys.modules["polars"].LazyFrame)
 
 
 def collected(x: Any) -> Any:
