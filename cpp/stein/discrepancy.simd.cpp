@@ -61,15 +61,17 @@ XSIMD_INLINE void add_tile(Panels panels, std::size_t row, std::size_t column, d
 }
 
 void add_rows(Panels panels, PointRange rows, PointRange columns, double* sums) {
-  constexpr std::size_t kRows = kAvx512 ? 4 : 2, kBatches = 2, kWidth = kBatches * kLanes;
+  // A tile's three sums for each pair must all stay in registers.
+  constexpr std::size_t kRows = kAvx512 ? 8 : 4, kWidth = 2 * kLanes;
   static_assert(kPanel % kRows == 0 && kPanel % kWidth == 0);
   for (std::size_t column = columns.first; column < columns.end; column += kWidth, sums += kWidth) {
     for (std::size_t row = rows.first; row < rows.end;) {
       if (row % kRows == 0 && row + kRows <= rows.end) {
-        add_tile<kRows, kBatches>(panels, row, column, sums);
+        for (const std::size_t half : {std::size_t{0}, kLanes})
+          add_tile<kRows, 1>(panels, row, column + half, sums + half);
         row += kRows;
       } else {
-        add_tile<1, kBatches>(panels, row++, column, sums);
+        add_tile<1, 2>(panels, row++, column, sums);
       }
     }
   }
