@@ -42,7 +42,9 @@ struct Fetcher {
   std::uintptr_t address;
   std::ptrdiff_t step;
 
-  XSIMD_INLINE void next() { prefetch(reinterpret_cast<const void*>(address += step)); }
+  XSIMD_INLINE void next() {
+    prefetch<Fetch::soon>(reinterpret_cast<const void*>(address += step));
+  }
 };
 
 template <class P>
@@ -186,7 +188,8 @@ class Lanes {
 
   template <int S>
   XSIMD_INLINE static Batch folded(Batch total, Batch term) {
-    return P::kSlots[S].squares ? xsimd::fma(term, term, total) : FolderOf<S>{}(total, term);
+    // Not fused: each total waits for the last, and an addition alone takes half as long.
+    return FolderOf<S>{}(total, P::kSlots[S].squares ? term * term : term);
   }
 
   // Deviations that only round 0 reads all pass through one place, which spares the cache.

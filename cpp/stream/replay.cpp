@@ -18,8 +18,8 @@ constexpr std::size_t kSharedTile = 16;
 constexpr std::size_t kLeastForWorker = std::size_t{1} << 18;
 // A run of this many may outlast a busy spell, so it is ready for helpers even if it starts alone.
 constexpr std::size_t kLongRun = std::size_t{1} << 23;
-// Values are fetched from memory at least this many blocks before their turn.
-constexpr std::size_t kBlocksAhead = 4;
+// Values are fetched into the first-level cache at least this many blocks before their turn.
+constexpr std::size_t kBlocksAhead = 2;
 
 // One worker's blocks and the memory behind them.
 class alignas(64) Tile {
@@ -49,8 +49,9 @@ class alignas(64) Tile {
       block.stride = columns.x.stride;
       block.ahead =
           reinterpret_cast<std::uintptr_t>(columns.x.data) + (first + ahead) * block.stride;
-      segment.path.scan[0](block);
+      // The profile goes first: it reads in order, so the values reach the nearest cache faster.
       if (pieces) pieces->spacing.add(stretches, n + first, block.x, block.companion, block.count);
+      segment.path.scan[0](block);
     }
     return {blocks_.data(), used};
   }
