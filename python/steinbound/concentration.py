@@ -8,6 +8,7 @@ docs/mathematics/concentration.md has the proofs.
 """
 
 import math
+from bisect import bisect_left
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +17,6 @@ from numpy.typing import ArrayLike
 from steinbound._input import options
 from steinbound._input.containers import as_floats
 from steinbound._numerics.harmonic_sums import ZETA_3_2, Sums, sums_at, sums_at_log, tail_sums
-from steinbound._numerics.roots import least_float
 
 __all__ = [
     "ProbabilityBound",
@@ -151,13 +151,15 @@ def log10_sample_size(
     def suffices(log_n: float) -> bool:
         return _uniform_radius(sums_at_log(log_n), moments, surprise) <= radius
 
+    def trial(step: int) -> float:
+        return math.exp2(step * 2.0**-46 - 1)
+
     if suffices(0.0):
         return 0.0
     # Bisection, because the answer must lie on the safe side and the radius is a step function.
-    enough = float(least_float(lambda log_n: suffices(float(log_n)), 0.5, 2.0**1020))
-    if not suffices(enough):
-        return math.inf
-    return enough / math.log(10) * (1 + 1e-15)
+    steps = range(1021 << 46)
+    enough = trial(bisect_left(steps, True, key=lambda step: suffices(trial(step))))
+    return enough / math.log(10) * (1 + 1e-15) if suffices(enough) else math.inf
 
 
 class _Moments(NamedTuple):
