@@ -21,6 +21,8 @@ class Queued : public Meter {
   explicit Queued(const LawCurve& curve)
       : curve_(curve), batch_(curve.shareable ? 1 << 10 : 1 << 15) {}
 
+  double fineness() const final { return curve_.shareable ? 1 : 2; }
+
   void begin(double unit) final {
     unit_ = unit;
     totals_.emplace_back();

@@ -21,8 +21,8 @@ Side Extract::side(std::size_t which, std::size_t first, std::size_t count) cons
 }
 
 CellCounts::CellCounts(const Sides& sides, const LineSpan& extent, std::size_t count, int depth,
-                       std::size_t workers)
-    : workers_(workers), placed_(place_grid(sides, extent, count, depth)) {
+                       double fineness, std::size_t workers)
+    : workers_(workers), placed_(place_grid(sides, extent, count, depth, fineness)) {
   const std::size_t total = sides[0].size() + sides[1].size();
   slices_.reserve(workers + 2);
   for (std::size_t side : {0, 1}) {

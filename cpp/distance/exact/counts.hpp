@@ -22,7 +22,7 @@ class CellCounts {
  public:
   // Makes the first pass, which counts the points in each cell.
   CellCounts(const Sides& sides, const LineSpan& extent, std::size_t count, int depth,
-             std::size_t workers);
+             double fineness, std::size_t workers);
 
   std::size_t cells() const { return placed_.grid.cells(); }
   std::span<const double> edges() const { return placed_.edges.span(); }

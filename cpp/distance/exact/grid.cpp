@@ -168,7 +168,7 @@ void note_ties(Grid& grid, std::span<const double> sorted, std::span<const doubl
 }  // namespace
 
 PlacedGrid place_grid(std::span<const Side, 2> sides, const LineSpan& extent, std::size_t count,
-                      int depth) {
+                      int depth, double fineness) {
   const auto& kernels = simd::kernels<PointKernels>();
   Subsample subsample(sides, extent, depth);
   double drawn[kLargestSubsample + kPadding], distinct[kLargestSubsample];
@@ -190,8 +190,9 @@ PlacedGrid place_grid(std::span<const Side, 2> sides, const LineSpan& extent, st
   }
   const double size =
       static_cast<double>(count * (lone + 1)) / static_cast<double>(points.size() + 1);
-  const double wanted = std::max(std::min({kCellsARoot * std::sqrt(size), size / 8, 0x1p18}),
-                                 ties > kinds ? 16.0 * static_cast<double>(kinds) : 0);
+  const double wanted =
+      std::max(std::min({fineness * kCellsARoot * std::sqrt(size), size / 8, 0x1p18}),
+               ties > kinds ? 16.0 * static_cast<double>(kinds) : 0);
 
   PlacedGrid placed{best_fit({distinct, std::max<std::size_t>(kinds, 1)}, extent, wanted), {}, {}};
   Grid& grid = placed.grid;

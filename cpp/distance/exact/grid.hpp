@@ -56,8 +56,9 @@ struct PlacedGrid {
 };
 
 // Fits a grid to a subsample of the `count` points that the extent owns. Any grid gives the right
-// distance; a good one leaves few points to sort. `depth` varies the subsample.
+// distance; a good one leaves few points to sort. `depth` varies the subsample, and `fineness`
+// multiplies the number of cells.
 PlacedGrid place_grid(std::span<const Side, 2> sides, const LineSpan& extent, std::size_t count,
-                      int depth);
+                      int depth, double fineness);
 
 }  // namespace steinbound::exact

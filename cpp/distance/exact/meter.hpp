@@ -50,6 +50,8 @@ class Meter {
   virtual ~Meter() = default;
 
   virtual bool accepts_infinities() const = 0;
+  // How many times the usual number of cells is best. Each doubling halves the open points.
+  virtual double fineness() const { return 1; }
   // Starts the next distance.
   virtual void begin(double unit) = 0;
   // Says how many points it has.

@@ -198,7 +198,7 @@ class Stage {
                std::size_t workers, Meter& meter) const {
     if (depth_ > kDeepest + 64)
       throw std::runtime_error("the input changed while it was being read");
-    CellCounts counted(sides, passage.extent, count, depth_ + 1, workers);
+    CellCounts counted(sides, passage.extent, count, depth_ + 1, 1, workers);
     Stage(scale_, sides, counted, depth_ + 1, workers).run(passage, meter);
   }
 
@@ -265,7 +265,7 @@ bool refine_small(const Sides& sides, const RefineOptions& options, Meter& meter
 bool refine_large(const Sides& sides, const RefineOptions& options, Meter& meter) {
   const std::size_t count = sides[0].size() + sides[1].size();
   const std::size_t workers = workers_for(count, options.workers);
-  CellCounts counted(sides, kLine, count, 0, workers);
+  CellCounts counted(sides, kLine, count, 0, meter.fineness(), workers);
   const Oddities met = counted.oddities();
   if (met.bad_weight || (met.infinite && !meter.accepts_infinities())) return false;
   std::array<SideTotal, 2> totals;
