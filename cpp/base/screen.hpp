@@ -1,6 +1,7 @@
 // The rules for masks, missing values, weights and ranges: which rows count, and which are refused.
 #pragma once
 
+#include <cstdint>
 #include <span>
 
 #include "base/values.hpp"
@@ -28,6 +29,8 @@ struct ScreenKernels {
   // Returns false, having written nothing, if every row counts. Otherwise it sets `kept` for each
   // row. Throws a Refusal for the first row that may neither stay nor be dropped.
   bool (*screen)(std::span<const Column> columns, std::span<bool> kept);
+  // Copies the words that are kept, and says how many. `out` must have room for them all.
+  std::size_t (*select)(std::span<const std::uint64_t> words, const bool* kept, std::uint64_t* out);
 
   template <simd::Isa>
   static const ScreenKernels& build();

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
 #include "base/refusal.hpp"
 #include "simd/batch.hpp"
@@ -82,8 +83,28 @@ bool screen(std::span<const Column> columns, std::span<bool> kept) {
   return drops;
 }
 
+// Gaps fall at random, so a run that has any is copied without a branch.
+std::size_t select(std::span<const std::uint64_t> words, const bool* kept, std::uint64_t* out) {
+  constexpr std::size_t kRun = 64;
+  std::size_t count = 0;
+  for (std::size_t first = 0; first < words.size(); first += kRun) {
+    const std::size_t end = std::min(first + kRun, words.size());
+    if (end - first == kRun && !std::memchr(kept + first, 0, kRun)) {
+      std::memcpy(out + count, &words[first], kRun * sizeof *out);
+      count += kRun;
+      continue;
+    }
+#pragma GCC unroll 8
+    for (std::size_t i = first; i < end; ++i) {
+      out[count] = words[i];
+      count += kept[i];
+    }
+  }
+  return count;
+}
+
 }  // namespace
 
-STEINBOUND_KERNELS(ScreenKernels, screen);
+STEINBOUND_KERNELS(ScreenKernels, screen, select);
 
 }  // namespace steinbound

@@ -30,6 +30,21 @@ py::object screen(const std::vector<Given>& given, py::ssize_t size) {
   return unlocked([&] { return kernel(columns, flags); }) ? py::object(kept) : py::none();
 }
 
+// NumPy's values[kept], several times as fast for a plain column of 8-byte entries.
+py::object select(const py::array& values, const py::array_t<bool, py::array::c_style>& kept) {
+  const auto* const words = static_cast<const std::uint64_t*>(values.data());
+  if (values.ndim() != 1 || values.itemsize() != 8 || values.strides(0) != 8 ||
+      values.size() != kept.size() || values.dtype().kind() == 'O' ||
+      reinterpret_cast<std::uintptr_t>(words) % 8) {
+    return values[kept];
+  }
+  const std::span all(words, values.size());
+  py::array out(values.dtype(), values.size());
+  auto* const into = static_cast<std::uint64_t*>(out.mutable_data());
+  const auto kernel = simd::kernels<ScreenKernels>().select;
+  return out[py::slice(0, unlocked([&] { return kernel(all, kept.data(), into); }), 1)];
+}
+
 void bind(py::module_& m) {
   PYBIND11_CONSTINIT static py::gil_safe_call_once_and_store<py::object> type;
   type.call_once_and_store_result(
@@ -44,6 +59,7 @@ void bind(py::module_& m) {
     }
   });
   m.def("screen", screen);
+  m.def("select", select);
 }
 
 const Area area{"input", bind};

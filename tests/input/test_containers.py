@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pytest
 
 import steinbound as sb
+from steinbound._core.input import select
 
 BIG = 2**60
 LARGE = {
@@ -161,3 +162,15 @@ print(*(sb.kolmogorov(x[:10], x[10:]) for x in (days, wide, halves)))
 def test_where_another_library_flushes_subnormals_to_zero():
     printed = subprocess.check_output([sys.executable, "-c", FLUSHING], text=True)
     assert printed.split() == ["0.0", "1.0", "1.0", "1.0"]
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("dtype", ["f8", ">f8", "i8", "M8[s]", "f4"])
+@pytest.mark.parametrize("share", [0, 0.003, 0.5, 1])
+def test_the_rows_that_are_kept_are_those_that_numpy_selects(dtype, share):
+    rng = np.random.default_rng(0)
+    for size in [*range(130), 5000]:
+        whole = rng.integers(1000, size=2 * size).astype(dtype)
+        kept = rng.random(size) >= share
+        for values in (whole[:size], whole[::2], whole.reshape(size, 2)):
+            np.testing.assert_array_equal(select(values, kept), values[kept], strict=True)

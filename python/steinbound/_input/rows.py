@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from steinbound._core.input import Refusal, screen
+from steinbound._core.input import Refusal, screen, select
 from steinbound._input.containers import as_column, as_data
 from steinbound._input.data import Data, Flags
 from steinbound._input.rules import Fault, Rule
@@ -54,7 +54,7 @@ class Rows(NamedTuple):
 
     def arrays(self, kept: Flags | None = None) -> list[NDArray[Any]]:
         """The values as the core takes them. They may be the user's own: never write to them."""
-        return [column.values if kept is None else column.values[kept] for column in self.columns]
+        return [c.values if kept is None else select(c.values, kept) for c in self.columns]
 
     def kept(self, omit: bool) -> Flags | None:
         """Which rows count, or None for all. Raises for the first that may neither stay nor go."""

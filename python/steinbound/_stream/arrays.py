@@ -6,7 +6,7 @@ from typing import Any
 from steinbound._core import stream as _core
 from steinbound._core.input import Refusal
 from steinbound._input import options
-from steinbound._input.containers import Floats
+from steinbound._input.containers import Floats, as_column
 from steinbound._input.rows import Rows
 from steinbound._input.rules import FINITE
 
@@ -24,10 +24,11 @@ def partial_sums(
     """
     mean, std = options.finite(mean, "mean"), options.positive(std, "std")
     omit, threads = options.omits_nan(nan_policy), options.thread_count(workers)
-    rows = Rows.of(("x", x, FINITE))
-    if not rows.has_gaps:
+    data = as_column(x, "x")
+    if not data.has_gaps:
         with suppress(Refusal):
-            return _core.partial_sums(rows.arrays()[0], mean, std, threads)
+            return _core.partial_sums(data.values, mean, std, threads)
+    rows = Rows.of(("x", data, FINITE))
     try:
         return _core.partial_sums(rows.arrays(rows.kept(omit))[0], mean, std, threads)
     except Refusal:
