@@ -6,21 +6,17 @@
 
 namespace steinbound {
 
-enum class Fetch {
-  soon,      // into the first-level cache
-  later,     // into the second
-  to_write,  // into the first, and owned
-};
+enum class Fetch { to_read, to_write };
 
-// Asks for the line that lies `bytes` past `from`. An address past an array's end does no harm.
-template <Fetch For = Fetch::later>
+// Brings the line that lies `bytes` past `from` into the first-level cache. An address past an
+// array's end does no harm.
+template <Fetch For = Fetch::to_read>
 [[gnu::always_inline]] inline void prefetch(const void* from, std::ptrdiff_t bytes = 0) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(from) + bytes;
-  __builtin_prefetch(reinterpret_cast<const void*>(address), For == Fetch::to_write,
-                     For == Fetch::later ? 2 : 3);
+  __builtin_prefetch(reinterpret_cast<const void*>(address), For == Fetch::to_write);
 }
 
 // How far ahead to ask from a loop that is busy with a table in the cache.
-inline constexpr std::ptrdiff_t kFarAhead = 1 << 15;
+inline constexpr std::ptrdiff_t kFarAhead = 1 << 14;
 
 }  // namespace steinbound

@@ -170,10 +170,10 @@ void Dictionary::add(const TextView& column, std::size_t first, std::size_t stop
     for (std::size_t i = 0; i < size; ++i) {
       names[i] = string_of(row + i);
       hashes[i] = names[i].data() ? hash_of(names[i], readable_end) : 0;
-      prefetch<Fetch::soon>(&slots_[hashes[i] & mask]);
+      prefetch(&slots_[hashes[i] & mask]);
     }
     for (std::size_t i = 0; mask >= kLargeTable && i < size; ++i) {
-      prefetch<Fetch::soon>(&entries_[std::max(slots_[hashes[i] & mask], 1) - 1]);
+      prefetch(&entries_[std::max(slots_[hashes[i] & mask], 1) - 1]);
     }
     for (std::size_t i = 0; i < size; ++i) {
       std::int32_t number = slots_[hashes[i] & (slots_.size() - 1)];

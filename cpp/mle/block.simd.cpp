@@ -86,8 +86,8 @@ Sum<> total_of(const Batches& block, BlockRange range, const Values& next) {
   std::ptrdiff_t ahead = 0;
   block.each([&](std::size_t chain, Batch x, auto or_else) {
     if (chain * sizeof(Batch) % 64 == 0) {
-      prefetch<Fetch::soon>(source, ahead);
-      if (step > 64) prefetch<Fetch::soon>(source, ahead + step / 2);
+      prefetch(source, ahead);
+      if (step > 64) prefetch(source, ahead + step / 2);
       ahead += step;
     }
     const Batch term = or_else(x, 0.0), high = highs[chain] + term;

@@ -94,8 +94,8 @@ class ShiftMeter {
       if (size > kValuesATask && rank + kFetchAhead < size) {
         check_interrupt_at(rank);
         const std::uint32_t later = Order::index(order[rank + kFetchAhead]);
-        prefetch<Fetch::soon>(x + later);
-        prefetch<Fetch::soon>(excess + later);
+        prefetch(x + later);
+        prefetch(excess + later);
         prefetch<Fetch::to_write>(witness + later);
       }
       const std::uint32_t i = Order::index(order[rank]);

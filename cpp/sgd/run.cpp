@@ -28,7 +28,7 @@ void load(const std::vector<Values>& columns, std::size_t first, const ColumnTil
     std::size_t later = (first + row + kStripsAhead * strip) * stride;
     for (std::size_t j = 0; j < columns.size(); ++j, later += share) {
       for (std::size_t byte = 0; byte < share; byte += kLine) {
-        prefetch<Fetch::soon>(columns[0].data, later + byte);
+        prefetch(columns[0].data, later + byte);
       }
       columns[j].slice(first + row, std::min(strip, into.rows - row)).copy_to(&into.column(j)[row]);
     }

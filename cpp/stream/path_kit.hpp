@@ -42,9 +42,7 @@ struct Fetcher {
   std::uintptr_t address;
   std::ptrdiff_t step;
 
-  XSIMD_INLINE void next() {
-    prefetch<Fetch::soon>(reinterpret_cast<const void*>(address += step));
-  }
+  XSIMD_INLINE void next() { prefetch(reinterpret_cast<const void*>(address += step)); }
 };
 
 template <class P>

@@ -45,7 +45,7 @@ class TileReader {
         // Each column's turn also fetches its share of what the next rows will read and write.
         for (std::size_t next = row + rows + i; next < next_end; next += count) {
           for (const std::size_t column : {start, start + count - 1}) {
-            prefetch<Fetch::soon>(in_place(column).slice(next, 1).data);
+            prefetch(in_place(column).slice(next, 1).data);
           }
         }
         for (std::size_t next = row + rows; next < next_end; next += 8)

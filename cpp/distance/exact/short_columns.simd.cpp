@@ -41,8 +41,8 @@ void split(const Values& first, double* out, std::size_t spacing) {
       return reinterpret_cast<const double*>(column.slice(row + i, 1).data);
     };
     for (std::size_t i = 0; i < kLanes; ++i) {
-      prefetch<Fetch::soon>(from(i), 64 * column.stride);
-      prefetch<Fetch::soon>(from(i), 64 * column.stride + 56);
+      prefetch(from(i), 64 * column.stride);
+      prefetch(from(i), 64 * column.stride + 56);
     }
     for (std::size_t j = 0; j < 8; j += kLanes) {
       transpose([&](std::size_t i) { return from(i) + j; },
@@ -66,7 +66,7 @@ void load(const SpacedSamples& columns, std::size_t first, std::size_t count, bo
       const std::byte* next =
           column.data + static_cast<std::ptrdiff_t>(kLanes) * columns.value_spacing;
       for (std::ptrdiff_t at = 0; at < column.stride * std::ptrdiff_t(column.size); at += 64) {
-        prefetch<Fetch::soon>(next, at);
+        prefetch(next, at);
       }
     }
   }
