@@ -63,8 +63,8 @@ class FiniteFunction(UserFunction):
         except (TypeError, ValueError):
             in_turn = UserFunction(lambda y: list(map(self.function, y.tolist())), self.name)
             values = in_turn(x)
-        if (wrong := ~np.isfinite(values)).any():
+        if np.count_nonzero(finite := np.isfinite(values)) < finite.size:
             raise ValueError(
-                f"{self.name} must be finite, but is {values[wrong][0]} at {x[wrong][0]}"
+                f"{self.name} must be finite, but is {values[~finite][0]} at {x[~finite][0]}"
             )
         return values

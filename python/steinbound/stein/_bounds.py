@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from steinbound._core import stein as _core
 from steinbound._input.containers import Floats
 from steinbound._input.options import NanPolicy
-from steinbound._numerics.functions import FiniteFunction
+from steinbound._numerics.functions import FiniteFunction, quietly
 from steinbound.stein._equation import Solution
 from steinbound.stein._points import checked, scaled_up
 
@@ -53,8 +53,9 @@ def decompose(
             raise TypeError("decompose needs derivative=, unless f comes from sb.stein.solve")
         derivative = f.derivative
     support = checked(x, p, "x", nan_policy)
-    heights = FiniteFunction(f, "f")(support.x)
-    tangents = FiniteFunction(derivative, "derivative")(support.x)
+    height_at = FiniteFunction(f, "f", hushed=True)
+    tangent_at = FiniteFunction(derivative, "derivative", hushed=True)
+    heights, tangents = quietly(lambda: (height_at(support.x), tangent_at(support.x)))
     scaled, exponent = support.rescaled()
     on_kernel, on_steps, misfit, travel, variance = _core.decompose(
         scaled.x, scaled.p, heights, scaled_up(tangents, exponent)
