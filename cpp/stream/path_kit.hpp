@@ -97,8 +97,8 @@ class Lanes {
   // A sum that never falls, with its offsets from the total before the block.
   XSIMD_INLINE Near rising(int slot) const { return {before(slot), own(slot)}; }
   template <int S>
-  XSIMD_INLINE auto rises() const {
-    return running_from<S>(Batch::load_aligned(scan_of(S) + kBlock));
+  XSIMD_INLINE auto rises(double from = 0) const {
+    return running_from<S>(Batch::load_aligned(scan_of(S) + kBlock) + from);
   }
 
   // Scans the slots S..., whose terms are the array terms(i).
@@ -140,9 +140,10 @@ class Lanes {
     (join_runs<S>(block, runs[S]), ...);
   }
 
-  // For a whole block whose running totals nobody reads: the sums of the array terms(i), alone.
-  template <int... S, class Terms>
-  XSIMD_INLINE void total(PathBlock& block, Terms terms) const {
+  // For a whole block whose running totals nobody reads: the sums alone, of the products of the
+  // pairs in the array factors(i).
+  template <int... S, class Factors>
+  XSIMD_INLINE void total(PathBlock& block, Factors factors) const {
     Batch sums[2][kMostSlots];
     ((sums[0][S] = sums[1][S] = 0.0), ...);
     Fetcher fetch = fetcher(std::max({P::kSlots[S].round...}));
@@ -150,9 +151,9 @@ class Lanes {
 #pragma GCC unroll 2
       for (std::size_t chain = 0; chain < 2; ++chain) {
         fetch.next();
-        const std::array<Batch, sizeof...(S)> now = terms(i + chain * kLanes);
-        const Batch* term = now.data();
-        ((sums[chain][S] = folded<S>(sums[chain][S], *term++)), ...);
+        const std::array<Batch, 2 * sizeof...(S)> now = factors(i + chain * kLanes);
+        const Batch* pair = now.data();
+        ((sums[chain][S] = xsimd::fma(pair[0], pair[1], sums[chain][S]), pair += 2), ...);
       }
     }
     ((block.own[S] = xsimd::reduce_add(sums[0][S] + sums[1][S])), ...);

@@ -35,11 +35,10 @@ struct Stationary : PathDefaults {
       if constexpr (Round == kIdleRound) {
         block.own[kAnchor] = kNoTerm;
       } else {
-        const auto sum = b.template rises<kSum>();
-        const double start = b.before(kSum) - b.before(kAnchor);
+        const auto sum = b.template rises<kSum>(b.before(kSum) - b.before(kAnchor));
         b.template total<kBatchSquares, kBatchMoments>(block, [&](std::size_t i) {
-          const Batch u = sum(i) + start;
-          return std::array{u, u * (b.offset(i) + length_at_middle)};
+          const Batch u = sum(i);
+          return std::array{u, u, u, b.offset(i) + length_at_middle};
         });
       }
     } else {
