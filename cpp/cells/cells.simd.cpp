@@ -28,8 +28,8 @@ XSIMD_INLINE LaneContents gather(const Points& points, Weigh weigh) {
   Batch moment[kChains] = {0.0, 0.0, 0.0, 0.0};
   for (std::size_t i = 0; i < kBlock; i += kChains * kLanes) {
     for (std::size_t chain = 0; chain < kChains; ++chain) {
-      const Batch z = Batch::load_unaligned(points.z + i + chain * kLanes);
-      const Batch w = weigh(z, Batch::load_unaligned(points.w + i + chain * kLanes));
+      const Batch z = simd::loaded_once(points.z + i + chain * kLanes);
+      const Batch w = weigh(z, simd::loaded_once(points.w + i + chain * kLanes));
       mass[chain] += w;
       moment[chain] = xsimd::fma(w, z, moment[chain]);
     }
@@ -54,7 +54,7 @@ bool deposit_by_lane(const Points& points, LaneContents rest, int low, int high,
   Batch least[2] = {points.highest, points.highest}, most[2] = {points.lowest, points.lowest};
   for (std::size_t i = 0; i < kBlock; i += 2 * kLanes) {
     for (std::size_t chain = 0; chain < 2; ++chain) {
-      const Batch z = Batch::load_unaligned(points.z + i + chain * kLanes);
+      const Batch z = simd::loaded_once(points.z + i + chain * kLanes);
       least[chain] = xsimd::min(least[chain], z);
       most[chain] = xsimd::max(most[chain], z);
     }

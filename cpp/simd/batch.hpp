@@ -29,6 +29,15 @@ XSIMD_INLINE Batch shift_in(Batch before, Batch now) {
       xsimd::make_batch_constant<std::uint64_t, ShiftedLanes<Distance>, Batch::arch_type>());
 }
 
+// For a batch that is used twice. GCC would load it again for each use, and loads are scarce.
+XSIMD_INLINE Batch loaded_once(const double* from) {
+  Batch batch = Batch::load_unaligned(from);
+#ifdef __x86_64__
+  asm("" : "+v"(batch.data));
+#endif
+  return batch;
+}
+
 // 0, 1, 2, ...
 XSIMD_INLINE Batch lane_numbers() {
   alignas(64) static constexpr double kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
