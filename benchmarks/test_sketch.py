@@ -71,6 +71,12 @@ def test_inputs(race, case):
     run(race, case, CASES[case](normal()))
 
 
+@pytest.mark.parametrize(("case", "digits"), [("whole milliseconds", 0), ("prices", 2)])
+@pytest.mark.parametrize("n", [10**6, N])
+def test_rounded(race, case, digits, n):
+    run(race, case, (50 * np.exp(normal()[:n])).round(digits))
+
+
 @pytest.mark.parametrize("n", [10**6, N])
 def test_weighted(race, n):
     run(race, "weighted", normal()[:n], weights=np.abs(normal()[::-1][:n]), targets={BOOST: 2})

@@ -24,12 +24,15 @@ class Census {
   bool overflows() const { return distinct_ > most_; }
 
   // Neighbouring cells get neighbouring bits, which never collide and share lines of the cache.
-  void add(std::uint64_t key) {
+  // Says whether the bit is new.
+  bool add(std::uint64_t key) {
     const std::uint64_t number = key >> shift_;
     const std::uint64_t bit = (number + ((number & ~mask_) * kGolden >> 44)) & mask_;
     std::uint16_t& word = words_[bit / 16];
-    distinct_ += ~word >> bit % 16 & 1;
+    const bool is_new = ~word >> bit % 16 & 1;
+    distinct_ += is_new;
     word |= 1 << bit % 16;
+    return is_new;
   }
 
   void add(const Block& block) {

@@ -24,14 +24,28 @@ void feed(const Rows& rows, bool omit_nan, const Take& take, bool check_values =
   });
 }
 
-// Cells 2^k times as wide take 2^k times fewer values to fill alike. So a thin sample tells, to
-// within a few percent, up to which shift the rows need too many cells.
+// Whether a sample may come from as few values as the capacity, as counts and prices often do. By
+// the birthday rule about m² / 2c of them would then recur among its m.
+bool looks_rounded(const Block& sample, std::size_t capacity) {
+  std::vector<std::uint16_t> large(1 << 16);
+  std::uint16_t small[1024];
+  Census seen(large, 0, capacity);
+  Census recurring(small, 0, sample.size() * sample.size() / (6 * capacity) + 2);
+  for (const double x : sample.x) {
+    if (!seen.add(bits_of(x))) recurring.add(bits_of(x));
+  }
+  return recurring.overflows();
+}
+
+// Cells 2^k times as wide take 2^k times fewer values to fill alike, unless those are rounded. So a
+// thin sample tells, to within a few percent, up to which shift the rows need too many cells.
 unsigned likely_shift(const Rows& rows, std::size_t capacity) {
   const auto k = static_cast<unsigned>(std::bit_width(capacity / 512));
   Values thin = rows.x.slice(0, rows.size() >> k);
   thin.stride *= 1 << k;
   double buffer[kLookAhead * 512];
   const Block sample{thin.read(buffer), {}};
+  if (looks_rounded(sample, capacity)) return 0;
   std::uint16_t scratch[1024];
   const unsigned wide = least_shift([&](unsigned shift) {
     Census census(scratch, shift, (capacity + capacity / 8) >> k);
@@ -60,7 +74,7 @@ void look_ahead(Sketch& sketch, const Rows& rows, bool omit_nan, unsigned shift)
   feed(first, omit_nan, expect, omit_nan);
   if (shift > 0) return sketch.coarsen(shift);
   const auto upcoming = [&](Census& census) { take_census(census, first, omit_nan); };
-  sketch.anticipate(0, upcoming, likely_shift(first, sketch.capacity()));
+  sketch.anticipate(upcoming, likely_shift(first, sketch.capacity()));
 }
 
 void feed_draft(Draft& draft, const Rows& rows, bool omit_nan, unsigned shift) {

@@ -83,10 +83,14 @@ struct Window {
 
 // Where in a table of up to 2^16 slots to look for a cell first. With the sign moved last, the
 // cells in use are mostly one run of integers. Their remainders by 2^16 - 1 then never collide, and
-// keep neighbours together in the cache. Exact values form no run, and whole numbers would collide
-// with their opposites, so those are mixed instead.
+// keep neighbours together in the cache. Exact values are mixed instead. Whole ones are mixed as
+// integers, since neighbouring multiples of the golden ratio never collide either.
 constexpr std::uint64_t home_of(std::uint64_t key, unsigned shift) {
-  if (shift == 0) return (key ^ key >> 32) * kGolden >> 48;
+  if (shift == 0) {
+    const double rounded = std::bit_cast<double>(key) + 0x1.8p52;
+    const bool is_whole = std::bit_cast<std::uint64_t>(rounded - 0x1.8p52) == key;
+    return (is_whole ? std::bit_cast<std::uint64_t>(rounded) : key ^ key >> 32) * kGolden >> 48;
+  }
   std::uint64_t sum = key << 1 >> shift | key >> 63;
   sum = (sum >> 32) + (sum & 0xffffffff);
   for (int fold = 0; fold < 3; ++fold) sum = (sum >> 16) + (sum & 0xffff);

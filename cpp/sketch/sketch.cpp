@@ -40,14 +40,27 @@ void Sketch::allocate(std::size_t capacity) {
   state_.capacity = capacity;
 }
 
-// The slot of a key's cell, or the free one where it would go.
-inline std::size_t Sketch::slot_of(std::uint64_t key, std::size_t home) const {
+// The slot of a key's cell, or the free one where it would go. Cells' `ignored` bits count as 0.
+inline std::size_t Sketch::slot_of(std::uint64_t key, std::size_t home,
+                                   std::uint64_t ignored) const {
   const std::size_t mask = slots_.size() - 1;
   std::size_t slot = home & mask;
-  while (slots_[slot] && cells_[slots_[slot]].key != key) {
+  while (slots_[slot] && (cells_[slots_[slot]].key & ~ignored) != key) {
     slot = (slot + (scrambled(key) >> 48 | 1)) & mask;
   }
   return slot;
+}
+
+bool Sketch::all_stay_apart(unsigned shift, std::uint64_t newcomer) {
+  std::ranges::fill(slots_, 0);
+  const std::uint64_t ignored = offset_mask(shift);
+  for (std::size_t place = 1; place <= size(); ++place) {
+    const std::uint64_t key = cells_[place].key & ~ignored;
+    std::uint16_t& slot = slots_[slot_of(key, home_of(key, shift), ignored)];
+    if (slot || key == (newcomer & ~ignored)) return false;
+    slot = static_cast<std::uint16_t>(place);
+  }
+  return true;
 }
 
 void Sketch::index_cells() {
@@ -218,8 +231,8 @@ void Sketch::place(const Block& block) {
       const std::size_t added = add_located(part, located);
       if (added == part.size()) break;
       part = part.slice(added, part.size() - added);
-      anticipate(shift() + 1,
-                 [&](Census& census) { census.add(block.slice(done, block.size() - done)); });
+      make_room(bits_of(part.x[0]),
+                [&](Census& census) { census.add(block.slice(done, block.size() - done)); });
     }
   }
 }
@@ -238,7 +251,7 @@ void Sketch::merge(const Sketch& other) {
     const Load load = scaled(cell.load, change);
     std::size_t place;
     while (!(place = absorb(cell.key, load))) {
-      anticipate(shift() + 1, [&](Census& census) {
+      make_room(cell.key, [&](Census& census) {
         for (const Bucket& each : other.used()) census.add(each.key);
       });
     }

@@ -62,23 +62,14 @@ class Sketch {
 
   // To this shift, which must not be below the present one.
   void coarsen(unsigned shift);
-  // Coarsens to `least` or more. Exact values need some forty doublings, so an exact sketch skips
-  // the shifts that are too fine for its cells together with what `upcoming` adds to a Census. It
-  // goes no further than a `hint` that proves not to be too far.
+  // Starts an empty sketch at the least shift that is not too fine for what `upcoming` adds to a
+  // Census, or at a `hint` that proves not to be too far.
   template <class Upcoming>
-  void anticipate(unsigned least, const Upcoming& upcoming, unsigned hint = 0) {
-    const auto is_too_fine = [&](unsigned shift) {
-      Census census(slots_, shift, state_.capacity);
-      for (const Bucket& cell : used()) census.add(cell.key);
-      upcoming(census);
-      return census.overflows();
-    };
-    if (shift() == 0 && hint > 0 && is_too_fine(hint - 1)) {
-      least = hint;
-    } else if (shift() == 0 && (least > 0 || is_too_fine(0))) {
-      least = least_shift(is_too_fine);
-    }
-    coarsen(std::max(least, shift()));
+  void anticipate(const Upcoming& upcoming, unsigned hint) {
+    const auto is_too_fine = [&](unsigned shift) { return overflows(shift, upcoming); };
+    if (shift() > 0) return;
+    if (hint > 0 && is_too_fine(hint - 1)) return coarsen(hint);
+    coarsen(is_too_fine(0) ? least_shift(is_too_fine) : 0);
   }
   // `other` must be another object. Changes nothing if it is refused.
   void merge(const Sketch& other);
@@ -114,6 +105,25 @@ class Sketch {
   static constexpr int kMostExponent = 7 * kExponentStep;
   static constexpr std::size_t kCoarsestCells = 4094;
 
+  // These two use the slots for scratch, so `coarsen` must follow.
+  template <class Upcoming>
+  bool overflows(unsigned shift, const Upcoming& upcoming) {
+    Census census(slots_, shift, state_.capacity);
+    for (const Bucket& cell : used()) census.add(cell.key);
+    upcoming(census);
+    return census.overflows();
+  }
+  bool all_stay_apart(unsigned shift, std::uint64_t newcomer);
+
+  // Coarsens a full sketch. Exact values need some forty doublings, so it skips the shifts that are
+  // too fine for them. A Census proves that quickly, but only if many new values are upcoming.
+  template <class Upcoming>
+  void make_room(std::uint64_t newcomer, const Upcoming& upcoming) {
+    coarsen(shift() > 0 ? shift() + 1 : least_shift([&](unsigned trial) {
+      return overflows(trial, upcoming) || all_stay_apart(trial, newcomer);
+    }));
+  }
+
   std::vector<Bucket> sorted() const;
   // The saved form, with these cells written out; and its reader, given one for the cells.
   std::string bytes_of(std::span<const Bucket> cells) const;
@@ -122,7 +132,7 @@ class Sketch {
   void allocate(std::size_t capacity);
   // Gives each cell a slot. All must be free.
   void index_cells();
-  std::size_t slot_of(std::uint64_t key, std::size_t home) const;
+  std::size_t slot_of(std::uint64_t key, std::size_t home, std::uint64_t ignored = 0) const;
   std::size_t find(std::uint64_t bits) const;
   std::size_t find_or_insert(std::uint64_t key, std::size_t home);
   std::size_t add_located(const Block& block, Located& located);

@@ -23,6 +23,8 @@ SHAPES = {
         rng.integers(0x7FF << 52, size=n).view(float) * rng.choice([-1, 1], n)
     ),
     "ties": lambda rng, n: rng.integers(-9000, 9000, n),
+    "prices": lambda rng, n: rng.lognormal(4, 1, n).round(2),
+    "latencies": lambda rng, n: rng.lognormal(7.6, 1.5, n).round(),
 }
 
 
