@@ -21,8 +21,6 @@ class Queued : public Meter {
   explicit Queued(const LawCurve& curve)
       : curve_(curve), batch_(curve.shareable ? 1 << 10 : 1 << 15) {}
 
-  double fineness() const final { return curve_.shareable ? 1 : 2; }
-
   void begin(double unit) final {
     unit_ = unit;
     totals_.emplace_back();
@@ -124,6 +122,7 @@ class LawArea final : public Queued {
   LawArea(const LawCurve& curve, std::vector<SignedPiece>* signs) : Queued(curve), signs_(signs) {}
 
   bool accepts_infinities() const override { return false; }
+  double fineness() const override { return curve_.shareable ? 1 : 1.5; }
   void take(const Steps& steps) override {
     const std::optional<double> area = signs_ ? std::nullopt : curve_.area_of(steps, unit_);
     area ? totals_.back().add(*area) : Queued::take(steps);
