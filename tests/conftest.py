@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 import steinbound as sb
+from steinbound._core.stream import ignore_crowding
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,6 +16,14 @@ def isa(request):
     """Runs a test once on each instruction set that this processor has."""
     with sb.simd.use(request.param):
         yield request.param
+
+
+@pytest.fixture
+def real_threads():
+    """A monitor's helpers work even if the machine is busy."""
+    ignore_crowding(True)
+    yield
+    ignore_crowding(False)
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 #include "bindings/arrays.hpp"
+#include "stream/crowding.hpp"
 #include "stream/harmonic.hpp"
 #include "stream/monitor.hpp"
 
@@ -150,6 +151,8 @@ void bind(py::module_& m) {
         [&] { Monitor({.mean = mean, .std = std}).segment(columns).trace(start, out, workers); });
     return z;
   });
+
+  m.def("ignore_crowding", [](bool ignored) { Crowding::ignored = ignored; });
 
   m.def("harmonic_weights", [](py::ssize_t n, std::size_t workers) {
     Doubles weights(n);

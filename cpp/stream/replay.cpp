@@ -16,8 +16,8 @@ constexpr std::size_t kLoneTile = 1;
 constexpr std::size_t kSharedTile = 16;
 // Fewer values than this do not repay starting a thread.
 constexpr std::size_t kLeastForWorker = std::size_t{1} << 18;
-// A run of this many may outlast a busy spell, so it is ready for helpers even if it starts alone.
-constexpr std::size_t kLongRun = std::size_t{1} << 23;
+// After this many values it is decided anew whether helpers would help.
+constexpr std::size_t kLongestLeg = std::size_t{1} << 23;
 // Values are fetched into the first-level cache at least this many blocks before their turn.
 constexpr std::size_t kBlocksAhead = 2;
 
@@ -75,15 +75,12 @@ class alignas(64) Tile {
 };
 
 std::size_t workers_for(const Segment& segment, std::size_t workers) {
-  workers = std::clamp<std::size_t>(segment.columns.size() / kLeastForWorker, 1, workers);
-  return workers > 1 && segment.columns.size() < kLongRun && Crowding::now() ? 1 : workers;
+  return std::clamp<std::size_t>(segment.columns.size() / kLeastForWorker, 1, workers);
 }
 
-// Scans the first `rounds` rounds, and hands each block to take(worker, block, n), where n counts
-// the values before the block.
 template <class Take>
-void run(const Segment& segment, Position& position, int rounds, std::size_t workers, Take take,
-         Pieces* pieces = nullptr) {
+void run_leg(const Segment& segment, Position& position, int rounds, std::size_t workers, Take take,
+             Pieces* pieces) {
   const Path& path = segment.path;
   const std::size_t size = segment.columns.size();
   const std::size_t blocks = workers == 1 ? kLoneTile : kSharedTile;
@@ -115,6 +112,19 @@ void run(const Segment& segment, Position& position, int rounds, std::size_t wor
     const auto middle = all.insert(all.end(), tile.stretches.begin(), tile.stretches.end());
     std::ranges::inplace_merge(all.begin(), middle, all.end(), {}, &Stretch::start);
   }
+}
+
+// Scans the first `rounds` rounds, and hands each block to take(worker, block, n), where n counts
+// the values before the block.
+template <class Take>
+void run(const Segment& segment, Position& position, int rounds, std::size_t workers, Take take,
+         Pieces* pieces = nullptr) {
+  for_each_part(segment.columns, kLongestLeg, 1, [&](std::size_t, const Rows& rows) {
+    const Segment leg{segment.path, segment.parameters, rows};
+    const std::size_t wanted = workers_for(leg, workers);
+    run_leg(leg, position, rounds, wanted > 1 && Crowding::allows_helpers() ? wanted : 1, take,
+            pieces);
+  });
 }
 
 }  // namespace
@@ -153,7 +163,7 @@ void Segment::trace(Position& position, double* z, std::size_t workers) const {
     deinterleave(row.values, block.count == kBlock ? into : spare.values);
     if (block.count < kBlock) std::copy_n(spare.values, block.count, into);
   };
-  run(*this, position, path.rounds, workers_for(*this, workers), write);
+  run(*this, position, path.rounds, workers, write);
 }
 
 Position Segment::summarise(const Position& start, int round, std::size_t workers) const {
@@ -162,7 +172,7 @@ Position Segment::summarise(const Position& start, int round, std::size_t worker
     if (path.slots[slot].round < round) continue;
     position.totals[slot] = {path.slots[slot].fold == Fold::sum ? 0 : kNoTerm};
   }
-  run(*this, position, round + 1, workers_for(*this, workers), [](auto&&...) {});
+  run(*this, position, round + 1, workers, [](auto&&...) {});
   return {columns.size(), position.totals};
 }
 

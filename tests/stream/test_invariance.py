@@ -44,6 +44,7 @@ def test_any_split_or_reload_matches_one_pass(name, noise, cuts, burn_in, reload
 
 @pytest.mark.parametrize("name", KINDS)
 @pytest.mark.parametrize("noise", ["normal", "inexact lattice"])
+@pytest.mark.usefixtures("real_threads")
 def test_workers(name, noise, isa, rng, monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
     kind = KINDS[name]
@@ -53,6 +54,17 @@ def test_workers(name, noise, isa, rng, monkeypatch):
         shared = kind.make().update(**columns, workers=workers)
         assert_same(shared, alone)
         assert shared.partial_sum == alone.partial_sum
+
+
+@pytest.mark.usefixtures("real_threads")
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_run_of_several_legs(workers, rng):
+    x = rng.choice(np.int8([-1, 1]), 2**23 + 600_001)
+    z = sb.partial_sums(x, mean=0, std=1, workers=workers)
+    np.testing.assert_allclose(z, x.cumsum() / np.sqrt(np.arange(1, x.size + 1)), rtol=1e-13)
+    x = np.tile(x, 3)
+    whole = sb.Monitor.stationary().update(x, workers=workers)
+    assert_same(whole, sb.Monitor.stationary().update(np.array_split(x, 7)))
 
 
 @pytest.mark.parametrize("name", KINDS)

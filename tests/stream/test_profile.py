@@ -41,6 +41,7 @@ def test_in_chunks_and_reloaded(name, rng):
 
 
 @pytest.mark.parametrize("name", ["estimated", "martingale"])
+@pytest.mark.usefixtures("real_threads")
 def test_through_workers_and_dask(name, rng, monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
     kind = KINDS[name]

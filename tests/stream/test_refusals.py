@@ -33,6 +33,7 @@ def test_non_finite_values(name, bad, text, isa, rng):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.usefixtures("real_threads")
 def test_nan_deep_in_a_chunk(workers, rng):
     x = rng.normal(size=1_100_000)
     monitor = sb.asclt(x[:777], mean=0, std=1)
