@@ -1,11 +1,15 @@
 """The `race` fixture, which times a feature beside its peers, and the scoreboard it fills."""
 
+import os
 import timeit
 from dataclasses import asdict
 
 import pytest
 
 from benchmarks.scoreboard import Row, render
+
+# Peers get one thread, as we do. BLAS reads this when NumPy is first imported.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 ROWS = pytest.StashKey[list]()
 ROUNDS = 3

@@ -86,11 +86,11 @@ def busy():
 @pytest.mark.parametrize("n", [10**6, 10**7, N])
 def test_two_workers_on_a_busy_machine(race, x, n):
     def many_calls(workers):
-        """The best of many short calls would hide the slow ones, so they are timed together."""
-        return lambda: [known(x[:n], None, None, workers=workers)() for _ in range(N // n)]
+        """The best of many calls would hide the slow ones, so they are timed together."""
+        return lambda: [known(x[:n], None, None, workers=workers)() for _ in range(10 * N // n)]
 
     options = {"baselines": {"one worker": many_calls(1)}, "targets": {"one worker": 1 / 1.5}}
-    race(FEATURE, f"two workers, busy machine, calls of {n:.0e}", N, many_calls(2), **options)
+    race(FEATURE, f"two workers, busy machine, calls of {n:.0e}", 10 * N, many_calls(2), **options)
 
 
 @pytest.mark.parametrize(("case", "mean", "std"), [("given", 0, 1), ("estimated", None, None)])
