@@ -1,15 +1,12 @@
 """The `race` fixture, which times a feature beside its peers, and the scoreboard it fills."""
 
-import os
 import timeit
 from dataclasses import asdict
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from benchmarks.scoreboard import Row, render
-
-# Peers get one thread, as we do. BLAS reads this when NumPy is first imported.
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 ROWS = pytest.StashKey[list]()
 ROUNDS = 3
@@ -50,7 +47,8 @@ def race(benchmark, request):
         benchmark.extra_info.update(asdict(row))
         request.config.stash.setdefault(ROWS, []).append(row)
 
-    return run
+    with threadpool_limits(1, "blas"):  # Peers get one thread, as we do.
+        yield run
 
 
 def pytest_terminal_summary(terminalreporter, config):
