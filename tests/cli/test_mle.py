@@ -1,4 +1,5 @@
 import dataclasses
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -185,3 +186,12 @@ def test_a_contradicted_model_is_not_called_guaranteed(command):
     assert "exact, not guaranteed" in out
     assert "the variance is 27.3 times the mean" in out
     assert "Kolmogorov" not in out
+
+
+@pytest.mark.parametrize("arms", ["", "--arms cafe\u0301 tea"])
+def test_an_arm_is_one_however_its_accents_are_stored(command, arms):
+    rows = "arm,x\ncaf\u00e9,1\ntea,0\ncafe\u0301,0\ntea,1\ncaf\u00e9,1\n"
+    Path("arms.csv").write_text(rows, encoding="utf-8")
+    code, out, _ = command(f"mle arms.csv --model bernoulli --by arm --json {arms}")
+    a = json.loads(out)["a"]
+    assert (code, a["label"], a["n"]) == (0, "caf\u00e9", 3)

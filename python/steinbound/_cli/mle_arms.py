@@ -2,7 +2,9 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -14,6 +16,9 @@ from steinbound._input.containers import as_data
 from steinbound._input.data import Flags
 from steinbound._input.rows import Rows
 from steinbound.mle._models import ModelLike
+
+# An accent may be stored with its letter or after it.
+_composed = partial(normalize, "NFC")
 
 
 class ReadArm(NamedTuple):
@@ -29,6 +34,7 @@ def read_arms(args: Namespace, model: ModelLike) -> list[ReadArm]:
         raise ValueError("--by splits one file into two arms, so give only one file with it")
     if args.arms and args.by is None:
         raise ValueError("--arms goes with --by")
+    args.arms = args.arms and list(map(_composed, args.arms))
     if args.arms and args.arms[0] == args.arms[1]:
         raise ValueError("--arms needs two different values")
     if args.diff and (args.by is not None or args.exposure is not None):
@@ -91,7 +97,7 @@ def _split(
     batch: Any = rows.columns[0].origin.batch  # type: ignore[attr-defined]
     codes = _codes(batch.columns[-1])
     for first in np.sort(np.unique(codes, return_index=True)[1]).tolist():
-        label = label_of(rows, first)
+        label = _composed(label_of(rows, first))
         if label in ("", "nan", *source.options.na):
             if omit:
                 continue
