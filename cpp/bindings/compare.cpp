@@ -49,10 +49,12 @@ py::list fill(const std::vector<std::pair<py::object, py::object>>& jobs, std::s
   for (const auto& [summary, data] : jobs) {
     if (py::isinstance<py::array>(data)) {
       const Values values = rounded(py::reinterpret_borrow<py::array>(data));
-      additions.push_back(Addition{summary.cast<const PackedColumn*>(), values});
+      additions.push_back(
+          Addition<PackedColumn, Values>{summary.cast<const PackedColumn*>(), values});
     } else {
       texts.push_back(data.cast<TextArrays>());
-      additions.push_back(Addition{summary.cast<const TextColumn*>(), view_of(texts.back())});
+      additions.push_back(
+          Addition<TextColumn, TextView>{summary.cast<const TextColumn*>(), view_of(texts.back())});
     }
   }
   return py::cast(unlocked([&] { return filled(additions, workers); }));
