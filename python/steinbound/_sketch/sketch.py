@@ -87,7 +87,7 @@ class Sketch(Saveable):
             return self
         omit, threads = omits_nan(nan_policy), thread_count(workers)
         given = ("x", x, FINITE), ("weights", weights, WEIGHT)
-        longest = _IN_PLACE if self._state.shift else CAPACITY
+        longest = _IN_PLACE if self._shift() else CAPACITY
         if weights is None and type(x) is np.ndarray and x.ndim == 1 and x.dtype.kind == "f":
             arrays: Sequence[Any] | None = [x] if x.size <= longest else None
         elif dask.is_lazy(given):
@@ -150,12 +150,17 @@ class Sketch(Saveable):
             self._state.drain(self._waiting)
         return self._state
 
+    def _shift(self) -> int:
+        """How coarse the cells are at least: another thread may coarsen them at any time."""
+        with self._lock:
+            return self._state.shift
+
     def _draft(self, given: Sequence[Given], omit: bool, threads: int) -> Self:
         def step(drafts: Drafts, *arrays: Any) -> Drafts:
             drafts.feed(omit, *arrays)
             return drafts
 
-        drafts = Drafts(threads, self._state.shift)
+        drafts = Drafts(threads, self._shift())
         return self._take(feed(step, drafts, given, omit, slab=_SLAB).finish())
 
     def _take(self, state: State) -> Self:
