@@ -59,8 +59,7 @@ void for_each_block(const Rows& rows, Job&& job) {
 // declines, this throws a Refusal.
 template <std::size_t Size, class Take>
 void offer_blocks(const Rows& rows, bool omit_nan, Take&& take) {
-  // Among integers, a NaN stands for one that float64 would round. That is never omitted.
-  omit_nan &= rows.x.type <= ValueType::long_double;
+  omit_nan &= rows.x.may_be_missing();
   for_each_block<Size>(rows, [&](std::size_t, const Block& block) {
     if (take(block)) return;
     BlockBuffer<Size> kept;

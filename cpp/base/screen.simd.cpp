@@ -25,7 +25,7 @@ bool inspect(const Column& column, std::size_t first, std::size_t size,
   double buffer[kBlock];
   const auto [least, most, whole, omit, weight] = column.rule;
   const Findings missing = omit ? kDropped : kMissing, zero = weight ? kWeightless : 0;
-  const Findings nan = column.values.type <= ValueType::long_double ? missing : kOutside;
+  const Findings nan = column.values.may_be_missing() ? missing : kOutside;
   Findings any = 0;
   const auto each = [&](const Values& values, auto judge) {
     if (!values.size) return;

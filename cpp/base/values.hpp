@@ -29,6 +29,10 @@ struct Values {
     return {start, count, stride, type, swapped, may_round};
   }
 
+  // Whether a NaN is a missing value. Among integers it stands for one that float64 would round,
+  // which is never omitted.
+  bool may_be_missing() const { return type <= ValueType::long_double; }
+
   // Whether the values lie in memory as an array of double.
   bool is_plain() const {
     return type == ValueType::f64 && !swapped && stride == sizeof(double) &&

@@ -33,8 +33,7 @@ SampleSums sums_of_part(const Rows& part, const Recipe& recipe, bool omit_nan) {
   SampleSums all;
   if (!part.paired() && simd::kernels<IntegerKernels>().summarise(part.x, recipe, all)) return all;
   const auto summarise = simd::kernels<BlockKernels>().summarise;
-  // Among integers, a NaN stands for one that float64 would round. That is never omitted.
-  omit_nan &= part.x.type <= ValueType::long_double;
+  omit_nan &= part.x.may_be_missing();
   bool gappy = part.paired();  // After a block with gaps, the next is not first tried whole.
   for_each_block<kBlock>(Rows{part.x}, [&](std::size_t first, const Block& block) {
     const Values next = part.x.slice(std::min(first + kBlock, part.size() - 1), 1);

@@ -13,9 +13,8 @@ constexpr std::size_t kSlab = 1 << 21;
 // in the buffer is an odd number of cache lines, so that the columns do not evict each other.
 constexpr std::size_t kGroup = 16, kBand = 2 * kTile, kRoom = kBand + kRun + 8;
 
-// Among integers, a NaN stands for one that float64 would round. That is never omitted.
 bool may_omit(double x, const Values& values, bool omit_nan) {
-  return omit_nan && std::isnan(x) && values.type <= ValueType::long_double;
+  return omit_nan && std::isnan(x) && values.may_be_missing();
 }
 
 bool lie_side_by_side(std::span<const Values> columns) {
