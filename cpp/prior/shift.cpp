@@ -7,6 +7,7 @@
 
 #include "base/fork_join.hpp"
 #include "base/prefetch.hpp"
+#include "base/rows.hpp"
 #include "prior/chains.hpp"
 #include "prior/kernels.hpp"
 #include "prior/order.hpp"
@@ -153,7 +154,7 @@ void measure_shifts(std::span<const Values> parameters, Weighting weighting, std
     const std::size_t first = task * run, count = std::min(run, parameters.size() - first);
     pool[worker].measure(parameters.subspan(first, count), weights, &out[first]);
   };
-  fork_join(workers, (parameters.size() + run - 1) / run, measure_run);
+  fork_join(workers, parts_of(parameters.size(), run), measure_run);
 }
 
 void measure_means(std::span<const Values> series, std::size_t chains, std::span<ChainMean> out) {

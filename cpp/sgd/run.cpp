@@ -6,6 +6,7 @@
 
 #include "base/fork_join.hpp"
 #include "base/prefetch.hpp"
+#include "base/rows.hpp"
 #include "stream/replay.hpp"
 #include "stream/settings.hpp"
 
@@ -87,7 +88,7 @@ Epoch epoch_of(const Trajectory& steps, std::size_t first, std::size_t count,
   const std::size_t d = steps.iterates.size();
   const std::size_t rows =
       std::min(count, std::max<std::size_t>(kTileValues / d / kBlock, 1) * kBlock);
-  const std::size_t tiles = (count + rows - 1) / rows;
+  const std::size_t tiles = parts_of(count, rows);
   // A thread needs some milliseconds of work, since a busy machine may take as long to run it.
   workers = std::clamp<std::size_t>(tiles / 8, 1, workers);
   std::vector<Epoch> parts(workers, Epoch(d));

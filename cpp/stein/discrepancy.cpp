@@ -5,6 +5,7 @@
 
 #include "base/fork_join.hpp"
 #include "base/interrupt.hpp"
+#include "base/rows.hpp"
 #include "base/sum.hpp"
 #include "stein/rounds.hpp"
 
@@ -49,7 +50,7 @@ std::vector<double> natural_scales(const ScoredPoints& points) {
 Discrepancy::Discrepancy(const ScoredPoints& points, std::span<const double> scales)
     : n_(points.weights.size()),
       d_(points.dimension()),
-      data_((n_ + kPanel - 1) / kPanel * d_),
+      data_(parts_of(n_, kPanel) * d_),
       weights_(points.weights.begin(), points.weights.end()) {
   std::vector<double> centres = mean_from_first(points);
   for (std::size_t j = 0; j < d_; ++j) centres[j] += points.x[j];
@@ -87,7 +88,7 @@ std::vector<double> Discrepancy::run_sums(std::span<const std::size_t> ends,
       check_interrupt();
       const std::size_t end = std::min(first + kStrip, n_);
       alignas(64) double sums[kStrip];
-      std::fill_n(sums, (end - first + kPanel - 1) / kPanel * kPanel, 0.0);
+      std::fill_n(sums, parts_of(end - first, kPanel) * kPanel, 0.0);
       add_rows(panels(), rows, {first, end}, sums);
       // The band's own square is halved, as the transpose is added below.
       for (std::size_t j = std::max(first, rows.first); j < rows.end; ++j) sums[j - first] /= 2;
@@ -125,7 +126,7 @@ std::vector<std::int64_t> Discrepancy::thin(std::size_t size, std::size_t worker
   const auto add_rows = simd::kernels<DiscrepancyKernels>().add_rows;
   // A task takes some ten microseconds, and a round of four or more is worth another thread.
   const std::size_t width = kPanel * (1 + (std::size_t{1} << 11) / (d_ + 4));
-  std::vector<std::size_t> cheapest((n_ + width - 1) / width);
+  std::vector<std::size_t> cheapest(parts_of(n_, width));
   std::vector<std::int64_t> chosen;
   PointRange last{0, 0};
   const auto add_last = [&](std::size_t task) {

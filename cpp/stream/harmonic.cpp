@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "base/fork_join.hpp"
+#include "base/rows.hpp"
 
 namespace steinbound::stream {
 namespace {
@@ -26,7 +27,7 @@ double harmonic_number(std::size_t count) {
 void harmonic_weights(std::span<double> out, std::size_t workers) {
   constexpr std::size_t kTask = std::size_t{1} << 18;
   const double scale = 1 / harmonic_number(out.size());
-  fork_join(workers, (out.size() + kTask - 1) / kTask, [&](std::size_t, std::size_t task) {
+  fork_join(workers, parts_of(out.size(), kTask), [&](std::size_t, std::size_t task) {
     const std::size_t first = task * kTask;
     simd::kernels<HarmonicKernels>().reciprocals(
         scale, static_cast<double>(first + 1),

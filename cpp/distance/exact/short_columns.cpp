@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/fork_join.hpp"
+#include "base/rows.hpp"
 
 namespace steinbound::exact {
 namespace {
@@ -39,7 +40,7 @@ void short_column_areas(const std::array<SpacedSamples, 2>& columns, std::size_t
   const std::vector<Pairing> pairs = pairings(n, m);
   const std::size_t share = std::bit_ceil(65536 / (n + m));
   workers = workers_for(out.size() * (n + m), workers);
-  fork_join(workers, (out.size() + share - 1) / share, [&](std::size_t, std::size_t task) {
+  fork_join(workers, parts_of(out.size(), share), [&](std::size_t, std::size_t task) {
     const std::size_t start = task * share;
     simd::kernels<ShortColumnKernels>().areas(
         pairs, columns, start, out.subspan(start, std::min(share, out.size() - start)));
