@@ -160,8 +160,8 @@ Alarm describe_step(const Recent& recent, Count seen, Count lag) {
 
 Alarm Judge::describe_drift(std::size_t test) const {
   const Bins& bins = tracker.bins();
-  Alarm alarm = alarm_of(seen, tracker.counted(), test, Sample(recent.last(kRecent / 4)),
-                         Sample(recent.last(kRecent / 4)));
+  const Sample latest(recent.last(kRecent / 4));
+  Alarm alarm = alarm_of(seen, tracker.counted(), test, latest, latest);
   alarm.before = {value_at(bins, 3), value_at(bins, 7), value_at(bins, 11)};
   return alarm;
 }
