@@ -78,6 +78,11 @@ def spelled_out(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def folded(text: object) -> str:
+    """The same for texts that differ only in case, spacing or the encoding of accents."""
+    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
+
+
 def paragraph(text: str) -> str:
     return textwrap.fill(spelled_out(text), _WIDTH, break_on_hyphens=False)
 

@@ -187,7 +187,7 @@ def test_a_wrong_column_lists_the_right_ones(read):
 
 def test_a_name_is_looked_up_and_not_searched_for(opened, monkeypatch):
     names, folded = [f"c{i}" for i in range(300)], []
-    monkeypatch.setattr(table, "_folded", lambda name: folded.append(name) or name.lower())
+    monkeypatch.setattr(table, "folded", lambda name: folded.append(name) or name.lower())
     with opened(",".join(names) + "\n" + ",".join("7" * 300)) as source:
         assert len(source.read([name.upper() for name in names]).columns) == 300
     assert len(folded) <= 600

@@ -14,8 +14,8 @@ from steinbound._cli.options import add_file_options, source_of
 from steinbound._cli.terminal import remark
 from steinbound._compare.summary import Heading, TableSummary
 from steinbound._compare.table_sketch import TableSketch
-from steinbound._compare.words import folded
 from steinbound._core.compare import TextColumn
+from steinbound._display import folded
 from steinbound._input.extras import require
 from steinbound._saved.load import load
 

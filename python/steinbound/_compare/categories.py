@@ -9,8 +9,9 @@ import numpy as np
 from steinbound._compare.evidence import Evidence, Measured
 from steinbound._compare.margins import Risk, hoeffding, variation_floor
 from steinbound._compare.results import Distance, Shares
-from steinbound._compare.words import decoded, folded, from_to, quoted
+from steinbound._compare.words import decoded, from_to, quoted
 from steinbound._core.compare import LISTED_ALIKE, LONGEST_NAME, TextColumn
+from steinbound._display import folded
 from steinbound._input.data import Floats
 
 _MOVED, _NEW = 8, LISTED_ALIKE

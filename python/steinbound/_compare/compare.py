@@ -11,7 +11,7 @@ from steinbound._compare.results import ColumnDrift
 from steinbound._compare.rows import drifted, lone_group, rows_of_column
 from steinbound._compare.sides import Pairing, pairing_of
 from steinbound._compare.threads import VALUES_WORTH_A_THREAD, all_items
-from steinbound._compare.words import folded
+from steinbound._display import folded
 from steinbound._input.options import non_negative, probability, thread_count
 
 TOLERANCE = 0.1

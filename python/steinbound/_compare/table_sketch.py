@@ -13,7 +13,7 @@ from steinbound._input.containers import is_dask
 from steinbound._input.locks import new_lock
 from steinbound._input.options import thread_count
 from steinbound._input.rows import Given
-from steinbound._input.rules import Rule
+from steinbound._input.rules import MATRIX
 from steinbound._saved.envelope import MAX_BYTES, Saveable
 
 
@@ -107,7 +107,7 @@ def summarised(
     if wanted is not None and hasattr(type(table), "columns") and table.ndim == 2:
         table = table[[label for label in table.columns if label in wanted or label in by]]
     each = partial(_sketch_of, by=by, wanted=wanted, workers=workers)
-    return dask.summarised([(name, table, Rule(matrix=True))], each, _merged)._summary
+    return dask.summarised([(name, table, MATRIX)], each, _merged)._summary
 
 
 def _updated(

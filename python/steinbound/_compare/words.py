@@ -1,7 +1,6 @@
 """Numbers, times and users' text, as a report prints them."""
 
 import math
-import unicodedata
 from collections.abc import Hashable
 from typing import Any
 
@@ -25,11 +24,6 @@ def shown(text: object, most: int = 40) -> str:
 
 def quoted(category: str) -> str:
     return f"'{shown(category, 30)}'"
-
-
-def folded(text: object) -> str:
-    """The same for texts that differ only in case, spacing or the encoding of accents."""
-    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
 
 
 def group_text(key: tuple[Hashable, ...]) -> str:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
-from unicodedata import normalize
+
+from steinbound._display import folded
 
 TOO_LARGE = "is an integer beyond 2**53, which float64 would round; subtract a reference first"
 
@@ -148,8 +149,8 @@ class Table(ABC):
 
     def find(self, wanted: str) -> int:
         """The column of this name, or else at this position."""
-        exact, folded = self._positions
-        found = exact.get(wanted) or folded.get(_folded(wanted), [])
+        exact, loose = self._positions
+        found = exact.get(wanted) or loose.get(folded(wanted), [])
         if len(found) > 1:
             raise FileError(
                 f"columns {found[0] + 1} and {found[1] + 1} are both named {quoted(wanted)}; "
@@ -191,12 +192,12 @@ class Table(ABC):
     @cached_property
     def _positions(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
         """`matches` for every name at once, since a table may have a million."""
-        exact, folded = defaultdict(list), defaultdict(list)
+        exact, loose = defaultdict(list), defaultdict(list)
         for column, name in enumerate(self.names):
             if name:
                 exact[name].append(column)
-                folded[_folded(name)].append(column)
-        return exact, folded
+                loose[folded(name)].append(column)
+        return exact, loose
 
     def listed(self, columns: Sequence[int] = ()) -> str:
         columns = columns or range(len(self.names))
@@ -212,7 +213,7 @@ def at_cell(names: Sequence[str], unit: str, number: int, text: str, column: int
 def matches(wanted: str, names: Sequence[str]) -> list[int]:
     """The positions of a name: as spelled if it is there, or else in any letter case."""
     exact = [i for i, name in enumerate(names) if name == wanted and name]
-    return exact or [i for i, name in enumerate(names) if name and _folded(name) == _folded(wanted)]
+    return exact or [i for i, name in enumerate(names) if name and folded(name) == folded(wanted)]
 
 
 def is_position(wanted: str, width: int) -> bool:
@@ -222,7 +223,3 @@ def is_position(wanted: str, width: int) -> bool:
 def quoted(text: str) -> str:
     """A cell or a name for a message, cut to a length that can be read."""
     return repr(text if len(text) <= _CHARACTERS_SHOWN else text[:_CHARACTERS_SHOWN] + "...")
-
-
-def _folded(name: str) -> str:
-    return " ".join(normalize("NFKC", name).casefold().split())
