@@ -34,6 +34,8 @@ class Rule(NamedTuple):
 
 
 FINITE = Rule()
+#: The same, where each row may be a vector.
+MATRIX = Rule(matrix=True)
 #: For a point of a sample, where an infinity is a value like any other.
 EXTENDED = Rule(least=-math.inf, most=math.inf)
 #: The same, with times and large integers, which the caller brings to one axis.

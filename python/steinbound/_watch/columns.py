@@ -15,14 +15,12 @@ from steinbound._input.chunks import chunks_of, is_one_chunk
 from steinbound._input.containers import as_column, as_data, is_block, is_dask
 from steinbound._input.data import Data
 from steinbound._input.rows import Rows
-from steinbound._input.rules import FINITE, at_position
+from steinbound._input.rules import FINITE, MATRIX, at_position
 from steinbound._input.tables import column_of, is_table, labels_of
 from steinbound._watch.alarm import Label
 
 #: The labels of a table's columns; () for a lone stream; None until there have been values.
 Shape: TypeAlias = tuple[Label, ...] | None
-
-_MATRIX = FINITE._replace(matrix=True)
 
 
 def is_whole(x: Any) -> bool:
@@ -50,7 +48,7 @@ def _chunks(x: Any, name: str, shape: Shape) -> Iterator[Any]:
         raise TypeError(f"{name} must be an ordered sequence, not a {type(x).__name__}")
     if is_dask(x):
         # The order matters, so the chunks come here one at a time.
-        for task in dask.chunks([(name, x, _MATRIX)]):
+        for task in dask.chunks([(name, x, MATRIX)]):
             yield dask.compute([task])[0][0][1]
     elif is_whole(x):
         yield x
@@ -96,7 +94,7 @@ def rows_of(x: Any, name: str, shape: Shape) -> tuple[Rows, Shape]:
         if not width:
             raise ValueError(f"{name} has no columns")
         settled = tuple(range(width)) if shape is None else shape
-    return Rows([name], [_MATRIX], [data]), settled if len(data.values) else shape
+    return Rows([name], [MATRIX], [data]), settled if len(data.values) else shape
 
 
 def _label(label: Hashable) -> Label:

@@ -12,7 +12,7 @@ from steinbound._display import Account, Readable
 from steinbound._input.containers import Floats, as_floats
 from steinbound._input.options import MAX_COUNT, NanPolicy, choice, omits_nan, positive, probability
 from steinbound._input.rows import Rows
-from steinbound._input.rules import Rule
+from steinbound._input.rules import MATRIX, Rule
 from steinbound._input.tables import collected, is_table, labels_of
 from steinbound.mle._contradiction import excess_deviance
 from steinbound.mle._glm import Evaluation, Likelihood, Logit, LogLink, slabs
@@ -23,7 +23,6 @@ _LINKS = {"logistic": Logit(), "poisson": LogLink()}
 # A column is dependent if less than this share of it lies outside the span of those before it.
 _SINGULAR = 1e-10
 _SHOWN = ("estimate", "low", "high", "wald_low", "wald_high")
-_DESIGN = Rule(matrix=True)
 _RESPONSE = Rule("must be a whole number from 0 to 2**53", 0.0, MAX_COUNT, whole=True)
 _TRIALS = Rule("must be a count", 0.0, whole=True, shared=True)
 _EXPOSURE = Rule("must be finite and not negative", 0.0, shared=True)
@@ -152,7 +151,7 @@ def _table(
     """The rows that count, checked."""
     logistic = model == "logistic"
     rows = Rows.of(
-        ("design", design, _DESIGN),
+        ("design", design, MATRIX),
         ("y", y, _RESPONSE),
         ("trials", 1.0 if trials is None else trials, _TRIALS if logistic else _EXPOSURE),
     )

@@ -12,12 +12,11 @@ from steinbound._input.containers import as_data, as_floats
 from steinbound._input.data import Data, Floats
 from steinbound._input.options import omits_nan
 from steinbound._input.rows import Rows
-from steinbound._input.rules import FINITE, WEIGHT, Fault, at_position
+from steinbound._input.rules import MATRIX, WEIGHT, Fault, at_position
 from steinbound._input.tables import collected, is_table, labels_of, library_of
 from steinbound.stein._axes import decorrelated
 
 OVERFLOW = "the kernel overflows float64: x or score is too large in the units of scale"
-_VECTORS = FINITE._replace(matrix=True)
 
 
 class Scored(NamedTuple):
@@ -60,8 +59,8 @@ def scored(
     if names and is_table(score := collected(score)):
         score = _selected(score, _matching(names, _layout(score)[0]))
     given = [
-        ("x", _by_rows(points, "x", leading, d), _VECTORS),
-        ("score", _by_rows(as_data(score, "score"), "score", leading, d), _VECTORS),
+        ("x", _by_rows(points, "x", leading, d), MATRIX),
+        ("score", _by_rows(as_data(score, "score"), "score", leading, d), MATRIX),
     ]
     if weights is not None:
         column = _by_rows(as_data(weights, "weights"), "weights", leading, 1)
