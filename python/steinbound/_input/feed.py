@@ -16,7 +16,7 @@ _State = TypeVar("_State")
 SLAB = 1 << 26
 # Rows that are filtered are copied, so their slabs are small enough to stay in the cache.
 _FILTERED_SLAB = 1 << 18
-_OVERFLOW = "a running sum overflows float64"
+OVERFLOW = "a running sum overflows float64"
 
 
 def feed(
@@ -26,7 +26,7 @@ def feed(
     omit: bool,
     *,
     slab: int = SLAB,
-    overflow: str = _OVERFLOW,
+    overflow: str = OVERFLOW,
     takes_mask: bool = False,
 ) -> _State:
     """The state after all the rows, which may come as arrays, columns or iterables of chunks.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from steinbound._core import stream as _core
 from steinbound._core.input import Refusal
 from steinbound._input import dask
-from steinbound._input.feed import feed
+from steinbound._input.feed import OVERFLOW, feed
 from steinbound._input.rows import Given, Rows
 from steinbound._saved.envelope import VERSION
 
@@ -115,6 +115,4 @@ def _on_chunk(job: _Job, chunk: list[Given], step: Callable[..., _Result]) -> _R
         return step(_core.Monitor.from_bytes(job.state, VERSION), x, variances, job.threads)
     except Refusal:
         _feed(job, chunk)  # Raises with the position, if the fault is this chunk's alone.
-        raise ValueError(
-            f"a running sum overflows float64 in {rows.names[0]}; rescale the data"
-        ) from None
+        raise ValueError(f"{OVERFLOW} in {rows.names[0]}; rescale the data") from None

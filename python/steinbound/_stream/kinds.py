@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from steinbound._input.feed import OVERFLOW
 from steinbound._input.rules import FINITE, Rule
 
 _CHANGE = "a level that drifts or shifts"
@@ -19,7 +20,7 @@ class MonitorKind(NamedTuple):
     #: What each value may be.
     rule: Rule = FINITE
     #: What has gone wrong if the core refuses values that keep to the rule.
-    overflow: str = "a running sum overflows float64"
+    overflow: str = OVERFLOW
     #: Whether the values may depend on their past, for a while.
     has_memory: bool = False
     #: Whether each value comes with its own variance, and need not have the others' law.
