@@ -87,15 +87,16 @@ class Sketch(Saveable):
             return self
         omit, threads = omits_nan(nan_policy), thread_count(workers)
         given = ("x", x, FINITE), ("weights", weights, WEIGHT)
-        longest = _IN_PLACE if self._shift() else CAPACITY
         if weights is None and type(x) is np.ndarray and x.ndim == 1 and x.dtype.kind == "f":
-            arrays: Sequence[Any] | None = [x] if x.size <= longest else None
+            arrays: Sequence[Any] | None = (
+                [x] if x.size <= CAPACITY or x.size <= self._longest() else None
+            )
         elif dask.is_lazy(given):
             return self.merge(
                 dask.summarised(given, lambda chunk: Sketch()._draft(chunk, omit, threads), _merged)
             )
         else:
-            arrays = _short_arrays(given, longest, omit)
+            arrays = _short_arrays(given, self._longest(), omit)
         if arrays is None:
             return self._draft(given, omit, threads)
         # In one step, which the core takes whole or not at all.
@@ -154,6 +155,10 @@ class Sketch(Saveable):
         """How coarse the cells are at least: another thread may coarsen them at any time."""
         with self._lock:
             return self._state.shift
+
+    def _longest(self) -> int:
+        """The longest array that is added in place."""
+        return _IN_PLACE if self._shift() else CAPACITY
 
     def _draft(self, given: Sequence[Given], omit: bool, threads: int) -> Self:
         def step(drafts: Drafts, *arrays: Any) -> Drafts:
