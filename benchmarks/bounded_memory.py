@@ -20,6 +20,7 @@ LAWS = {
     "poisson(1e9)": stats.poisson(1e9),
     "geom(1e-5)": stats.geom(1e-5),
     "nbinom(5, 1e-5)": stats.nbinom(5, 1e-5),
+    "randint(0, 10**7)": stats.randint(0, 10**7),
 }
 
 

@@ -26,6 +26,7 @@ LAWS = {
     "dollars": stats.norm(5e4, 2e4),
     "milliseconds": stats.lognorm(1, scale=200),
     "milliseconds since 1970": stats.norm(1.8e12, 1e8),
+    "whole cents": stats.nbinom(5, 1e-6),
 }
 
 

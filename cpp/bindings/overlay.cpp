@@ -36,9 +36,10 @@ void bind(py::module_& m) {
     return std::tuple{array_of(std::move(made.edges)), array_of(std::move(made.f)),
                       array_of(std::move(made.g))};
   });
-  m.def("sloped_witness", [](const Doubles& edges, const Doubles& ends) {
+  m.def("sloped_witness", [](const Doubles& edges, const Doubles& ends, double tolerance) {
     if (ends.size() != 2 * (edges.size() - 1)) throw py::value_error("expected a row an interval");
-    SlopedWitness h = unlocked([&] { return sloped_witness({span_of(edges), span_of(ends)}); });
+    const Slopes slopes{span_of(edges), span_of(ends)};
+    SlopedWitness h = unlocked([&] { return sloped_witness(slopes, tolerance); });
     return std::tuple{array_of(std::move(h.knots)), array_of(std::move(h.values))};
   });
   m.def("solve_bounded", [](const Doubles& edges, const Doubles& levels) {

@@ -10,7 +10,7 @@
 namespace steinbound {
 namespace {
 
-constexpr double kTolerance = 6e-11, kSlopedTolerance = 1e-7, kGuessTolerance = 1e-7;
+constexpr double kTolerance = 6e-11, kGuessTolerance = 1e-7;
 // Above this many steps, a thinned problem says where to search.
 constexpr std::size_t kFewSteps = 4096;
 // Above this many, there are enough stretches for a sample of them.
@@ -97,7 +97,7 @@ std::vector<double> complement(std::size_t size, Budget budget, const Legs& leg_
 }
 
 // The best price, and the fit at it.
-std::pair<double, std::vector<double>> fit_slopes(const Slopes& slopes) {
+std::pair<double, std::vector<double>> fit_slopes(const Slopes& slopes, double tolerance) {
   const auto guess = [&] {
     std::vector<double> means(slopes.size());
     for (std::size_t i = 0; i < means.size(); ++i)
@@ -105,7 +105,7 @@ std::pair<double, std::vector<double>> fit_slopes(const Slopes& slopes) {
     return guess_price({slopes.edges, means});
   }();
   SlopedFit fit(slopes);
-  const double price = search_price(fit, guess, kSlopedTolerance).best().price;
+  const double price = search_price(fit, guess, tolerance).best().price;
   fit.at(price);
   return {price, std::move(fit).levels()};
 }
@@ -166,9 +166,9 @@ BoundedSolution solve_bounded(const Steps& steps) {
   return solution;
 }
 
-SlopedWitness sloped_witness(const Slopes& slopes) {
+SlopedWitness sloped_witness(const Slopes& slopes, double tolerance) {
   const std::size_t size = slopes.size();
-  const auto fit = fit_slopes(slopes);
+  const auto fit = fit_slopes(slopes, tolerance);
   const Budget budget(fit.first);
   const std::vector<double>& y = fit.second;
   std::vector<double> h = complement(3 * size, budget, [&](std::size_t third) {

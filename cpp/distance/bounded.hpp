@@ -32,7 +32,8 @@ struct SlopedWitness {
   std::vector<double> knots, values;
 };
 
-SlopedWitness sloped_witness(const Slopes& slopes);
+// It falls short of the best by at most the share `tolerance`.
+SlopedWitness sloped_witness(const Slopes& slopes, double tolerance);
 
 // For each interval, the most that D's movement within it can add to the distance of its averages.
 std::vector<double> bounded_excess(const Overlay& overlay, std::span<const double> fit);

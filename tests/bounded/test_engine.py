@@ -136,6 +136,21 @@ def test_a_discrete_law_is_its_atoms(rng, law, reach):
     assert sb.bounded_wasserstein(u, law) == pytest.approx(expected, rel=1e-8)
 
 
+@pytest.mark.parametrize("law", [stats.geom(1e-4), stats.randint(7, 400_000)], ids=["geom", "flat"])
+@pytest.mark.parametrize("offset", [0, 0.25])
+def test_many_points_against_a_discrete_law_s_atoms(rng, law, offset):
+    u, atoms = law.rvs(4000, random_state=rng) + offset, np.arange(400_000)
+    weights = rng.lognormal(size=u.size) if offset else None
+    expected = sb.bounded_wasserstein(u, atoms, weights, law.pmf(atoms))
+    assert sb.bounded_wasserstein(u, law, weights) == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize("law", [stats.geom(1e-7), stats.randint(0, 10**11)], ids=["geom", "flat"])
+def test_a_sparse_sample_of_a_lattice_needs_few_edges(rng, law):
+    u = law.rvs(5000, random_state=rng)
+    assert sb.witness(u, law, bounded=True).knots.size < 8 * u.size
+
+
 def test_a_law_that_float64_cannot_resolve_is_refused():
     with pytest.raises(ValueError, match="subtract a reference value"):
         sb.bounded_wasserstein([1e17], stats.norm(1e17, 1))
@@ -186,7 +201,7 @@ def test_awkward_shapes_agree_with_steps_from_a_sort(rng, shape):
 @pytest.mark.parametrize("shift", [0, 0.3])
 def test_slopes_reach_what_cutting_into_steps_proves(rng, law, shift):
     u = law.rvs(150, random_state=rng) + shift * law.ppf(0.6)
-    proved = refine.solve(Overlay.of(Cells.of_sample(Sample(u)), as_law(law)), 2e-7)
+    proved = refine.solve(refine.gridded(Overlay.of(Cells.of_sample(Sample(u)), as_law(law))), 2e-7)
     assert proved.upper * (1 - 1e-6) <= sb.bounded_wasserstein(u, law) <= proved.upper
 
 

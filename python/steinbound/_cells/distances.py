@@ -70,7 +70,7 @@ def kolmogorov(u: Cells, v: Cells | Law, mass_error: float) -> Enclosure:
 
 def bounded_wasserstein(overlay: Overlay, mass_error: float) -> Enclosure:
     """The largest ``E h(U) - E h(V)`` over ``Lip(h) + sup |h| <= 1``."""
-    overlay, _, lower, upper, _ = refine.solve(overlay, _BOUNDED_TOLERANCE)
+    overlay, _, lower, upper, _ = refine.solve(refine.gridded(overlay), _BOUNDED_TOLERANCE)
     # Since |h| <= 1, mass that is misplaced costs at most twice itself, however far it went.
     misplaced = _level_error(overlay, mass_error) + _cdf_error(overlay)
     moved = 2 * misplaced + overlay.error @ np.minimum(overlay.widths, 2)

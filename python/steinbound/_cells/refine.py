@@ -34,10 +34,11 @@ class Refined(NamedTuple):
 
 
 def solve(overlay: Overlay, tolerance: float) -> Refined:
-    """Cut the gaps until they leave at most the share `tolerance` of the distance in doubt."""
+    """Cut the gaps until they leave at most the share `tolerance` of the distance in doubt.
+
+    Against a law, the overlay must be `gridded`.
+    """
     law = overlay.law
-    if law is not None:
-        overlay = overlay.cut(_snapped(law, first_grid(law)))
     rounds_left = _ROUNDS
     while True:
         rounds_left -= 1
@@ -63,6 +64,12 @@ def solve(overlay: Overlay, tolerance: float) -> Refined:
         # The peak of memory comes next, with two overlays, and then in the core.
         del found, curable, witness, fit, cuts
         overlay = overlay.cut(points)
+
+
+def gridded(overlay: Overlay) -> Overlay:
+    """With enough edges to show the shape of the law, if there is one."""
+    law = overlay.law
+    return overlay if law is None else overlay.cut(_snapped(law, first_grid(law)))
 
 
 def first_grid(law: Law) -> Floats:

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from steinbound._cells import refine
-from steinbound._cells.cells import MEAN, Cells, law_on
+from steinbound._cells.cells import AFTER, BEFORE, MEAN, Cells, law_on
 from steinbound._cells.overlay import Overlay
 from steinbound._core.overlay import sloped_witness
 from steinbound._distances.curve import LawCurve
@@ -18,6 +18,11 @@ _DISCRETE_TOLERANCE = 5e-9
 # The doubt that straightening a CDF may leave, over a measure of the distance that is at most about
 # eight times too high. The last halving is kept, which quarters the doubt again.
 _STRAIGHTNESS = 4e-8
+# How far the best h for straight slopes is sought. To place its bends within half a step of a
+# lattice takes more digits, since the distance hardly changes with a high price.
+_SLOPED_TOLERANCE, _LATTICE_TOLERANCE = 1e-7, 1e-13
+# On fewer, a discrete law's CDF is too curved for straight slopes to say where h bends.
+_STRAIGHT_INTERVALS = 3000
 _MOST_EDGES = 1 << 20
 _BLOCK = 1 << 12
 
@@ -26,7 +31,7 @@ def against_law(u: Sample, law: Law) -> tuple[float, Floats, Floats]:
     """The distance, and the knots and values of an h that attains it. Knots may repeat."""
     if not law.discrete:
         return _against_continuous(u, law)
-    found = refine.solve(Overlay.of(Cells.of_sample(u), law), _DISCRETE_TOLERANCE)
+    found = refine.solve(_cut_near_bends(u, law), _DISCRETE_TOLERANCE)
     if not found.settled:
         raise _too_coarse(law)
     return found.lower, found.overlay.edges, found.witness
@@ -40,10 +45,29 @@ def distinct_knots(knots: Floats, values: Floats, ends: tuple[bool, bool]) -> tu
     return knots[distinct], values[distinct]
 
 
+def _cut_near_bends(u: Sample, law: Law) -> Overlay:
+    """With edges at the three atoms nearest each bend of the best h for a smoothed staircase."""
+    overlay = refine.gridded(Overlay.of(Cells.of_sample(u), law))
+    if len(overlay.f) < _STRAIGHT_INTERVALS:
+        return overlay
+    bends = np.unique(np.rint(_smoothed_bends(overlay) - law.loc))
+    return overlay.cut(law.loc + np.concatenate([bends - 1, bends, bends + 1]))
+
+
+def _smoothed_bends(overlay: Overlay) -> Floats:
+    """Where the best h bends, if G runs straight through the middles of its stairs."""
+    f, g, widths = overlay.f, overlay.g, overlay.widths
+    middles, rises = f[:, MEAN] - g[:, MEAN], g[:, AFTER] - g[:, BEFORE]
+    halves = np.where(widths < np.inf, rises / 2 * (1 + 1 / np.maximum(widths - 1, 1)), 0)
+    ends = _ends(middles + halves, middles - halves)
+    knots = sloped_witness(overlay.edges, ends, _LATTICE_TOLERANCE)[0][:-1].reshape(-1, 3)
+    return np.asarray(knots[knots > knots[:, :1]])
+
+
 def _against_continuous(u: Sample, law: Law) -> tuple[float, Floats, Floats]:
     """The best h for a CDF that is straight between close edges, judged against the law itself."""
     edges, levels, ends = _slopes(u, law)
-    knots, values = sloped_witness(edges, ends)
+    knots, values = sloped_witness(edges, ends, _SLOPED_TOLERANCE)
     attained = 0.0
     for first in range(0, knots.size - 1, 3 * _BLOCK):
         drops = -np.diff(values[first : first + 3 * _BLOCK + 1])
@@ -62,10 +86,14 @@ def _slopes(u: Sample, law: Law) -> tuple[Floats, Floats, Floats]:
     heights = np.concatenate([curve.heights(part) for part in parts])
     starts, stops = levels - heights[:-1], levels - heights[1:]
     starts[middle] += 1
-    starts[-1] = stops[-1]
+    starts[-1], stops[0] = stops[-1], starts[0]
+    return edges, levels, _ends(starts, stops)
+
+
+def _ends(starts: Floats, stops: Floats) -> Floats:
+    """Slopes as the core takes them: one that falls too little to resolve is made flat."""
     flat = starts - stops < np.maximum(2.0**-30 * np.abs(starts), 2.0**-60)
-    flat[0] = True
-    return edges, levels, np.column_stack([starts, np.where(flat, starts, stops)])
+    return np.column_stack([starts, np.where(flat, starts, stops)])
 
 
 def _levels(u: Sample, law: Law, curve: LawCurve) -> tuple[Floats, Floats, np.intp]:
