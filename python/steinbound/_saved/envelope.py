@@ -13,7 +13,7 @@ VERSION = 2
 #: Above the largest object, an SGD monitor with the most coordinates.
 MAX_BYTES = 1 << 29
 
-_MAGIC = b"\x89STEINB\n"
+MAGIC = b"\x89STEINB\n"
 _HEADER = struct.Struct("<8sI4sQ")  # magic, version, kind, length of the payload
 _CHECKSUM = struct.Struct("<I")
 
@@ -26,13 +26,13 @@ class Payload(bytes):
 
 def pack(kind: bytes, payload: bytes) -> bytes:
     """Wrap a payload with its kind, the format version and a checksum."""
-    body = _HEADER.pack(_MAGIC, VERSION, kind, len(payload)) + payload
+    body = _HEADER.pack(MAGIC, VERSION, kind, len(payload)) + payload
     return body + _CHECKSUM.pack(zlib.crc32(body))
 
 
 def unpack(saved: bytes) -> tuple[bytes, Payload]:
     """The kind and the payload, once the envelope has passed every check."""
-    if not _MAGIC.startswith(saved[: len(_MAGIC)]):
+    if not MAGIC.startswith(saved[: len(MAGIC)]):
         raise ValueError("this is not a file that steinbound saved")
     if len(saved) < _HEADER.size:
         raise ValueError(f"the file is cut short: it has only {len(saved)} bytes")
@@ -59,7 +59,7 @@ def read_saved(path: FilePath) -> bytes:
     """A saved file's bytes, or just enough of any other file for `unpack` to refuse it."""
     with open(path, "rb") as file:
         header = file.read(_HEADER.size)
-        if len(header) < _HEADER.size or not header.startswith(_MAGIC):
+        if len(header) < _HEADER.size or not header.startswith(MAGIC):
             return header
         return header + file.read(min(_HEADER.unpack(header)[-1], MAX_BYTES) + _CHECKSUM.size + 1)
 

@@ -11,9 +11,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 from steinbound._cli.files.pipes import Pipe
 from steinbound._cli.files.table import FileError, ReadOptions, Table
+from steinbound._saved.envelope import MAGIC
 
 _SIGNATURE_BYTES = 256
-_SAVED = b"\x89STEINB\n"
 
 _COMPRESSED = {
     rb"\x1f\x8b\x08[\x00-\x1f]": "gzip",
@@ -32,7 +32,7 @@ _UNREAD = {
     rb"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
     rb"\x28\xb5\x2f\xfd": "compressed with Zstandard; pipe it in from zstdcat",
     rb"\x89HDF\r\n": "HDF5 or NetCDF; save the data as CSV, Parquet or .npy",
-    _SAVED: "a saved monitor or sketch, not data; open it with steinbound.load",
+    MAGIC: "a saved monitor or sketch, not data; open it with steinbound.load",
 }
 #: Its commas and spaces would pass for a table's.
 _JSON = rb'(?:\xef\xbb\xbf)?\s*(?:(?:\[\s*)?\{\s*"|\[\s*-?[\d.]+,)'
@@ -55,7 +55,7 @@ def is_saved(path: str) -> bool:
     if path == "-" or not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
-        return file.read(len(_SAVED)) == _SAVED
+        return file.read(len(MAGIC)) == MAGIC
 
 
 def open_file(path: str, options: ReadOptions, resources: ExitStack) -> tuple[Table, OpenFile]:
