@@ -23,6 +23,16 @@ def best_time(function, seconds=0.05):
     return min(first, min(timer.repeat(repeats, calls)) / calls)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def fair_start(tmp_path_factory):
+    """Everyone starts from compiled bytecode, and without BLAS threads, as the command does."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
+        yield
+
+
 @pytest.fixture
 def race(benchmark, request):
     """Time `ours` and each peer in alternating rounds, and add a row to the scoreboard.

@@ -10,6 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 from pyarrow import csv
 
+from benchmarks.calls import PEAK, command, megabytes, peak_megabytes, python, script
+
 ROWS = 10**7
 
 # What a script needs to read the column x of FILE, and no more.
@@ -23,43 +25,6 @@ READERS = {
     "x = pa.ipc.IpcReadOptions(included_fields=[1])\n"
     "pa.ipc.open_file(pa.OSFile(FILE), options=x).read_all()",
 }
-
-# A child's peak memory starts from its parent's, so a small process stands between.
-PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
-
-@pytest.fixture(scope="module", autouse=True)
-def fair_start(tmp_path_factory):
-    """Everyone starts from compiled bytecode, and without BLAS threads, as the command does."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-        patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
-        patch.setenv("OPENBLAS_NUM_THREADS", "1")
-        yield
-
-
-def python(*words):
-    return lambda: subprocess.check_output([sys.executable, *map(str, words)])
-
-
-def command(*words):
-    return python("-m", "steinbound", *words)
-
-
-def script(code, path):
-    return python("-c", f"FILE = {str(path)!r}\n{code}")
-
-
-def megabytes(peak):
-    return int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-
-
-def peak_megabytes(*words):
-    return megabytes(python("-c", PEAK, sys.executable, "-m", "steinbound", *words)().split()[-1])
 
 
 def write_table(path, rows, shape="normal"):
@@ -130,7 +95,7 @@ def test_arrays(race, folder, suffix, dtype, n):
     words = ["asclt", path, *(["--dtype", dtype] if suffix == "raw" else [])]
     race(
         "steinbound asclt",
-        f"{suffix}, {dtype}, in {peak_megabytes(*words):.0f} MB",
+        f"{suffix}, {dtype}, in {peak_megabytes('-m', 'steinbound', *words):.0f} MB",
         n,
         command(*words),
         read=script(READERS[suffix], path),
@@ -155,7 +120,7 @@ def test_arrays(race, folder, suffix, dtype, n):
 def test_tables(race, folder, suffix, shape, n):
     write_table(path := folder / f"x.{suffix}", n, shape)
     words = ["asclt", path, "--column", "x", "--nan-policy", "omit"]
-    peak = peak_megabytes(*words)
+    peak = peak_megabytes("-m", "steinbound", *words)
     race(
         "steinbound asclt",
         f"{suffix}, {shape}, in {peak:.0f} MB",

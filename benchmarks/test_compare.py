@@ -1,8 +1,6 @@
 """`compare`, `TableSketch` and their commands."""
 
 import json
-import subprocess
-import sys
 from functools import cache
 
 import dask.dataframe as dd
@@ -15,8 +13,8 @@ import pytest
 from scipy import stats
 
 import steinbound as sb
+from benchmarks.calls import command, peak_megabytes, python
 from benchmarks.compare_study import COLUMNS, mixed_table
-from benchmarks.test_command import PEAK, command, fair_start, python  # noqa: F401
 
 SORT, SCIPY = "np.sort", "SciPy"
 CONTAINERS = {
@@ -191,19 +189,13 @@ def test_wide_batches(race, container):
     )
 
 
-def peak_of(*words):
-    """In MB."""
-    output = subprocess.check_output([sys.executable, "-c", PEAK, sys.executable, *map(str, words)])
-    return int(output.split()[-1]) / 1024
-
-
 def test_three_billion_values(race):
     peaks = []
     race(
         "TableSketch.update",
         "3e6 × 1,000 in 300 batches",
         3 * 10**9,
-        lambda: peaks.append(peak_of("-c", WIDE)),
+        lambda: peaks.append(peak_megabytes("-c", WIDE)),
         limit=30,
     )
     assert max(peaks) < 1000
@@ -234,7 +226,9 @@ def test_sketch_command_in_constant_memory(tmp_path):
             pa.concat_tables([table] * copies), tmp_path / "a.parquet", use_dictionary=False
         )
         peaks.append(
-            peak_of("-m", "steinbound", "sketch", tmp_path / "a.parquet", "-o", tmp_path / "a.sb")
+            peak_megabytes(
+                "-m", "steinbound", "sketch", tmp_path / "a.parquet", "-o", tmp_path / "a.sb"
+            )
         )
     print(f"peak memory: {peaks[0]:.0f} MB for 3e6 rows, {peaks[1]:.0f} MB for 1.2e7")
     assert peaks[1] < 1.25 * peaks[0]

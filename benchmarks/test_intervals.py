@@ -3,15 +3,13 @@
 ville's sequences give the interval after every value, and ours after the last one alone.
 """
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
 import ville
 from scipy import stats
 
+from benchmarks.calls import command, python
 from steinbound import mle
 from steinbound.mle import Mean, NormalMean, Statistics
 
@@ -105,13 +103,10 @@ def test_the_command_by_a_column(race, tmp_path):
     columns = {"arm": rng.choice(["drug", "placebo"], n), "cured": rng.integers(0, 2, n)}
     pd.DataFrame(columns).to_csv(path, index=False)
 
-    def run(*arguments):
-        return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-
     # SciPy's exact odds ratio is too slow at this size, so the script stops at the counts.
     script = (
         "import sys, pandas, scipy.special; f = pandas.read_csv(sys.argv[1], engine='pyarrow');"
         "f.groupby('arm').cured.agg(['sum', 'size'])"
     )
-    ours = run("-m", "steinbound", "mle", path, "--model", "bernoulli", "--by", "arm")
-    race("steinbound mle", "--by, CSV", n, ours, {"script": run("-c", script, path)})
+    ours = command("mle", path, "--model", "bernoulli", "--by", "arm")
+    race("steinbound mle", "--by, CSV", n, ours, {"script": python("-c", script, path)})

@@ -1,7 +1,5 @@
 """Maximum likelihood. The peers check no value against the model's support; we check every one."""
 
-import subprocess
-import sys
 from functools import cache
 
 import dask
@@ -15,6 +13,7 @@ import pytest
 from scipy import optimize, special, stats
 
 import steinbound as sb
+from benchmarks.calls import command, python
 
 TWICE_THE_SUM = {"read": 0.5}
 
@@ -205,9 +204,6 @@ def test_regression(race, model, n):
 def test_the_command(race, tmp_path):
     np.save(path := tmp_path / "waits.npy", draws(10**8))
 
-    def run(*arguments):
-        return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-
     total = "import sys, numpy; x = numpy.load(sys.argv[1]); total = x.sum()"
     script = (
         f"{total}; from scipy.special import gammaincinv; gammaincinv(x.size, [.025, .975]) / total"
@@ -216,9 +212,9 @@ def test_the_command(race, tmp_path):
         "steinbound mle",
         ".npy",
         10**8,
-        run("-m", "steinbound", "mle", path, "--model", "exponential_rate"),
-        {"script": run("-c", script, path)},
-        read=run("-c", total, path),
+        command("mle", path, "--model", "exponential_rate"),
+        {"script": python("-c", script, path)},
+        read=python("-c", total, path),
         targets={"read": 1 / 1.5},
     )
     path.unlink()

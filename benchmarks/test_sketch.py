@@ -13,6 +13,7 @@ from river.drift import ADWIN
 from scipy import stats
 
 import steinbound as sb
+from benchmarks.calls import one_by_one
 
 N = 10**7
 BOOST = "boost-histogram"
@@ -85,16 +86,12 @@ def test_weighted(race, n):
 def test_one_float_at_a_time(race):
     values = normal()[: 10**5].tolist()
 
-    def one_by_one(update):
-        for value in values:
-            update(value)
-
     race(
         "Sketch.update",
         "one float at a time",
         len(values),
-        lambda: one_by_one(sb.Sketch().update),
-        baselines={"ADWIN": lambda: one_by_one(ADWIN().update)},
+        one_by_one(sb.Sketch, values),
+        baselines={"ADWIN": one_by_one(ADWIN, values)},
         targets={"ADWIN": 1 / 4},
     )
 

@@ -14,6 +14,7 @@ from scipy import signal
 
 import steinbound as sb
 from benchmarks import stream_peers as peers
+from benchmarks.calls import one_by_one
 
 N = 10**8
 FEATURE = "Monitor.update"
@@ -97,16 +98,12 @@ def test_two_workers_on_a_busy_machine(race, x, n):
 def test_one_float_at_a_time(race, x, case, mean, std):
     values = x[: 10**5].tolist()
 
-    def each(accumulator):
-        for value in values:
-            accumulator.update(value)
-
     race(
         FEATURE,
         f"one Python float a call, {case}",
         len(values),
-        lambda: each(sb.Monitor(mean=mean, std=std)),
-        baselines={"river ADWIN": lambda: each(ADWIN())},
+        one_by_one(lambda: sb.Monitor(mean=mean, std=std), values),
+        baselines={"river ADWIN": one_by_one(ADWIN, values)},
         targets={"river ADWIN": 1 / 4},
     )
 

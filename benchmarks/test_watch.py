@@ -10,7 +10,7 @@ import pytest
 from river.drift import ADWIN
 
 import steinbound as sb
-from benchmarks.test_command import command, script
+from benchmarks.calls import command, one_by_one, script
 from benchmarks.watch_streams import autoregressive
 
 N = 10**7
@@ -30,15 +30,6 @@ CASES = {
 @cache
 def normal():
     return np.random.default_rng(0).standard_normal(10 * N)
-
-
-def one_by_one(make, values):
-    def run():
-        detector = make()
-        for value in values:
-            detector.update(value)
-
-    return run
 
 
 def watched(x, **options):
