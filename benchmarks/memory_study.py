@@ -1,10 +1,11 @@
 """How near `effective_sample_size` is, and which stationary streams pass: a table in docs/paths.md.
 
-python -m benchmarks.memory_study [--streams 100]
+python -m benchmarks.memory_study [--streams 200]
 """
 
 import argparse
 import zlib
+from functools import partial
 
 import numpy as np
 from scipy.signal import lfilter
@@ -26,32 +27,53 @@ def autoregression(coefficient, n, noise=0.0):
     return values, covariances
 
 
-def fractional(hurst, n):
-    """Fractional Gaussian noise, by embedding its covariances in a circle."""
-    k = np.arange(n + 1.0)
-    covariances = (abs(k - 1) ** (2 * hurst) + (k + 1) ** (2 * hurst)) / 2 - k ** (2 * hurst)
+def gaussian(covariances):
+    """One value fewer than there are covariances, by embedding those in a circle."""
+    n = covariances.size - 1
     roots = np.sqrt(np.fft.rfft(np.r_[covariances, covariances[-2:0:-1]]).real.clip(0))
-    return lambda rng: np.fft.irfft(roots * np.fft.rfft(rng.normal(size=2 * n)))[:n], covariances[
-        :n
-    ]
+
+    def values(rng):
+        return np.fft.irfft(roots * np.fft.rfft(rng.normal(size=2 * n)))[:n]
+
+    return values, covariances[:n]
+
+
+def fractional(hurst, n):
+    """Fractional Gaussian noise."""
+    k = np.arange(n + 1.0)
+    return gaussian((abs(k - 1) ** (2 * hurst) + (k + 1) ** (2 * hurst)) / 2 - k ** (2 * hurst))
+
+
+def integrated(order, n, coefficient=0.0, noise=0.0):
+    """ARFIMA(1, order, 0) with white noise added."""
+    k = np.arange(1.0, n + 100)
+    covariances = np.r_[1, np.cumprod((k - 1 + order) / (k - order))]
+    both_ways = np.r_[covariances[99:0:-1], covariances]
+    covariances = np.convolve(both_ways, coefficient ** abs(np.arange(-99, 100)), "valid")
+    covariances[0] *= 1 + noise**2
+    return gaussian(covariances)
+
+
+def two_speeds(n):
+    """A slow AR(1) with a fifth of the variance, under a fast one."""
+    k = np.arange(n + 1.0)
+    return gaussian(0.2 * 0.95**k + 0.8 * 0.5**k)
 
 
 def walk(n):
     return lambda rng: rng.standard_normal(n).cumsum(), np.ones(n)
 
 
-def cases():
-    for coefficient, n in [
-        *((c, 10**3) for c in (0, -0.6, 0.6, 0.9, 0.95, 0.98, 0.99)),
-        (0.999, 2000),
-        *((c, 10**5) for c in (0.9, 0.99, 0.999, 0.9999)),
-    ]:
-        yield f"AR(1) {coefficient}", autoregression(coefficient, n)
-    yield "AR(1) 0.998 under noise of 10 sd", autoregression(0.998, 10**5, 10)
-    for hurst in (0.6, 0.7, 0.8, 0.9):
-        yield f"fractional noise, H = {hurst}", fractional(hurst, 2**15 - 768)
-    for n in (10**3, 10**5):
-        yield "a random walk", walk(n)
+CASES = {
+    **{f"AR(1) {c}": partial(autoregression, c) for c in (0, -0.6, 0.6, 0.9, 0.99, 0.999)},
+    "AR(1) 0.9 under noise of 2 sd": partial(autoregression, 0.9, noise=2),
+    "AR(1) 0.95 under AR(1) 0.5": two_speeds,
+    **{f"fractional noise, H = {h}": partial(fractional, h) for h in (0.6, 0.7, 0.8, 0.9)},
+    "ARFIMA(1, 0.15, 0), 0.5": partial(integrated, 0.15, coefficient=0.5),
+    "ARFIMA(0, 0.3, 0) under noise of 2 sd": partial(integrated, 0.3, noise=2),
+    "a random walk": walk,
+}
+LENGTHS = 300, 1000, 10_000, 100_000
 
 
 def true_size(covariances):
@@ -67,20 +89,27 @@ def passes(monitor, rng):
         return False
 
 
+def shares(case, rng, streams):
+    """Of streams whose size is withheld, whose size is over 3 times off, and that pass."""
+    (values, covariances), counts = case, np.zeros(3)
+    truth = true_size(covariances)
+    for _ in range(streams):
+        monitor = sb.Monitor.stationary().update(values(rng))
+        size = monitor.effective_sample_size
+        counts += size is None, not 1 / 3 < (size or truth) / truth < 3, passes(monitor, rng)
+    return counts / streams
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--streams", type=int, default=100)
+    parser.add_argument("--streams", type=int, default=200)
     streams = parser.parse_args().streams
-    print("| Stream | n | True size | Withheld | Off by over 3 | Passed |\n|" + " --- |" * 6)
-    for name, (values, covariances) in cases():
-        rng, truth = np.random.default_rng(zlib.crc32(name.encode())), true_size(covariances)
-        counts = np.zeros(3)
-        for _ in range(streams):
-            monitor = sb.Monitor.stationary().update(values(rng))
-            size = monitor.effective_sample_size
-            counts += size is None, not 1 / 3 < (size or truth) / truth < 3, passes(monitor, rng)
-        cells = " | ".join(f"{share:.0f}" for share in 100 * counts / streams)
-        print(f"| {name} | {covariances.size:,} | {truth:,.0f} | {cells} |", flush=True)
+    print("| Stream |", *(f"n = {n:,} |" for n in LENGTHS))
+    print("|" + " --- |" * (1 + len(LENGTHS)))
+    for name, case in CASES.items():
+        rng = np.random.default_rng(zlib.crc32(name.encode()))
+        cells = (100 * shares(case(n), rng, streams) for n in LENGTHS)
+        print(f"| {name} |", *("{:.0f} / {:.0f} / {:.0f} |".format(*c) for c in cells), flush=True)
 
 
 if __name__ == "__main__":

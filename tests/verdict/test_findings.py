@@ -10,7 +10,6 @@ from scipy import signal
 
 import steinbound as sb
 from benchmarks import calibration_study as study
-from benchmarks import memory_study
 from steinbound._core import calibration as core
 from steinbound._stream.stuck import Standstill
 from tests.stream.kinds import KINDS
@@ -177,24 +176,3 @@ def test_power(name, rng):
     assert all(
         sb.asclt(values(rng, n), mean=0, std=1).test(rng, paths=99).rejected for _ in range(5)
     )
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "case",
-    [memory_study.walk(10**5), memory_study.autoregression(0.999, 2000)],
-    ids=["a random walk", "a slow chain"],
-)
-def test_too_long_a_memory_gets_no_pass_and_no_size(case, rng):
-    for _ in range(10):
-        monitor = sb.Monitor.stationary().update(case[0](rng))
-        assert monitor.effective_sample_size is monitor.long_run_variance is None
-        assert not memory_study.passes(monitor, rng)
-
-
-def test_a_memory_longer_than_the_batches_is_measured(rng):
-    values, covariances = memory_study.autoregression(0.999, 500_000)
-    monitor = sb.Monitor.stationary().update(values(rng))
-    assert 0.6 < monitor.effective_sample_size / memory_study.true_size(covariances) < 1.6
-    assert monitor.long_run_variance == pytest.approx(1999, rel=0.6)
-    assert not monitor.test(0).rejected

@@ -13,9 +13,6 @@ from steinbound._stream.memory import Memory, memory_of
 from steinbound._stream.outliers import Outliers
 from steinbound._stream.profile import Profile
 
-# The batches' long-run variance is the steadier, and stands while the profile's is this near.
-_AGREEMENT = 1.5
-
 
 class Settings(NamedTuple):
     """What a monitor was made with. A mean or standard deviation of None was not given."""
@@ -108,10 +105,10 @@ class State:
 
     @cached_property
     def memory(self) -> Memory:
-        profile = self.settled
-        if self.unprofiled and (profile is None or profile.n < self.core.head().size):
+        profile, head = self.settled, self.core.head()
+        if self.unprofiled and (profile is None or profile.n < head.size):
             profile = Profile.of(self.core, head=True, skip=self.settings.burn_in) or profile
-        return memory_of(profile)
+        return memory_of(profile, head[self.settings.burn_in :], self.batch_ratio)
 
     @property
     def batch_ratio(self) -> float:
@@ -126,7 +123,7 @@ class State:
         if self.outliers and self.outliers.decide_all:  # They would hide the memory.
             return None, None
         std, ratio = self.snapshot.std, self.batch_ratio
-        if not 1 / _AGREEMENT < ratio / self.memory.ratio < _AGREEMENT:
+        if not self.memory.batches_agree:
             std, ratio = self.memory.std, self.memory.ratio
         return known(std * std * ratio) or None, self.core.n / ratio
 
