@@ -48,6 +48,12 @@ def main(runs=200):
             f"{len(figures)} {kind} cells: {unflagged.mean():.1%} of runs are unflagged, and at "
             f"least {unflagged.min():.1%} in each; at most {missed.max():.1%} miss\n"
         )
+    estimates = 0, 1, 2, 3, 4, 4.5, 5, 5.5, 6, 7
+    print(f"Peaks: the percentage that miss, for estimates of {estimates} sd")
+    for name, new in changes.PEAKS.items():
+        for form in changes.FORMS:
+            shares = (changes.peak_shares(new, form, c, rng, 2 * runs)[1] for c in estimates)
+            print(f"{name:<16}{form:<10}", *(f"{100 * share:5.1f}" for share in shares))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from functools import cache, partial
 import numpy as np
 from scipy import special, stats
 
+from steinbound.prior import from_draws
 from tests.prior import twin
 
 EFFECTS = np.array([28, 8, -3, 7, -1, 1, 18, 12.0])
@@ -130,3 +131,37 @@ def given(model):
     y = 2 * np.sinh(np.linspace(-4.5, 4.5, 301))
     others = model((edges[1:] + edges[:-1]) / 2)[1]
     return [(y, special.ndtr((y[:, None] - mean) / sd)) for mean, sd in others]
+
+
+def spike(width, at=0.0):
+    """Half of its mass is in the spike, and half in a slab."""
+    return stats.Mixture([stats.Normal(mu=at, sigma=width), stats.Normal(mu=0, sigma=10)])
+
+
+PEAKS = {
+    **{f"Cauchy, {scale}": C(0, scale) for scale in (0.3, 0.01, 0.0001)},
+    **{f"spike, {width}": spike(width) for width in (0.3, 0.001)},
+    "spike at 0.7": spike(0.001, 0.7),
+}
+FORMS = {
+    "law": lambda old, new, x: ({"x": old}, {"x": new}),
+    "function": lambda old, new, x: ({"x": old.logpdf}, {"x": new.logpdf}),
+    "array": lambda old, new, x: (old.logpdf(x), new.logpdf(x)),
+}
+
+
+def peak_shares(new, form, estimate, rng, runs):
+    """The runs with no flag and those that miss, for 2,000 draws of a vague fit with sd 1."""
+    steps = np.geomspace(1e-9, 0.05, 2000)
+    edges = np.unique(np.r_[np.linspace(-20, 20, 8001), steps, -steps, 0.7 + steps, 0.7 - steps])
+    grid = (edges[1:] + edges[:-1]) / 2
+    before, old = N(estimate).pdf(grid) * np.diff(edges), N(0, 100)
+    distance = stats.wasserstein_distance(
+        grid, grid, before, before * new.pdf(grid) / old.pdf(grid)
+    )
+    tables = [
+        from_draws({"x": x}, *FORMS[form](old, new, x))
+        for x in rng.normal(estimate, 1, (runs, 2000))
+    ]
+    unflagged = [table.status[0].endswith("resolved") for table in tables]
+    return np.mean(unflagged), np.mean([misses(table, distance) for table in tables])

@@ -397,16 +397,6 @@ def test_narrowing_stays_resolved(rng, model):
         )
 
 
-@pytest.mark.parametrize("side", [-1, 1])
-def test_a_peak_beyond_the_last_draws_is_flagged(rng, side):
-    # The new prior's peak holds a tenth of the new posterior, where there are no draws.
-    for x in rng.normal(4 * side, 1, (10, 4000)):
-        table = from_draws(
-            {"y": rng.normal(size=4000), "x": x}, 0.0, stats.cauchy(0, 0.05).logpdf(x)
-        )
-        assert table["x"].status in ("probable underestimate", "refit needed")
-
-
 def test_an_edge_matters_only_where_the_draws_reach_it(rng):
     draws = changes.Change("eight schools", changes.U(0, 10), NEW).draws(rng)
     table = from_draws(draws, {"x": stats.uniform(0, 10)})

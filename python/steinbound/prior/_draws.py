@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from steinbound._core import prior as core
 from steinbound._input.data import Floats
 from steinbound._input.options import thread_count
-from steinbound.prior import _log_priors
+from steinbound.prior import _log_priors, _peaks
 from steinbound.prior._edges import Spill, ends_of, spill
 from steinbound.prior._fit import FitDraws
 from steinbound.prior._shifts import STATUSES, Shifts
@@ -113,7 +113,10 @@ def from_draws(
     if weights.hopeless or (found and found.certain):
         table[:-1] = in_sd[:] = np.nan
         codes[:] = STATUSES.index("refit needed")
-    elif weights.falls_short or found or weights.nears_a_peak(toward):
+    elif weights.falls_short or found or _peaks.rises_to_one(toward, weights):
+        codes[:] = STATUSES.index("probable underestimate")
+    elif peak := _peaks.missed(fit, log_priors, weights, toward):
+        notes.append(peak)
         codes[:] = STATUSES.index("probable underestimate")
     elif weights.outward and weights.pareto_k > -0.2:
         codes[in_sd > _FAR] = STATUSES.index("probable underestimate")

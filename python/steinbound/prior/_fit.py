@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from steinbound._input.containers import as_data, as_floats, is_dask
 from steinbound._input.data import Data, Floats
+from steinbound._input.extras import require
 from steinbound._input.rows import Rows, require_same_labels
 from steinbound._input.rules import Fault, Rule, at_position
 from steinbound._input.tables import collected, is_table, labels_of, library_of
@@ -89,8 +90,25 @@ class FitDraws:
 
     def stacked(self, name: str) -> NDArray[Any]:
         """The same, where elements in separate columns make the last axis."""
-        parts = [self.values(part) for part in self.parts_of(name)]
+        return self.stack([self.values(part) for part in self.parts_of(name)])
+
+    @staticmethod
+    def stack(parts: list[NDArray[Any]]) -> NDArray[Any]:
         return parts[0] if len(parts) == 1 else np.stack(parts, axis=-1)
+
+    def holding(self, values: dict[str, Floats]) -> Any:
+        """Other values of the variables, as one chain, in a container like that of the draws."""
+        source, first = self.source, next(iter(values.values()))
+        if self._dataset is None:
+            if is_table(source) and library_of(source) in ("pandas", "polars"):
+                return type(source)(values)
+            return first if self.variables.get(next(iter(values))) is source else values
+        picks = {dim: np.zeros(n, int) for dim, n in zip(self._dims, first.shape, strict=False)}
+        dataset = self._dataset[list(values)].drop_vars(self._dims, errors="ignore")
+        dataset = dataset.isel(picks).transpose(*self._dims, ...).copy(data=values)
+        if hasattr(source, "posterior"):
+            return require("xarray", "draws").DataTree.from_dict({"posterior": dataset})
+        return dataset if hasattr(source, "data_vars") else dataset[next(iter(values))]
 
     def weights(self) -> Floats | None:
         """The weights that came with the draws, in their own order and summing to 1."""

@@ -1,6 +1,6 @@
 """The fitted log prior and the new one at each draw, from the many ways to give them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,6 +18,8 @@ class LogPriors(NamedTuple):
     new: Floats
     #: Each variable whose own prior is known to change, with its priors as they were given.
     changes: Mapping[str, tuple[Any, Any]]
+    #: The new log prior, less the fitted one if that is given so too, as a function of the draws.
+    of_draws: Callable[[Any], Any] | None
 
 
 def per_draw_shape(*log_priors: Any) -> tuple[int, ...] | None:
@@ -56,7 +58,14 @@ def evaluate(fit: FitDraws, log_prior: Any, new_log_prior: Any) -> LogPriors:
     else:
         changes = {}
     known = {str(v): both for v, both in changes.items() if fit.has(str(v))}
-    return LogPriors(*totals, known)
+    return LogPriors(*totals, known, _of_draws(log_prior, new_log_prior))
+
+
+def _of_draws(fitted: Any, new: Any) -> Callable[[Any], Any] | None:
+    has_fitted, has_new = (callable(given) and not _is_law(given) for given in (fitted, new))
+    if has_fitted and has_new:
+        return lambda draws: new(draws) - fitted(draws)
+    return new if has_new else None
 
 
 def _names(given: Any) -> list[str]:

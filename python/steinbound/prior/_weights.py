@@ -15,10 +15,6 @@ from steinbound.prior._log_priors import LogPriors
 
 # Weights that lead outward, with a tail heavier than this, have missed part of the new posterior.
 _HEAVY = 0.4
-# The same for weights that rise ever faster toward the last draws of a parameter.
-_STEEP = 0.25
-# Below this many times their old weights, those draws count for too little to matter.
-_HEFTY = 4
 
 
 class Reweighting(NamedTuple):
@@ -33,6 +29,8 @@ class Reweighting(NamedTuple):
     outward: bool = False
     #: The tail index of the weights among just those draws, or 0 if they are light there.
     growth: float = 0.0
+    #: What smoothing took from the heaviest weights, against the total that it left.
+    trimmed: float = 0.0
 
     @property
     def hopeless(self) -> bool:
@@ -43,22 +41,10 @@ class Reweighting(NamedTuple):
 
     @property
     def falls_short(self) -> bool:
+        # Smoothing takes a few draws that have struck a narrow spike for freaks.
+        if self.trimmed > 2 * np.linalg.norm(self.excess):
+            return True
         return self.growth > _HEAVY or (self.outward and self.pareto_k > _HEAVY)
-
-    def nears_a_peak(self, x: Floats) -> bool:
-        """Whether heavy weights rise ever faster toward the least draws of x.
-
-        They then lead to a peak of the new prior that the draws have not reached. Those of a prior
-        that is merely narrower level off.
-        """
-        if self.outward or not self.pareto_k > _STEEP:
-            return False
-        outermost, count = _least(x)
-        with np.errstate(all="ignore"):
-            both = np.array([x[outermost[:-1]], self.log_ratios[outermost[:-1]]])
-            places, logs = both.reshape(2, 8, count).mean(axis=2)[:, [0, 2, 7]]
-            outer, inner = -np.diff(logs) / np.diff(places)
-        return bool(logs[0] > math.log(_HEFTY) and 0 < 1.1 * inner < outer)
 
     @property
     def widening(self) -> float:
@@ -82,10 +68,11 @@ def reweighting(log_priors: LogPriors, old: Floats | None) -> Reweighting:
     smoothed, pareto_k = _smoothed(weights[heaviest], length)
     if pareto_k == -math.inf and weights.sum() ** 2 < length * (weights @ weights):
         pareto_k = math.inf
-    if old is None:
-        weights[heaviest] = smoothed
-    else:
+    raw_total = weights.sum()
+    if old is not None:
         heaviest = np.argpartition(logs, size - 3)
+    elif pareto_k > 0:  # Bounded weights need no smoothing, and a plateau fits no Pareto law.
+        weights[heaviest] = smoothed
     # Equal weights are centred before they are divided, which keeps a minute change accurate.
     total = weights.sum()
     excess = (weights - total / size) / total if old is None else weights / total - old
@@ -93,7 +80,8 @@ def reweighting(log_priors: LogPriors, old: Floats | None) -> Reweighting:
     fitted = log_priors.fitted
     outward = bool(np.count_nonzero(fitted <= fitted[heaviest[-3:]].min()) < size / 10)
     logs -= top + math.log(total)
-    return Reweighting(weights / total, excess, logs, pareto_k, outward, _growth(logs, fitted))
+    growth, trimmed = _growth(logs, fitted), float(raw_total / total - 1)
+    return Reweighting(weights / total, excess, logs, pareto_k, outward, growth, trimmed)
 
 
 def _smoothed(weights: Floats, length: int) -> tuple[Floats, float]:
@@ -118,7 +106,7 @@ def _growth(logs: Floats, fitted: Floats) -> float:
 
     A Pareto fit overlooks a rise at the very edge when other draws are as heavy.
     """
-    outermost, count = _least(fitted)
+    outermost, count = least(fitted)
     (outer, inner), (lower, higher) = (
         values[outermost[: 2 * count]].reshape(2, count).mean(axis=1).tolist()
         for values in (logs, fitted)
@@ -131,8 +119,8 @@ def _growth(logs: Floats, fitted: Floats) -> float:
     return float((outer - inner) / (higher - lower) * fall)
 
 
-def _least(values: Floats) -> tuple[NDArray[np.intp], int]:
+def least(values: Floats) -> tuple[NDArray[np.intp], int]:
     """Where the least are, in order: eight groups and one more. Also the size of a group."""
     count = max(math.isqrt(values.size) // 4, 3)
-    least = np.argpartition(values, 8 * count)[: 8 * count + 1]
-    return least[values[least].argsort()], count
+    places = np.argpartition(values, 8 * count)[: 8 * count + 1]
+    return places[values[places].argsort()], count
