@@ -285,3 +285,27 @@ def test_a_prior_that_underflows_under_the_posterior():
 def test_sizes_past_the_limit(size):
     with pytest.raises(ValueError, match="1e-140 and 1e140"):
         impact(bell(size, size), bell(0, size), LINE)
+
+
+@pytest.mark.parametrize("width", [1e-3, 1e-8])
+@pytest.mark.parametrize(("mle", "places"), [(2, [2.5]), (2, [-1.7, 0.9, 4.2]), (3.3, [-1.7])])
+def test_a_law_shows_its_spikes_wherever_they_are(mle, places, width):
+    centres, sds = np.array([0, *places]), np.array([10] + [width] * len(places))
+    shares = np.array([1 - 0.05 * len(places)] + [0.05] * len(places))
+    parts = [stats.Normal(mu=mu, sigma=sd) for mu, sd in zip(centres, sds, strict=True)]
+    found = impact(lambda t: -((t - mle) ** 2) / 2, stats.Mixture(parts, weights=shares), (-50, 50))
+    weights = shares * stats.norm.pdf(mle, centres, np.hypot(1, sds))
+    mean = np.average((centres + mle * sds**2) / (1 + sds**2), weights=weights)
+    assert found.posterior_mean == pytest.approx(mean, abs=1e-7)
+    assert found.lower <= found.distance + found.error <= found.upper + 2 * found.error
+
+
+@pytest.mark.parametrize("place", np.linspace(-3.9, 3.7, 12))
+def test_a_function_shows_a_spike_of_a_hundredth_of_the_posterior(place):
+    def prior(t):
+        return np.logaddexp(stats.norm.logpdf(t, 0, 10), stats.norm.logpdf(t, place, 0.01) - 3)
+
+    weight = stats.norm.pdf(place, 0, np.hypot(1, 0.01)) * np.exp(-3)
+    share = weight / (weight + stats.norm.pdf(0, 0, np.hypot(1, 10)))
+    found = impact(bell(0, 1), prior, LINE)
+    assert found.posterior_mean == pytest.approx(share * place / (1 + 0.01**2), abs=1e-8)

@@ -22,6 +22,8 @@ class Law(ABC):
 
     #: Whether the CDF is a step function.
     discrete = False
+    #: Whether the CDF is our own integral of the density, and so shows nothing that it does not.
+    integrated = False
     #: With up to so many atoms, an expectation is a plain sum over them.
     few_atoms = 1 << 11
 

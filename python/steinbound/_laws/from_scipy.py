@@ -17,6 +17,10 @@ from steinbound._laws.summed import Summed
 from steinbound._numerics.functions import quietly
 
 
+class _WithoutCdf(Numerical):
+    integrated = True
+
+
 def from_scipy(v: Any, name: str) -> Law:
     """The law that `v` is or names. Errors call it `name`."""
     if isinstance(v, str):
@@ -89,6 +93,7 @@ def _classic(family: Any, args: tuple[Any, ...], keywords: dict[str, Any], name:
         if not _defines(family, "_ppf"):  # Searching our CDF is far quicker than searching SciPy's.
             unknown = partial(np.full_like, fill_value=np.nan)
             functions = functions._replace(quantile=unknown, upper_quantile=unknown)
+        return _WithoutCdf(functions, ends, loc, scale)
     return (Lattice if discrete else Numerical)(functions, ends, loc, scale)
 
 
@@ -134,7 +139,7 @@ def _new_style(law: Any, name: str) -> Law:
     )
     ends = float(low), float(high)
     if not discrete and not _has_cdf_formula(law):
-        functions = _integrated(functions, ends)
+        return _WithoutCdf(_integrated(functions, ends), ends)
     return (Lattice if discrete else Numerical)(functions, ends)
 
 

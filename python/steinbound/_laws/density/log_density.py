@@ -1,6 +1,7 @@
 """Users' log-densities, and the densities that are products of them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -35,6 +36,8 @@ class LogDensity(UserFunction):
     most_noise: float = 1e-3
     #: A drop to -inf from between these two is an underflow: the logarithm was taken last.
     underflow: tuple[float, float] = (-744.45, -744.43)
+    #: A law's CDF, which shows mass that lies between the points at which the density is taken.
+    cdf: Callable[[Floats], Floats] | None = None
 
     @classmethod
     def of(cls, source: Any, name: str) -> Self:
@@ -46,9 +49,9 @@ class LogDensity(UserFunction):
             ends = filter(math.isfinite, law.support)
             # The search starts around 0 in any case.
             hints = (*ends, *filter(None, [law.median]))
-            return cls(
-                source.logpdf, name, hints, underflow=(-math.inf, -650 - math.log(law.spread))
-            )
+            underflow = -math.inf, -650 - math.log(law.spread)
+            cdf = None if law.integrated else law.cdf
+            return cls(source.logpdf, name, hints, underflow=underflow, cdf=cdf)
         return cls(source, name)
 
     def require_no_underflow(self, last_value: float, where: float) -> None:

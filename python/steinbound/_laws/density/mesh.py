@@ -25,6 +25,8 @@ TOLERANCE = 1e-10
 WORST_ERROR = 1e-2
 
 _ROUNDS = 100
+# A law's spikes are followed for so many rounds, and so many at a time.
+_ZOOMS, _MOST_SPIKES = 12, 32
 # Edges around a peak, in units of its scale, that resolve a bell at the first try.
 _NEAR = np.outer([-1, 1], [0.25, 0.5, 0.75, 1.25, 1.5, 1.75, 2.5, 3, 3.5, 5, 6]).ravel()
 _EPSILON = 2.0**-52
@@ -55,6 +57,9 @@ class Mesh:
         edges = np.union1d(edges, around_breaks(products, edges))
         self.starts, self.stops = edges[:-1], edges[1:]
         self._raw, self.logs, self._roughness, self.noise = self._tabulate(self.starts, self.stops)
+        for index, factor in enumerate(products.factors):
+            if factor.cdf:
+                self._uncover_spikes(index, factor.cdf)
 
     @property
     def widths(self) -> Floats:
@@ -71,8 +76,7 @@ class Mesh:
         """Split the panels that `measure` flags until it flags none, and give its last result."""
         for rounds_left in reversed(range(_ROUNDS)):
             result, rough = measure(self)
-            sizes = np.maximum(-self.starts, self.stops)
-            rough &= self.widths > _FEWEST_FLOATS * np.spacing(sizes)
+            rough &= self._divisible
             # A few panels cost less than a round does, so they are cut finer. At first most
             # are merely wide, and quarters do.
             parts = 16 if rough.sum() <= (8 if rounds_left == _ROUNDS - 1 else 32) else 4
@@ -88,6 +92,29 @@ class Mesh:
                 "that makes the density improper"
             )
         return result
+
+    def _uncover_spikes(self, factor: int, cdf: Callable[[Floats], Floats]) -> None:
+        """Split the panels in which a law's mass is not what its density shows at the nodes."""
+        for _ in range(_ZOOMS):
+            values = np.exp(self.logs[factor])
+            masses = np.diff(cdf(np.append(self.starts, self.stops[-1])))
+            unseen = np.abs(masses - panels.integrals(values, self.widths))
+            rounding = 1e-12 + 8 * values.max(axis=1) * self._spacings
+            hiding = (unseen > 1e-6 * masses + rounding) & self._divisible
+            if not hiding.any():
+                return
+            # A CDF that is merely rough would have every panel split.
+            hiding[np.where(hiding, -unseen, 0).argsort()[_MOST_SPIKES:]] = False
+            self._split(hiding, 16)
+
+    @property
+    def _spacings(self) -> Floats:
+        """The widest step between floats in each panel."""
+        return np.asarray(np.spacing(np.maximum(-self.starts, self.stops)))
+
+    @property
+    def _divisible(self) -> Flags:
+        return self.widths > _FEWEST_FLOATS * self._spacings
 
     def _tabulate(self, starts: Floats, stops: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The factors as returned and as cleaned, and each panel's roughness and rounding."""
@@ -136,8 +163,8 @@ class Mesh:
         stays in most.
         """
         typical = np.sort(roughness.reshape(len(roughness), -1, parts))[..., parts // 2 - 1]
-        sizes = np.maximum(-self.starts[rough], self.stops[rough])
-        from_nodes = np.ptp(self.logs[:, rough], axis=-1) / self.widths[rough] * np.spacing(sizes)
+        slopes = np.ptp(self.logs[:, rough], axis=-1) / self.widths[rough]
+        from_nodes = slopes * self._spacings[rough]
         believable = np.array([[factor.most_noise] for factor in self.products.factors])
         stuck = (typical > self._roughness[:, rough] / 16) & (typical < believable + 4 * from_nodes)
         return np.where(stuck, 4 * typical, 0.0)
