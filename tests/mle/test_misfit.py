@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from steinbound._laws import as_law
-from steinbound.mle import interval
+from steinbound.mle import difference, interval, ratio
 from steinbound.mle._models.custom import Custom
 from steinbound.mle._models.misfit import misfit
 from tests.mle.hard_models import CASES, POSITIVE, model
@@ -29,6 +29,15 @@ def test_data_that_no_theta_explains_void_the_guarantee(rng, name):
     assert not found.guaranteed
     assert f"of the {x.size:,} values" in found.contradiction
     assert np.array_equal(x, before)
+
+
+@pytest.mark.parametrize("contrast", [difference, ratio])
+def test_one_such_arm_voids_it_for_two(rng, contrast):
+    a, b = rng.logistic(20, size=(2, 500))
+    assert contrast(a, b, Logistic()).guaranteed
+    found = contrast(a, 3 * b, Logistic())
+    assert not found.guaranteed
+    assert found.contradiction == f"in arm b, {interval(3 * b, Logistic()).contradiction}"
 
 
 @pytest.mark.parametrize("name", CASES)

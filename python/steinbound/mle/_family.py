@@ -112,6 +112,10 @@ class Parametric(ABC):
         """What the statistics show that the model rules out."""
         return None
 
+    def fault_in(self, fit: Fit) -> str | None:
+        """The same for any fit, whether it kept statistics or looked at the values themselves."""
+        return self.contradiction(fit.sample) if fit.sample else fit.misfit
+
     def standard_error(self, fit: Fit) -> float:
         """What Wald's interval uses."""
         return self.deviation(fit.estimate) / math.sqrt(fit.n)

@@ -81,7 +81,7 @@ def interval_of(family: Parametric, fit: Fit, question: Question) -> Interval:
             rounded = family.closed and method != "stein"
             unbounded |= found == end and (math.isinf(end) or (end != fit.estimate and not rounded))
         ends[side > 0] = found if found == found else end
-    contradiction = family.contradiction(fit.sample) if fit.sample else fit.misfit
+    contradiction = family.fault_in(fit)
     return Interval(
         fit.estimate,
         ends[0],

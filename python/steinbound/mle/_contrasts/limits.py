@@ -40,7 +40,7 @@ def contrast_of(
     faults = [
         f"in arm {name}, {fault}"
         for name, fit in (("a", a), ("b", b))
-        if fit.sample and (fault := family.contradiction(fit.sample))
+        if (fault := family.fault_in(fit))
     ]
     return Interval(
         estimate,
