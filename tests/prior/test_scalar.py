@@ -309,3 +309,31 @@ def test_a_function_shows_a_spike_of_a_hundredth_of_the_posterior(place):
     share = weight / (weight + stats.norm.pdf(0, 0, np.hypot(1, 10)))
     found = impact(bell(0, 1), prior, LINE)
     assert found.posterior_mean == pytest.approx(share * place / (1 + 0.01**2), abs=1e-8)
+
+
+def comb(teeth):
+    """Half a wide normal law and half narrow ones, with its posterior mean under `bell(0, 1)`."""
+    centres = np.append(0, np.random.default_rng(teeth).uniform(-3, 5, teeth))
+    sds, shares = np.array([10] + [1e-6] * teeth), np.array([0.5] + [0.5 / teeth] * teeth)
+
+    class Comb(stats.rv_continuous):
+        def _pdf(self, x):
+            return np.exp(-(((x[..., None] - centres) / sds) ** 2) / 2) @ (shares / sds) / root
+
+        def _cdf(self, x):
+            return special.ndtr((x[..., None] - centres) / sds) @ shares
+
+    root = np.sqrt(2 * np.pi)
+    weights = shares * stats.norm.pdf(centres, 0, np.hypot(1, sds))
+    return Comb()(), np.average(centres / (1 + sds**2), weights=weights)
+
+
+def test_a_law_with_hundreds_of_spikes():
+    law, mean = comb(200)
+    assert impact(bell(0, 1), law, (-50, 50)).posterior_mean == pytest.approx(mean, abs=1e-7)
+
+
+def test_a_law_with_more_spikes_than_the_panels_allow(monkeypatch):
+    monkeypatch.setattr("steinbound._laws.density.mesh.MAX_PANELS", 5000)
+    with pytest.raises(ValueError, match="too many spikes"):
+        impact(bell(0, 1), comb(200)[0], (-50, 50))

@@ -25,8 +25,8 @@ TOLERANCE = 1e-10
 WORST_ERROR = 1e-2
 
 _ROUNDS = 100
-# A law's spikes are followed for so many rounds, and so many at a time.
-_ZOOMS, _MOST_SPIKES = 12, 32
+# A law's spikes are followed for so many rounds: all of this mass, and so many at a time of less.
+_ZOOMS, _PLAIN_SPIKE, _MOST_SPIKES = 12, 1e-6, 32
 # Edges around a peak, in units of its scale, that resolve a bell at the first try.
 _NEAR = np.outer([-1, 1], [0.25, 0.5, 0.75, 1.25, 1.5, 1.75, 2.5, 3, 3.5, 5, 6]).ravel()
 _EPSILON = 2.0**-52
@@ -104,7 +104,13 @@ class Mesh:
             if not hiding.any():
                 return
             # A CDF that is merely rough would have every panel split.
-            hiding[np.where(hiding, -unseen, 0).argsort()[_MOST_SPIKES:]] = False
+            lesser = np.where(hiding, -unseen, 0).argsort()[_MOST_SPIKES:]
+            hiding[lesser] &= unseen[lesser] > _PLAIN_SPIKE
+            if hiding.size + 15 * hiding.sum() > MAX_PANELS:
+                raise ValueError(
+                    f"{self.products.factors[factor].name} has too many spikes for "
+                    f"{MAX_PANELS:,} panels, or a CDF that contradicts its density"
+                )
             self._split(hiding, 16)
 
     @property
